@@ -1,0 +1,24 @@
+"""Relational Local Explanations. `explain` and `load` are public; everything else is private."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["explain", "load"]
+
+# These libraries read their switches on import, so this has to come before any of them.
+os.environ.update(
+    OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1", DISABLE_SAFETENSORS_CONVERSION="1"
+)
+
+if TYPE_CHECKING:
+    from rle_cli.api import explain, load
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `rle --help` does not wait for numpy.
+    if name in __all__:
+        from rle_cli import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'rle_cli' has no attribute {name!r}")

@@ -1,0 +1,24 @@
+"""Sizes past which input is refused before it is allocated. docs/inputs.md lists them."""
+
+MEGABYTE = 2**20
+
+PIXELS = 250_000_000
+IMAGE_FILE_BYTES = 1024 * MEGABYTE
+IMAGE_SIZE = 2048
+TEXT_CHARACTERS = 1_000_000
+TEXT_FILE_BYTES = 100 * MEGABYTE
+TABLE_CELLS = 20_000_000
+INPUTS = 1_000_000
+GRID = 28
+WORD_PARTS = 400
+COLUMNS = 1000
+BACKGROUND_ROWS = 10_000
+PERMUTATIONS = 1_000_000
+# Methods that fit a surrogate hold every sample's terms at once, so they get less.
+FITTED_PERMUTATIONS = 100_000
+# Permutations × parts: the cells of the layouts.
+LAYOUT_CELLS = 100_000_000
+FITTED_LAYOUT_CELLS = 10_000_000
+CONFIG_BYTES = MEGABYTE
+CONFIG_DEPTH = 8
+CONFIG_VALUES = 100_000

@@ -1,0 +1,258 @@
+"""Every option, once. Flags, config keys and Python keywords are all made from this class."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from rle_cli import limits
+from rle_cli.errors import UsageError, did_you_mean
+
+Modality = Literal["image", "text", "tabular"]
+MethodName = Literal["rle", "rle-paper", "ime", "lime", "shap", "ig", "ih", "random"]
+Scores = Literal["logits", "probabilities", "multilabel", "raw"]
+Scale = Literal["probability", "log-odds", "raw"]
+Unit = Literal["auto", "word", "phrase", "sentence"]
+Reference = Literal["mean", "blur", "black", "white", "delete", "mask"]
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _split_commas(value: Any) -> Any:
+    return re.split(r"\s*,\s*", value.strip()) if isinstance(value, str) else _as_list(value)
+
+
+def _whole_number(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", value):
+        return value.replace(",", "")
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}\.\d{3}", value):
+        raise ValueError("could be a fraction or thousands; write a whole number with no point")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_whole_number)]
+Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Channels = Annotated[tuple[float, ...], BeforeValidator(_split_commas)]
+
+
+def _option(default: Any, group: str, metavar: str | None, text: str, **bounds: Any) -> Any:
+    return Field(
+        default, description=text, json_schema_extra={"group": group, "metavar": metavar}, **bounds
+    )
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    inputs: Strings = _option(
+        (), "Inputs", "INPUT...", "Files, folders, or - for text on standard input."
+    )
+    text: Strings = _option((), "Inputs", "STRING", "A text to explain; repeatable.")
+    modality: Modality | None = _option(
+        None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs."
+    )
+    lines: bool = _option(False, "Inputs", None, "Each line of a text file is one input.")
+    column: str | None = _option(
+        None, "Inputs", "NAME", "Each cell of this CSV or JSON Lines column is one text."
+    )
+    rows: str | None = _option(
+        None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25."
+    )
+    decimal: Literal["point", "comma"] | None = _option(
+        None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
+    )
+    background: Path | None = _option(
+        None, "Inputs", "FILE", "Reference rows for tables. Default: the input file."
+    )
+
+    model: str | None = _option(
+        None,
+        "Model",
+        "NAME",
+        "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2 or .joblib file, or FILE.py:FUNCTION. Default: resnet50 for images, DistilBERT SST-2 for text.",
+    )
+    weights: Path | None = _option(
+        None, "Model", "FILE", "Your checkpoint for a timm or torchvision architecture."
+    )
+    labels: Strings = _option(
+        (), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas."
+    )
+    scores: Scores | None = _option(
+        None, "Model", "KIND", "What the model returns: logits, probabilities, multilabel or raw."
+    )
+    image_size: Count | None = _option(
+        None,
+        "Model",
+        "N",
+        "The side of the model's picture. Default: the weights' own, or 224.",
+        ge=8,
+        le=limits.IMAGE_SIZE,
+    )
+    mean: Channels | None = _option(
+        None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1 for a torch model."
+    )
+    std: Channels | None = _option(None, "Model", "R,G,B", "What those pixels are then divided by.")
+
+    method: MethodName | None = _option(
+        None,
+        "Method",
+        "NAME",
+        "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random.",
+    )
+    methods: Annotated[tuple[MethodName, ...], BeforeValidator(_split_commas)] = _option(
+        ("rle", "rle-paper", "random"),
+        "Method",
+        "A,B",
+        "The methods to compare. Default: rle,rle-paper,random.",
+        min_length=1,
+    )
+    pair_checks: bool = _option(
+        True, "Method", None, "Score pair matrices too, which takes a second seed's run."
+    )
+    target: Strings = _option(
+        (), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class."
+    )
+    permutations: Count | None = _option(
+        None,
+        "Method",
+        "N",
+        "The budget: at most N model calls for each explanation.",
+        ge=1,
+        le=limits.PERMUTATIONS,
+    )
+    tolerance: float | None = _option(
+        None, "Method", "ERROR", "Stop once every attribution's standard error is this small.", gt=0
+    )
+    runs: Count = _option(
+        1,
+        "Method",
+        "K",
+        "Share the budget among K independent runs and report their agreement.",
+        ge=1,
+        le=100,
+    )
+    grid: Count = _option(
+        7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID
+    )
+    unit: Unit = _option(
+        "auto", "Method", "UNIT", "Cut text by word, phrase or sentence. Default: auto, by length."
+    )
+    reference: Reference | None = _option(
+        None,
+        "Method",
+        "FILL",
+        "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask).",
+    )
+    steps: Count = _option(
+        50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998
+    )
+    seed: Count = _option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)
+
+    device: str = _option(
+        "auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest."
+    )
+    precision: Literal["float32", "bfloat16", "float16"] = _option(
+        "float32", "Speed", "TYPE", "float32 (default), bfloat16 or float16."
+    )
+    batch_size: Count | None = _option(
+        None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1
+    )
+    engine: Literal["auto", "torch"] = _option(
+        "auto",
+        "Speed",
+        "NAME",
+        "auto runs image models through OpenVINO on a CPU; torch never does.",
+    )
+    shard: str | None = _option(
+        None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1."
+    )
+    scheduler: str | None = _option(None, "Speed", "ADDRESS", "Run on this Dask cluster.")
+
+    out: Path = _option(Path("rle-out"), "Output", "DIR", "Default: rle-out.")
+    pictures: bool = _option(True, "Output", None, "Draw overlay.png and relations.png.")
+    force: bool = _option(False, "Output", None, "Redo finished results.")
+    dry_run: bool = _option(False, "Output", None, "List the work and estimate its time.")
+    # BaseModel has a method named json.
+    json_lines: bool = _option(False, "Output", None, "Print one JSON object a line.", alias="json")
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _read_square(cls, value: Any) -> Any:
+        if isinstance(value, str) and (sides := re.fullmatch(r"(\d+)\s*[xX×]\s*(\d+)", value)):
+            if sides[1] != sides[2]:
+                raise ValueError("should be square, such as 7 or 7x7")
+            return sides[1]
+        return value
+
+    @field_validator("shard")
+    @classmethod
+    def _check_shard(cls, value: str | None) -> str | None:
+        share = re.fullmatch(r"(\d{1,9})/(\d{1,9})", value or "")
+        if value is not None and not (share and 1 <= int(share[1]) <= int(share[2])):
+            raise ValueError("should be I/N with I from 1 to N, such as 2/4")
+        return value
+
+    @field_validator("rows", "device", mode="before")
+    @classmethod
+    def _join_list(cls, value: Any) -> Any:
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+    @field_validator("rows")
+    @classmethod
+    def _check_rows(cls, value: str | None) -> str | None:
+        if value is not None and not all(1 <= first <= last for first, last in row_ranges(value)):
+            raise ValueError("should be rising ranges counted from 1, such as 1-10,25")
+        return value
+
+    @field_validator("device")
+    @classmethod
+    def _check_device(cls, value: str) -> str:
+        devices = _split_commas(value)
+        if not all(re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device) for device in devices):
+            raise ValueError("should be auto, cpu, mps, cuda or cuda:N, or several with commas")
+        return ",".join(devices)
+
+    @field_validator("mean", "std")
+    @classmethod
+    def _check_channels(cls, value: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if value is not None and (len(value) not in (1, 3) or not all(0 <= v <= 1 for v in value)):
+            raise ValueError("should be one or three numbers from 0 to 1")
+        return value
+
+    @field_validator("std")
+    @classmethod
+    def _check_divisor(cls, value: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if value and 0 in value:
+            raise ValueError("should be above 0")
+        return value
+
+    def replace(self, **changes: Any) -> "Settings":
+        return self.model_copy(update=changes)
+
+
+OPTIONS = {field.alias or name: field for name, field in Settings.model_fields.items()}
+
+
+def row_ranges(spec: str) -> list[tuple[int, int]]:
+    """'1-3,7' as [(1, 3), (7, 7)]. A piece that is no range becomes (0, 0)."""
+    pieces = [re.fullmatch(r"(\d+)(?:\s*-\s*(\d+))?", piece) for piece in _split_commas(spec)]
+    return [(int(p[1]), int(p[2] or p[1])) if p else (0, 0) for p in pieces]
+
+
+def make_settings(values: dict[str, Any], origins: dict[str, str] | None = None) -> Settings:
+    """Validate options. `origins` says how to name each one in a message: a flag, or a line."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    key = str(problem["loc"][0])
+    origin = (origins or {}).get(key, key)
+    if problem["type"] == "extra_forbidden":
+        raise UsageError(f"{origin} is not an option.{did_you_mean(key, OPTIONS)}")
+    reason = re.sub(r"^(Value error, |Input |Tuple )|, unable to .*", "", problem["msg"])
+    raise UsageError(f"{origin} {reason} (got {str(problem['input'])[:80]!r})")
