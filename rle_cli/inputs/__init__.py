@@ -1,0 +1,1 @@
+"""Finding and decoding inputs, and cutting them into parts."""
