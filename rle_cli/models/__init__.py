@@ -1,0 +1,1 @@
+"""Loading models by name, and the engines that run them."""

@@ -1,0 +1,87 @@
+"""From a model's outputs to the number that is explained."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rle_cli.core import Array
+from rle_cli.errors import InputError, UsageError, did_you_mean
+from rle_cli.settings import Scale, Scores
+
+# A probability of exactly 0 or 1 has no log-odds; float32 cannot tell anything nearer 1 than this.
+_NEAREST_TO_CERTAIN = 1e-7
+
+
+def guess_scores(output: Array) -> Scores:
+    """For a model that does not say: one number is raw, and a row that sums to 1 is probabilities."""
+    if len(output) == 1:
+        return "raw"
+    return "probabilities" if output.min() >= 0 and abs(output.sum() - 1) < 1e-3 else "logits"
+
+
+def target_scores(outputs: Array, targets: Sequence[int], scores: Scores, scale: Scale) -> Array:
+    """(m, outputs) -> (m, targets) on `scale`."""
+    chosen = outputs[:, targets].astype(float)
+    if scores == "raw":
+        return chosen
+    if scores == "probabilities":
+        if outputs.min() < -1e-6 or outputs.max() > 1 + 1e-6:
+            raise InputError(
+                "the model returned numbers outside 0 to 1 as probabilities; set --scores"
+            )
+        if scale == "probability":
+            return chosen
+        # The other classes' sum keeps its digits where 1 - p has lost them.
+        rest = 1 - chosen
+        if outputs.shape[1] > 1 and np.allclose(outputs.sum(axis=1), 1, atol=1e-4):
+            rest = np.column_stack([np.delete(outputs, t, axis=1).sum(axis=1) for t in targets])
+        floored = [np.where(p > 0, p, _NEAREST_TO_CERTAIN) for p in (chosen, rest)]
+        return np.log(floored[0]) - np.log(floored[1])
+    if scores == "logits" and outputs.shape[1] > 1:
+        chosen -= np.column_stack([_log_sum_exp(np.delete(outputs, t, axis=1)) for t in targets])
+    return np.exp(-np.logaddexp(0, -chosen)) if scale == "probability" else chosen
+
+
+def differentiable_scores(outputs: Any, targets: Sequence[int], scores: Scores) -> Any:
+    """`target_scores` on the log-odds or raw scale, for torch tensors."""
+    import torch
+
+    chosen = outputs[:, list(targets)]
+    if scores == "probabilities":
+        return torch.logit(chosen, _NEAREST_TO_CERTAIN)
+    if scores != "logits" or outputs.shape[1] == 1:
+        return chosen
+    others = [torch.cat([outputs[:, :t], outputs[:, t + 1 :]], 1).logsumexp(1) for t in targets]
+    return chosen - torch.stack(others, 1)
+
+
+def _log_sum_exp(logits: Array) -> Array:
+    peak = logits.max(axis=1)
+    return peak + np.log(np.exp(logits - peak[:, None]).sum(axis=1, dtype=float))
+
+
+def find_target(wanted: str, labels: Sequence[str]) -> int:
+    """A class by its label, by one of a label's comma-separated names, or by its index."""
+    folded = wanted.strip().casefold()
+    matches = [i for i, label in enumerate(labels) if label == wanted] or [
+        i
+        for i, label in enumerate(labels)
+        if folded in (label.casefold(), *label.casefold().split(", "))
+    ]
+    if len(matches) > 1:
+        listed = "; ".join(f"{index} ({labels[index]})" for index in matches)
+        raise UsageError(f"--target {wanted!r} names several classes: {listed}. Give the index.")
+    if matches:
+        return matches[0]
+    if folded.isdecimal() and int(folded) < len(labels):
+        return int(folded)
+    names = [name for label in labels for name in label.split(", ")]
+    hint = (
+        f" The classes are: {', '.join(labels)}."
+        if len(labels) <= 12
+        else did_you_mean(wanted, names)
+    )
+    raise UsageError(
+        f"--target {wanted!r} is neither a label nor an index from 0 to {len(labels) - 1}.{hint}"
+    )

@@ -1,0 +1,126 @@
+"""A transformers text classifier."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from rle_cli.core import Advance, Array
+from rle_cli.errors import UsageError
+from rle_cli.models.base import Model, ModelCard
+from rle_cli.models.batching import Batcher
+from rle_cli.models.devices import choose_device, computing_in
+from rle_cli.settings import Settings
+
+_TOKENS_IN_A_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 65536}
+_UNSET_WINDOW = 10**6  # a tokenizer with no stated length reports 1e30
+
+
+def token_window(network: Any, tokenizer: Any) -> int | None:
+    """The most tokens that the model takes, special ones included."""
+    positions = getattr(network.config, "max_position_embeddings", None) or 0
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:
+        positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from there
+    return min(
+        (n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_WINDOW), default=None
+    )
+
+
+class TextModel(Model):
+    """Batches hold texts of one token count. Nothing is padded, so no work is wasted and a score
+    cannot depend on its batch, whatever the tokenizer's padding."""
+
+    engine = "torch"
+    has_gradients = True
+
+    def __init__(self, card: ModelCard, network: Any, tokenizer: Any, settings: Settings) -> None:
+        self.card, self.tokenizer = card, tokenizer
+        self.device, self.precision = choose_device(settings.device), settings.precision
+        self._network = network.requires_grad_(False).to(self.device)
+        self._window = card.preprocessing["window"]
+        self._batch_size = settings.batch_size
+        self._batchers: dict[int, Batcher] = {}
+        tokenizer.truncation_side = "right"
+        if getattr(network.config, "pad_token_id", None) is None:
+            network.config.pad_token_id = -1  # decoders refuse batches without one; no token has it
+
+    def prepare(self, content: str) -> str:
+        if (
+            self._window is None
+            or len(self.tokenizer(content, verbose=False)["input_ids"]) <= self._window
+        ):
+            return content
+        # Shuffles repeat long parts, so the cut leaves them room.
+        room = self._window * 9 // 10
+        kept = self.tokenizer(
+            content, truncation=True, max_length=room, return_offsets_mapping=True
+        )
+        end = max(end for _, end in kept["offset_mapping"])
+        word_end = content.rfind(" ", max(0, end - 30), end + 1)
+        return content[: word_end if word_end > 0 else end].rstrip()
+
+    def predict(self, inputs: list[str], advance: Advance) -> Array:
+        encoded = self._encode(inputs)
+        names = list(encoded)
+        by_length = defaultdict(list)
+        for row, tokens in enumerate(encoded["input_ids"]):
+            by_length[len(tokens)].append(row)
+        outputs, order = [], []
+        with torch.inference_mode(), computing_in(self.precision, self.device):
+            for length, rows in by_length.items():
+                fields = torch.tensor(
+                    [[encoded[name][row] for name in names] for row in rows], device=self.device
+                )
+                outputs += self._batcher(length).run(
+                    lambda batch: (
+                        self._network(**dict(zip(names, batch.unbind(1), strict=True))).logits
+                    ),
+                    fields,
+                    advance,
+                )
+                order += rows
+            return torch.cat(outputs).float().cpu()[torch.tensor(order).argsort()].numpy()
+
+    def path(self, original: str, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
+        """One gate for each part: at 0 its tokens are the padding embedding, at 1 their own."""
+        if not self.tokenizer.is_fast:
+            raise UsageError("gradient methods need a tokenizer that gives character offsets")
+        self._network.set_attn_implementation("eager")  # the fused one has no second derivative
+        encoded = self.tokenizer(original, return_offsets_mapping=True, return_tensors="pt").to(
+            self.device
+        )
+        starts, ends = encoded.pop("offset_mapping")[0].T
+        bounds = torch.tensor(spans, device=self.device)
+        overlap = ((starts < bounds[:, 1:]) & (ends > bounds[:, :1])).float()  # (parts, tokens)
+        share = overlap / overlap.sum(0).clamp(min=1)
+        table = self._network.get_input_embeddings()
+        embedded = table(encoded.pop("input_ids"))
+        padding = self.tokenizer.pad_token_id
+        distance = embedded if padding is None else embedded - table.weight[padding]
+
+        def gated(gates: Any) -> Any:
+            mixed = embedded - ((1 - gates) @ share)[..., None] * distance
+            rest = {name: field.expand(len(gates), -1) for name, field in encoded.items()}
+            return self._network(inputs_embeds=mixed, **rest).logits
+
+        ones = torch.ones(1, len(spans), device=self.device)
+        return gated, 0 * ones, ones
+
+    def _encode(self, texts: list[str]) -> Any:
+        # With every word deleted, a tokenizer that adds no special tokens would give nothing.
+        nothing = (
+            "" if self.tokenizer.num_special_tokens_to_add() else self.tokenizer.eos_token or " "
+        )
+        return self.tokenizer(
+            [text or nothing for text in texts],
+            truncation=bool(self._window),
+            max_length=self._window,
+        )
+
+    def _batcher(self, length: int) -> Batcher:
+        tokens = _TOKENS_IN_A_BATCH[self.device.partition(":")[0]]
+        return self._batchers.setdefault(
+            length, Batcher(self._batch_size or max(1, tokens // max(length, 1)))
+        )

@@ -1,0 +1,91 @@
+"""Torch networks that come without a hub's description: .pt2 exports and live modules."""
+
+import copy
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from rle_cli.errors import UsageError
+from rle_cli.models.base import Model, ModelCard
+from rle_cli.models.cache import file_revision
+from rle_cli.models.crop import Crop
+from rle_cli.models.image_model import ImageModel, image_preprocessing
+from rle_cli.models.timm_models import timm_card, timm_labels
+from rle_cli.settings import Modality, Settings
+
+
+class _FixedBatch(torch.nn.Module):
+    """Runs any number of pictures through an export that takes exactly `size`."""
+
+    def __init__(self, network: Any, size: int) -> None:
+        super().__init__()
+        self.network, self.size = network, size
+
+    def forward(self, pictures: Any) -> Any:
+        count = pictures.shape[0]
+        filled = torch.cat([pictures, pictures[:1].expand(-count % self.size, -1, -1, -1)])
+        return torch.cat([self.network(batch.contiguous()) for batch in filled.split(self.size)])[
+            :count
+        ]
+
+
+def load_export(path: Path, settings: Settings) -> ImageModel:
+    program = torch.export.load(path)
+    names = program.graph_signature.user_inputs
+    shapes = [node.meta["val"].shape for node in program.graph.nodes if node.name in names]
+    if len(shapes) != 1 or len(shapes[0]) != 4:
+        raise UsageError(
+            f"--model {path} should take one (batch, channels, height, width) tensor; wrap any other export in a function"
+        )
+    batch, channels, height, width = (size if isinstance(size, int) else None for size in shapes[0])
+    if any(
+        node.target == torch.ops.aten.batch_norm.default and node.args[5]
+        for node in program.graph.nodes
+    ):
+        raise UsageError(
+            f"--model {path} was exported in training mode; call .eval() before exporting"
+        )
+    network = _FixedBatch(program.module(), batch) if batch else program.module()
+    size = (height or 224, width or 224)
+    return _plain(
+        network, str(path), file_revision(path), Crop(size, size, grey=channels == 1), settings
+    )
+
+
+def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> Model:
+    # A copy, because the caller's module must keep its mode, its device and its gradients.
+    network = copy.deepcopy(module).eval().cpu().float()
+    weights = hashlib.sha256(repr(network).encode())
+    for tensor in network.state_dict().values():
+        weights.update(tensor.numpy().tobytes())
+    name, revision = type(module).__name__, f"sha256:{weights.hexdigest()}"
+    if source := getattr(module, "name_or_path", None):
+        from rle_cli.models.huggingface import wrap_transformer
+
+        return wrap_transformer(network, source, revision, settings, cacheable=False)
+    if modality != "image":
+        raise UsageError(
+            f"a torch module is given pictures; for {modality} input, pass a function that calls it"
+        )
+    if hasattr(module, "pretrained_cfg"):
+        card = timm_card(network, name, revision, timm_labels(network), settings)
+        return ImageModel(card, lambda: network, settings, cacheable=False)
+    first = next((layer for layer in network.modules() if isinstance(layer, torch.nn.Conv2d)), None)
+    crop = Crop((224, 224), (224, 224), grey=first is not None and first.in_channels == 1)
+    return _plain(network, name, revision, crop, settings, cacheable=False)
+
+
+def _plain(
+    network: Any, name: str, revision: str, crop: Crop, settings: Settings, cacheable: bool = True
+) -> ImageModel:
+    card = ModelCard(
+        name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings)
+    )
+    model = ImageModel(card, lambda: network, settings, cacheable=cacheable)
+    if settings.mean is None and settings.std is None:
+        model.notices = (
+            "The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std.",
+        )
+    return model
