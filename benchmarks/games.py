@@ -1,0 +1,54 @@
+"""Models with known answers, as functions of layouts. The tests use them too."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from rle_cli.core import Array, Question, chain_edges, grid_edges
+
+Game = Callable[[Array], Array]
+NULL_KINDS = ("count", "present", "home", "slot")
+
+
+def question(game: Game, shape: str, budget: int, seed: int = 0, **more: object) -> Question:
+    n, edges = shape_of(shape)
+    return Question(
+        lambda layouts: game(layouts)[:, None], n, edges, budget, seed, shape == "text", **more
+    )
+
+
+def shape_of(shape: str) -> tuple[int, Array]:
+    return (12, chain_edges(12)) if shape == "text" else (49, grid_edges(7))
+
+
+def own_effects(n: int, kind: str, rng: np.random.Generator) -> Game:
+    """Standard normal effects of single parts: for each copy, for being present, for being at
+    home, or weighted by the slot, as in a model that is linear in its pixels."""
+    weights, by_slot = rng.normal(size=n), rng.uniform(0, 2, size=n)
+    parts = np.arange(n)
+    return {
+        "count": lambda layouts: weights[layouts].sum(axis=1),
+        "present": lambda layouts: (layouts[:, :, None] == parts).any(axis=1) @ weights,
+        "home": lambda layouts: (layouts == parts) @ weights,
+        "slot": lambda layouts: weights[layouts] @ by_slot,
+    }[kind]
+
+
+def with_pair(game: Game, edges: Array, pair: tuple[int, int], strength: float) -> Game:
+    def scores(layouts: Array) -> Array:
+        ends = np.sort(layouts[:, edges], axis=2)
+        return game(layouts) + strength * (ends == sorted(pair)).all(axis=2).any(axis=1)
+
+    return scores
+
+
+def through_sigmoid(game: Game, n: int, rng: np.random.Generator) -> Game:
+    """Scaled so that a fair share of samples saturate."""
+    typical = game(rng.integers(n, size=(200, n)))
+    centre, spread = typical.mean() + rng.normal() * typical.std(), typical.std() / 2
+    return lambda layouts: 8 * expit((game(layouts) - centre) / spread)
+
+
+def with_noise(game: Game, spread: float, rng: np.random.Generator) -> Game:
+    return lambda layouts: game(layouts) + spread * rng.normal(size=len(layouts))

@@ -1,0 +1,1 @@
+"""Explanation methods: plain functions from a question to estimates."""

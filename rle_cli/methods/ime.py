@@ -1,0 +1,40 @@
+"""IME (Štrumbelj and Kononenko, 2010): Shapley values, with pairwise Shapley interactions.
+
+`relations` holds half of each pair's interaction index in each of its two cells and the rest of a
+part's value on the diagonal, so that a row sums to the part's attribution.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rle_cli.core import Estimate, Question
+from rle_cli.errors import UsageError
+from rle_cli.methods.shapley_exact import exact_shapley
+from rle_cli.methods.shapley_walks import FEWEST_WALKS, sampled_shapley, walk_cost
+
+
+def explain(question: Question) -> list[Estimate]:
+    n, budget = question.n, question.budget
+    exact_cost = (2**n - 1) * question.references + 1
+    # A tolerance asks for the cheapest answer that is good enough, which a large table's exact one is not.
+    if exact_cost <= (min(budget, 100 * walk_cost(n)) if question.tolerance and n > 2 else budget):
+        return exact_shapley(question.ask, n, np.arange(question.references))
+    # The baseline takes one call for each background row, and gets at most a quarter of the budget.
+    references = np.random.default_rng([question.seed, 0]).permutation(question.references)[
+        : max(1, budget // 4)
+    ]
+    if (budget - 1 - len(references)) // walk_cost(n) < FEWEST_WALKS:
+        needed = FEWEST_WALKS * walk_cost(n) + 1
+        needed = min(exact_cost, needed + min(question.references, needed // 3 + 1))
+        raise UsageError(
+            f"--permutations {budget} is too few for ime on {n} parts; give at least {needed}"
+        )
+    estimates = sampled_shapley(question, references)
+    if len(references) == question.references:
+        return estimates
+    note = (
+        f"The budget covers {len(references):,} of the {question.references:,} background rows, drawn at "
+        f"random; --permutations {4 * question.references} covers them all."
+    )
+    return [replace(estimate, warnings=(note,)) for estimate in estimates]

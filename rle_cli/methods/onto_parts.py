@@ -1,0 +1,26 @@
+"""Carrying values for pixels or tokens over to rle's parts."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rle_cli.core import Array
+
+
+def patch_sums(heatmap: Array, patches: Array) -> Array:
+    return np.bincount(patches.ravel(), weights=heatmap.ravel())
+
+
+def patch_means(heatmap: Array, patches: Array) -> Array:
+    return patch_sums(heatmap, patches) / np.bincount(patches.ravel())
+
+
+def span_sums(tokens: Iterable[tuple[int, int, float]], spans: Sequence[tuple[int, int]]) -> Array:
+    """Share each (start, end, value) among the parts that it overlaps, or give it to the nearest."""
+    starts, ends = np.array(spans).T
+    sums = np.zeros(len(spans))
+    for start, end, value in tokens:
+        overlap = np.minimum(ends, end) - np.maximum(starts, start)
+        weights = overlap.clip(0) if overlap.max() > 0 else overlap == overlap.max()
+        sums += value * weights / weights.sum()
+    return sums
