@@ -1,0 +1,69 @@
+"""The `rle` command: its subcommands, and errors turned into one line and an exit status."""
+
+import contextlib
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from rle_cli import __version__
+from rle_cli.cli import console, diff, evaluate, explain, redo, report
+from rle_cli.errors import RleError
+
+INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    explain.explain,
+    evaluate.evaluate,
+    report.report,
+    diff.diff,
+    redo.redraw,
+    redo.refit,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"rle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Explain any image, text or table model: which parts mattered, and which pairs.
+
+    Try: rle explain photo.jpg --model resnet50
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Read by the hub's client on import. Its advice and bars would bury rle's own lines.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError):
+            stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # for a legacy code page
+    try:
+        app(arguments, prog_name="rle")
+    except RleError as error:
+        console.error(str(error))
+        sys.exit(error.exit_status)
+    except MemoryError:
+        console.error("out of memory; try fewer --permutations or a smaller --batch-size")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,55 @@
+"""Lines for the terminal. Users' text is never read as markup or as an escape sequence."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from rle_cli.plaintext import printable
+
+
+def make_console(file: TextIO | None = None) -> Console:
+    return Console(
+        file=file, stderr=file is None, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
+
+
+def note(message: str, label: str = "", style: str = "") -> None:
+    make_console().print(Text.assemble((label, style), printable(message)))
+
+
+def error(message: str) -> None:
+    note(message, "error: ", "bold red")
+
+
+def warning(message: str) -> None:
+    note(message, "warning: ", "yellow")
+
+
+class Output:
+    """Standard output, kept for rle's own results."""
+
+    def __init__(self, file: TextIO, as_json: bool) -> None:
+        self._file, self.as_json = file, as_json
+        self.console = make_console(file)
+
+    def json(self, fields: dict[str, Any]) -> None:
+        print(json.dumps(fields), file=self._file, flush=True)
+
+
+@contextlib.contextmanager
+def reserved_output(as_json: bool) -> Iterator[Output]:
+    """Whatever a model or a library prints meanwhile goes to standard error."""
+    output = Output(sys.stdout, as_json)
+    with contextlib.redirect_stdout(sys.stderr):
+        yield output
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,21 @@
+"""rle evaluate"""
+
+import typer
+
+from rle_cli.cli import console
+from rle_cli.cli.options import takes_settings
+from rle_cli.settings import Settings
+
+
+@takes_settings(without=("method", "background", "decimal", "scheduler", "dry_run"))
+def evaluate(settings: Settings) -> None:
+    """Compare methods on your model and inputs, at one budget, by IROF and insertion.
+
+    rle evaluate photos/ --methods rle,lime,shap,random --permutations 1000
+    """
+    from rle_cli.cli.evaluate_output import run_evaluate
+
+    with console.reserved_output(settings.json_lines) as output:
+        succeeded = run_evaluate(settings, output)
+    if not succeeded:
+        raise typer.Exit(1)

@@ -1,0 +1,69 @@
+"""What `rle explain` prints."""
+
+from dataclasses import asdict
+
+from rle_cli.cli import console, summary
+from rle_cli.cli.progress import RunProgress
+from rle_cli.cli.watching import RunWatcher
+from rle_cli.pipeline.batch import run_batch
+from rle_cli.pipeline.dry_run import foresee
+from rle_cli.pipeline.events import Done
+from rle_cli.plaintext import printable
+from rle_cli.settings import Settings
+
+_SHOWN_IN_FULL = 5
+
+
+class _ExplainWatcher(RunWatcher):
+    def show(self, done: Done) -> None:
+        with self.progress.paused():
+            if self.output.as_json:
+                self.output.json(done.record.model_dump(mode="json") | {"dir": str(done.folder)})
+            else:
+                self.output.console.print(
+                    summary.in_full(done)
+                    if self.inputs <= _SHOWN_IN_FULL
+                    else summary.one_line(done)
+                )
+
+
+def run_explain(settings: Settings, output: console.Output) -> bool:
+    with RunProgress() as progress:
+        watcher = _ExplainWatcher(output, progress)
+        try:
+            summaries = run_batch(settings, watcher)
+        except KeyboardInterrupt:
+            console.note("Interrupted. Finished results are kept; run the same command to go on.")
+            raise
+    if watcher.inputs != 1:
+        counts = (
+            ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items())
+            or "No inputs in this share"
+        )
+        console.note(
+            f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them."
+        )
+    for path in summaries:
+        console.note(f"All rows: {path}")
+    return not watcher.counts["failed"]
+
+
+def show_work(settings: Settings, output: console.Output) -> bool:
+    statuses, seconds = [], 0.0
+    for entry in foresee(settings):
+        statuses.append(entry.status)
+        seconds += entry.seconds
+        if output.as_json:
+            output.json({key: value for key, value in asdict(entry).items() if value is not None})
+        else:
+            output.console.print(
+                f"{entry.status:<9} {printable(entry.input, 120)}"
+                + (f": {printable(entry.error)}" if entry.error else "")
+            )
+    tally = ", ".join(
+        f"{statuses.count(status):,} {status}" for status in ("to do", "finished", "failed")
+    )
+    (console.note if output.as_json else output.console.print)(
+        f"{tally}. Estimated time: about {console.duration(seconds)}."
+    )
+    return "failed" not in statuses

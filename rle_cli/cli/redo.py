@@ -1,0 +1,67 @@
+"""rle redraw and rle refit: work on stored results that needs no model."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rle_cli.cli import console
+from rle_cli.errors import InputError, UsageError
+from rle_cli.folders import RECORD_FILE
+
+Folder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)
+]
+
+
+def redraw(folder: Folder) -> None:
+    """Draw the pictures of stored results again. Needs no model."""
+    from rle_cli.pipeline.saving import write_pictures
+    from rle_cli.results.files import read_result
+
+    _for_each_result(folder, "redrawn", lambda stored: write_pictures(read_result(stored), stored))
+
+
+def refit(
+    folder: Folder,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the new fits go.", show_default=False)
+    ],
+) -> None:
+    """Fit rle and rle-paper results again from their stored samples. Needs no model."""
+    from rle_cli.pipeline import refitting
+    from rle_cli.pipeline.worker import pack
+    from rle_cli.results.files import read_result
+    from rle_cli.results.store import Store
+
+    if out.resolve().is_relative_to(folder.resolve()) or (
+        out.resolve() == folder.resolve().parent and (folder / RECORD_FILE).exists()
+    ):
+        raise UsageError("--out should lie apart from DIR, so that the stored fits are kept")
+    with Store(out) as store:
+        _for_each_result(
+            folder,
+            "refitted",
+            lambda stored: store.save(
+                stored.resolve().name, pack(refitting.refit(read_result(stored)), True).files
+            ),
+        )
+
+
+def _for_each_result(folder: Path, verb: str, act: Callable[[Path], object]) -> None:
+    from rle_cli.results.archive import open_archive
+
+    archive = open_archive(folder)
+    problems, done = list(archive.unreadable), 0
+    for stored in archive.results:
+        try:
+            act(stored.folder)
+            done += 1
+        except InputError as error:
+            problems.append(f"{stored.input}: {error}")
+    for problem in problems:
+        console.error(problem)
+    console.note(f"{done:,} {verb}.")
+    if problems:
+        raise typer.Exit(1)

@@ -1,0 +1,47 @@
+"""What `explain` and `evaluate` both show while they run."""
+
+from collections import Counter
+
+from rle_cli.cli import console
+from rle_cli.cli.progress import RunProgress
+from rle_cli.pipeline.events import Done, Failed
+
+
+class RunWatcher:
+    def __init__(self, output: console.Output, progress: RunProgress) -> None:
+        self.output, self.progress = output, progress
+        self.counts: Counter[str] = Counter()
+        self.inputs = 0
+        self._last_warnings: list[str] = []
+        self.started, self.advance = progress.started, progress.advance
+
+    def planned(self, inputs: int) -> None:
+        self.inputs = inputs
+        self.progress.planned(inputs)
+
+    def notice(self, message: str) -> None:
+        console.note(message)
+
+    def finished(self, outcomes: list[Done] | Failed) -> None:
+        if isinstance(outcomes, Failed):
+            self.counts["failed"] += 1
+            console.error(f"{outcomes.input[:120] or repr('')}: {outcomes.error}")
+            if self.output.as_json:
+                self.output.json({"input": outcomes.input, "error": outcomes.error})
+            self.progress.finished(worked=outcomes.method is not None)
+            return
+        for done in outcomes:
+            self.counts["reused" if done.reused else "explained"] += 1
+            self._warn(done)
+            self.show(done)
+        self.progress.finished(worked=not all(done.reused for done in outcomes))
+
+    def show(self, done: Done) -> None:
+        """Print a result; a command that has something to print overrides this."""
+
+    def _warn(self, done: Done) -> None:
+        # What holds for a whole table or model is said once, not for each of a thousand rows.
+        for warning in done.record.warnings:
+            if warning not in self._last_warnings or warning.startswith("No signal"):
+                console.warning(f"{done.record.input[:120]}: {warning}")
+        self._last_warnings = done.record.warnings

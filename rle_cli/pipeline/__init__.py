@@ -1,0 +1,1 @@
+"""Where inputs, models, methods and results meet."""

@@ -1,0 +1,129 @@
+"""Running jobs on a Dask cluster that shares no disk with this machine."""
+
+import logging
+import tempfile
+import threading
+import uuid
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from rle_cli import __version__
+from rle_cli.errors import InputError, RleError, UsageError, cause
+from rle_cli.models.cache import model_files
+from rle_cli.models.labels import labels_file, read_labels
+from rle_cli.models.loading import model_path
+from rle_cli.pipeline.backends import Backend
+from rle_cli.pipeline.worker import Worker
+from rle_cli.settings import Settings
+
+_CONNECT_SECONDS = 15
+_WORKER_SECONDS = 120
+
+
+class _ModelHost(distributed.WorkerPlugin):
+    """Carries the model's files to each Dask worker, late ones too, and keeps the model loaded."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.name, self._version = f"rle-{uuid.uuid4().hex}", __version__
+        self._settings = settings.replace(inputs=(), text=())
+        if labels_file(settings.labels):
+            self._settings = self._settings.replace(labels=tuple(read_labels(settings.labels)))
+        self._model = model_path(settings.model or "")
+        self._files: dict[str, bytes] = {}
+        try:
+            if self._model and self._model.is_dir():
+                self._files = {
+                    f"model/{self._model.name}/{file.name}": file.read_bytes()
+                    for file in model_files(self._model)
+                }
+            elif self._model:
+                self._files = {f"model/{self._model.name}": self._model.read_bytes()}
+            if settings.weights:
+                self._files[f"weights/{settings.weights.name}"] = settings.weights.read_bytes()
+        except OSError as error:
+            raise UsageError(f"{error.filename} cannot be read: {cause(error)}") from error
+
+    def setup(self, worker: Any) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="rle-")
+        root, settings = Path(self._folder.name), self._settings
+        for name, data in self._files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(data)
+        self._files = {}
+        if self._model and settings.model:
+            function = (
+                f":{settings.model.rpartition(':')[2]}" if self._model.suffix == ".py" else ""
+            )
+            settings = settings.replace(model=f"{root / 'model' / self._model.name}{function}")
+        if settings.weights:
+            settings = settings.replace(weights=root / "weights" / settings.weights.name)
+        self._worker, self._busy = Worker(settings), threading.Lock()
+
+    def teardown(self, worker: Any) -> None:
+        self._folder.cleanup()
+
+    def call(self, method: str, argument: Any) -> Any:
+        if self._version != __version__:
+            raise UsageError(
+                f"a worker has rle {__version__} and this machine {self._version}; install the same"
+            )
+        with self._busy:  # one model serves one job at a time, however many threads the worker has
+            return getattr(self._worker, method)(argument)
+
+
+def _call_host(name: str, method: str, argument: Any) -> Any:
+    try:
+        return distributed.get_worker().plugins[name].call(method, argument)
+    except RleError as error:  # returned, so that the worker does not log it as its own fault
+        return error
+
+
+class ClusterBackend(Backend):
+    def __init__(self, settings: Settings) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", message="Sending large graph")
+        self._model_name = settings.model
+        self._host = _ModelHost(settings)
+        try:
+            self._client = distributed.Client(
+                settings.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"--scheduler {settings.scheduler} cannot be reached: {cause(error)}"
+            ) from error
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            self._client.register_plugin(self._host)
+        except Exception as error:  # a time-out, or whatever unpickling raised on a worker
+            self._client.close()
+            raise UsageError(
+                f"--scheduler {settings.scheduler} has no worker that can run rle: {cause(error)}"
+            ) from error
+        self.width = sum(self._client.nthreads().values())
+
+    def call(self, method: str, argument: Any) -> Any:
+        try:
+            answer = self._client.submit(
+                _call_host, self._host.name, method, argument, pure=False
+            ).result()
+        except distributed.KilledWorker as error:
+            raise InputError("every worker that took this input died") from error
+        except (OSError, distributed.CancelledError) as error:
+            raise RleError(f"the cluster was lost ({cause(error)}); run again to go on") from error
+        if isinstance(answer, RleError):
+            raise answer
+        if method == "describe" and (path := model_path(self._model_name or "")):
+            # The record names the user's file, not the worker's copy of it.
+            function = answer[0].name.rpartition(path.name)[2] if path.name else ""
+            return replace(answer[0], name=f"{path}{function}"), answer[1]
+        return answer
+
+    def abandon(self) -> None:
+        if self._client.status == "running":
+            self._client.unregister_worker_plugin(self._host.name)
+        self._client.close()

@@ -1,0 +1,47 @@
+"""Fitting a stored result again from its samples, with no model."""
+
+import importlib
+from dataclasses import replace
+from math import isqrt
+
+import numpy as np
+
+from rle_cli.core import chain_edges, grid_edges, patch_map
+from rle_cli.errors import InputError
+from rle_cli.methods.registry import METHODS
+from rle_cli.pipeline.diagnosis import is_diagnosis, stood_still
+from rle_cli.pipeline.explaining import heatmap_of
+from rle_cli.pipeline.recording import describe
+from rle_cli.results.record import Record
+from rle_cli.results.result import Result
+from rle_cli.settings import Settings
+
+
+def refit(result: Result) -> Result:
+    record = result.record
+    if not result.samples:
+        raise InputError(f"has no stored samples; --method {record.method} keeps none for it")
+    settings = Settings.model_validate(
+        {"method": record.method, "tolerance": record.settings.get("tolerance")}
+    )
+    assert settings.method
+    module = importlib.import_module(
+        f"rle_cli.methods.{METHODS[settings.method].function.partition(':')[0]}"
+    )
+    n, picture = len(record.parts), result.picture
+    estimate = module.fit(
+        result.samples, chain_edges(n) if picture is None else grid_edges(isqrt(n)), picture is None
+    )
+    still = stood_still(
+        np.ptp([record.output, *result.samples["scores"]]), record.output, record.scale
+    )
+    findings = describe(estimate, settings, still)
+    findings["warnings"] = [
+        warning for warning in record.warnings if not is_diagnosis(warning)
+    ] + findings["warnings"]
+    heatmap = (
+        None if picture is None else heatmap_of(estimate, patch_map(*picture.shape[:2], isqrt(n)))
+    )
+    return replace(
+        result, record=Record.model_validate(record.model_dump() | findings), heatmap=heatmap
+    )

@@ -1,0 +1,1 @@
+"""The stored record, its folder, and comparisons between runs."""

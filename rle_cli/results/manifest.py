@@ -1,0 +1,99 @@
+"""manifest.jsonl: the latest outcome for each input, method and target in an output folder."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rle_cli.results.record import Record
+from rle_cli.results.store import Store, storing, write_file
+from rle_cli.results.wording import strongest_parts
+
+MANIFEST_FILE = "manifest.jsonl"
+Entry = dict[str, Any]
+_KEYS = (
+    "input",
+    "status",
+    "method",
+    "requested_target",
+    "target",
+    "prediction",
+    "top_parts",
+    "warnings",
+    "folder",
+    "error",
+)
+
+
+def done_entry(record: Record, folder: str) -> Entry:
+    top = [record.parts[part] for part in strongest_parts(record, 5)]
+    values = (
+        record.input,
+        "done",
+        record.method,
+        record.requested_target,
+        record.target.label,
+        record.prediction,
+        top,
+        record.warnings,
+        folder,
+        None,
+    )
+    return dict(zip(_KEYS, values, strict=True))
+
+
+def failed_entry(name: str, method: str | None, error: str) -> Entry:
+    return dict.fromkeys(_KEYS) | {
+        "input": name,
+        "status": "failed",
+        "method": method,
+        "top_parts": [],
+        "warnings": [],
+        "error": error,
+    }
+
+
+def append(store: Store, entry: Entry) -> None:
+    path = store.root / MANIFEST_FILE
+    with storing(path), store.lock, path.open("ab+") as file:
+        file.seek(max(file.tell() - 1, 0))
+        torn = file.read(1) not in (b"", b"\n")  # by a process killed in mid-line
+        file.write(b"\n" * torn + _line(entry))
+
+
+def compact(store: Store) -> None:
+    """Drop the lines that later ones replaced."""
+    path = store.root / MANIFEST_FILE
+    with storing(path), store.lock:
+        if path.exists():
+            write_file(path, b"".join(map(_line, read_manifest(path))))
+
+
+def read_manifest(path: Path) -> list[Entry]:
+    latest: dict[str, list[Entry]] = {}
+    for entry in _entries(path):
+        earlier = latest.get(entry["input"], [])
+        latest[entry["input"]] = [*(old for old in earlier if not _replaces(entry, old)), entry]
+    return [entry for entries in latest.values() for entry in entries]
+
+
+def _replaces(new: Entry, old: Entry) -> bool:
+    # An input that could not even be read has no method, and a failure has no one target.
+    same_method = None in (new["method"], old["method"]) or new["method"] == old["method"]
+    failure = "failed" in (new["status"], old["status"])
+    return same_method and (failure or new["requested_target"] == old["requested_target"])
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue
+            if isinstance(entry, dict) and entry.keys() >= set(_KEYS):
+                yield entry
+
+
+def _line(entry: Entry) -> bytes:
+    return json.dumps(entry).encode() + b"\n"

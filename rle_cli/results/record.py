@@ -1,0 +1,169 @@
+"""explanation.json. The published JSON Schema is made from these classes."""
+
+import json
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from rle_cli import __version__
+from rle_cli.errors import InputError
+from rle_cli.settings import Modality, Scale, Scores
+
+FORMAT = 1
+Matrix = list[list[float]]
+Relation = Literal["adjacent", "together"]
+
+
+class _Frozen(BaseModel):
+    # Later releases may add keys within a format; they are kept, not refused.
+    model_config = ConfigDict(
+        frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class Target(_Frozen):
+    index: int
+    label: str
+
+
+class Pair(_Frozen):
+    parts: tuple[int, int]
+    """Indices into `parts`. For a directed pair, in the order that has the effect."""
+    kind: Relation
+    value: float
+    stderr: float | None
+    directed: bool = False
+    """Whether the two orders differ by more than noise."""
+
+
+class ModelUsed(_Frozen):
+    name: str
+    revision: str
+    """The hub's commit, or the SHA-256 of the model's files."""
+    scores: Scores
+    preprocessing: dict[str, Any]
+
+
+class Environment(_Frozen):
+    engine: str
+    device: str
+    precision: str
+    versions: dict[str, str]
+
+
+class Record(_Frozen):
+    """One explanation of one input for one target."""
+
+    format: Literal[1] = 1
+    input: str
+    """The file's path, FILE:LINE, FILE#ROW, or the text itself."""
+    input_sha256: str
+    modality: Modality
+    method: str
+    seed: int
+    target: Target
+    requested_target: str | None = None
+    """--target as given; null for the top class."""
+    top_class: Target
+    prediction: float
+    """The target's probability, or raw output, on the untouched input."""
+    scale: Scale
+    """The unit of `output`, `baseline`, the attributions and the relations."""
+    output: float
+    """The prediction on `scale`."""
+    parts: list[str] = Field(min_length=1)
+    attributions: list[float]
+    stderr: list[float] | None = None
+    relation: Relation | None = None
+    """What `relations` measures: being adjacent, or being present together."""
+    relations: Matrix | None = None
+    """Symmetric: pair effects, with own effects on the diagonal (zero for rle-paper)."""
+    relations_stderr: Matrix | None = None
+    relations_shrinkage: Matrix | None = None
+    """rle: the factor by which a pair and its error were pulled toward zero."""
+    directed: Matrix | None = None
+    """rle on text: the effect of the row's part standing directly before the column's."""
+    directed_stderr: Matrix | None = None
+    together: Matrix | None = None
+    """rle on text: the effect of both parts being present, wherever they stand."""
+    together_stderr: Matrix | None = None
+    pairs: list[Pair] = []
+    """The pairs above the noise, strongest first; for a method without errors, the strongest."""
+    groups: list[list[int]] = []
+    """Communities of parts in the graph of `pairs`."""
+    baseline: float | None = None
+    """The output with no part present. With the attributions it adds up to `output`."""
+    completeness_gap: float | None = None
+    """Gradient methods: `baseline + sum(attributions) - output`, the integration error."""
+    exact: bool = False
+    """Whether every coalition was evaluated."""
+    fidelity: float | None = None
+    """R² of the surrogate on samples that its fit did not see."""
+    agreement: dict[str, float | None] | None = None
+    """With --runs: the mean correlation between runs, of `attributions` and of `relations`."""
+    signal: bool = True
+    """False when the output did not move, or nothing in the fit stood above noise."""
+    model_calls: int
+    warnings: list[str] = []
+    text: str | None = None
+    """The text as the model saw it."""
+    spans: list[tuple[int, int]] | None = None
+    """Each part's start and end in `text`, in code points."""
+    values: list[str] | None = None
+    """A table row's cells."""
+    model: ModelUsed
+    settings: dict[str, Any]
+    environment: Environment
+    fingerprint: str
+    """A hash of the input, the model and the settings that decide the result."""
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        n = len(self.parts)
+        matrices = [
+            self.relations,
+            self.relations_stderr,
+            self.relations_shrinkage,
+            self.directed,
+            self.directed_stderr,
+            self.together,
+            self.together_stderr,
+        ]
+        vectors: list[Any] = [self.attributions, self.stderr, self.spans, self.values, *matrices]
+        vectors += [row for matrix in matrices for row in matrix or ()]
+        if any(vector is not None and len(vector) != n for vector in vectors):
+            raise ValueError(f"every list should have one entry for each of the {n} parts")
+        named = [*(pair.parts for pair in self.pairs), *self.groups]
+        if any(not 0 <= part < n for parts in named for part in parts):
+            raise ValueError("a pair or group names a part that does not exist")
+        return self
+
+
+def dump_record(record: Record) -> str:
+    """One key a line, which keeps an archived result readable in a line diff."""
+    fields = record.model_dump(mode="json").items()
+    lines = (
+        f"  {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in fields
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def parse_record(data: bytes) -> Record:
+    try:
+        fields = json.loads(data)
+        if (
+            isinstance(fields, dict)
+            and isinstance(fields.get("format"), int)
+            and fields["format"] > FORMAT
+        ):
+            raise InputError(
+                f"has format {fields['format']}, and rle {__version__} reads up to format {FORMAT}; upgrade rle"
+            )
+        return Record.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(
+            f"is not an rle record ({'.'.join(map(str, problem['loc']))}: {problem['msg']})"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is damaged ({error})") from error

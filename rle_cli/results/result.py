@@ -1,0 +1,15 @@
+"""A record with the arrays that are stored beside it."""
+
+from dataclasses import dataclass, field
+
+from rle_cli.core import Array
+from rle_cli.results.record import Record
+
+
+@dataclass(frozen=True)
+class Result:
+    record: Record
+    picture: Array | None = None  # (H, W, 3), as the model saw it
+    heatmap: Array | None = None  # (H, W)
+    samples: dict[str, Array] = field(default_factory=dict)
+    seconds: float = 0.0

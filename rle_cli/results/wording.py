@@ -1,0 +1,59 @@
+"""How a record is put into words, alike in the terminal, the pictures and the report."""
+
+from rle_cli.plaintext import printable
+from rle_cli.results.record import Pair, Record
+
+
+def strongest_parts(record: Record, count: int) -> list[int]:
+    """The parts with the largest attributions of either sign; none if there is no signal."""
+    ranked = sorted(range(len(record.parts)), key=lambda part: -abs(record.attributions[part]))
+    return [part for part in ranked[:count] if record.signal and record.attributions[part]]
+
+
+def pair_name(record: Record, pair: Pair, width: int = 24) -> str:
+    first, second = (printable(record.parts[part], width) for part in pair.parts)
+    return f"{first} {'→' if pair.directed else '+'} {second}"
+
+
+def short_label(record: Record) -> str:
+    """ImageNet's labels list synonyms; the first is enough for a caption."""
+    label = record.target.label
+    label = label.partition(", ")[0] if record.modality == "image" else label
+    return f"class {label}" if label.isdecimal() else printable(label, 40)
+
+
+def prediction_text(record: Record) -> str:
+    if record.model.scores == "raw":
+        return f"{short_label(record)} = {record.prediction:.6g}"
+    digits = 4 if 0.999 < record.prediction < 0.99995 else 3
+    return f"{short_label(record)}, probability {record.prediction:#.{digits}g}"
+
+
+def no_pairs_text(record: Record) -> str:
+    if not record.signal:
+        return "No signal, so no pairs."
+    return (
+        "No pair stands above the noise."
+        if record.relations_stderr and not record.exact
+        else "No pair has an effect."
+    )
+
+
+def unit_text(record: Record) -> str:
+    if record.method == "random":
+        return "random numbers"
+    return (
+        "effect on the model's output"
+        if record.scale == "raw"
+        else f"effect on the {record.scale} of {short_label(record)}"
+    )
+
+
+def signed(value: float) -> str:
+    if value == 0:
+        return "0"
+    return (
+        f"{value:+,.0f}"
+        if 100 <= abs(value) < 1e7
+        else f"{value:+.{3 if abs(value) >= 10 else 2}g}"
+    ).replace("-", "−")
