@@ -13,9 +13,7 @@ NULL_KINDS = ("count", "present", "home", "slot")
 
 def question(game: Game, shape: str, budget: int, seed: int = 0, **more: object) -> Question:
     n, edges = shape_of(shape)
-    return Question(
-        lambda layouts: game(layouts)[:, None], n, edges, budget, seed, shape == "text", **more
-    )
+    return Question(lambda layouts: game(layouts)[:, None], n, edges, budget, seed, shape == "text", **more)
 
 
 def shape_of(shape: str) -> tuple[int, Array]:

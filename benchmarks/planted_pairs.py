@@ -18,9 +18,7 @@ def ranks_first(method: object, shape: str, noise: float, seed: int) -> bool:
     n, edges = games.shape_of(shape)
     pair = tuple(sorted(rng.choice(n, 2, replace=False) if shape == "text" else rng.choice(edges)))
     game = games.own_effects(n, games.NULL_KINDS[seed % 3], rng)
-    game = games.with_noise(
-        games.with_pair(game, edges, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng
-    )
+    game = games.with_noise(games.with_pair(game, edges, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng)
     (estimate,) = method.explain(games.question(game, shape, BUDGETS[shape], seed))
     return divmod(np.abs(np.triu(estimate.relations, 1)).argmax(), n) == pair
 
@@ -43,16 +41,10 @@ def main() -> None:
     for shape, noise in product(BUDGETS, (0, 0.5)):
         ours = sum(ranks_first(rle, shape, noise, seed) for seed in seeds)
         theirs = sum(ranks_first(paper, shape, noise, seed) for seed in seeds)
-        print(
-            f"planted, {shape}, noise {noise}: rle {ours}, rle-paper {theirs} of {len(seeds)}",
-            flush=True,
-        )
+        print(f"planted, {shape}, noise {noise}: rle {ours}, rle-paper {theirs} of {len(seeds)}", flush=True)
     for shape, sigmoid, noise in product(BUDGETS, (False, True), (0, 0.5)):
         alarms = sum(shows_a_pair(shape, sigmoid, noise, seed) for seed in seeds)
-        print(
-            f"no pair, {shape}, sigmoid {sigmoid}, noise {noise}: {alarms} of {len(seeds)} show one",
-            flush=True,
-        )
+        print(f"no pair, {shape}, sigmoid {sigmoid}, noise {noise}: {alarms} of {len(seeds)} show one", flush=True)
 
 
 if __name__ == "__main__":

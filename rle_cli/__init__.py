@@ -7,9 +7,7 @@ __version__ = "0.1.0"
 __all__ = ["explain", "load"]
 
 # These libraries read their switches on import, so this has to come before any of them.
-os.environ.update(
-    OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1", DISABLE_SAFETENSORS_CONVERSION="1"
-)
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1", DISABLE_SAFETENSORS_CONVERSION="1")
 
 if TYPE_CHECKING:
     from rle_cli.api import explain, load

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,8 @@ from rle_cli.methods.registry import resolve
 from rle_cli.models.loading import UNVERSIONED
 from rle_cli.pipeline.explaining import explain_job
 from rle_cli.pipeline.jobs import Job
-from rle_cli.pipeline.saving import find_finished, reuse, save
-from rle_cli.pipeline.worker import Worker, pack
+from rle_cli.pipeline.saving import explain_and_save
+from rle_cli.pipeline.worker import Worker
 from rle_cli.results import manifest
 from rle_cli.results.files import read_result
 from rle_cli.results.record import Record
@@ -91,15 +93,11 @@ def explain(input: Any, model: Any = None, **options: Any) -> Explanation:
     job = Job(source, resolve(settings, source.modality, loaded.has_gradients), loaded.card)
     if "out" not in values:
         return _public(explain_job(job, loaded)[0], None)
+    if loaded.card.revision == UNVERSIONED:
+        # Nothing identifies a live function, so it must neither reuse nor replace a stored result.
+        job = replace(job, card=replace(job.card, revision=f"{UNVERSIONED}-{uuid.uuid4().hex[:12]}"))
     with Store(settings.out) as store:
-        # Nothing says whether a live function is still the one that made a stored result.
-        result = None if loaded.card.revision == UNVERSIONED else find_finished(job)[0]
-        if result:
-            done = reuse(job, result)
-        else:
-            (result,) = explain_job(job, loaded)
-            done = save(store, job, pack(result, settings.pictures))
-        manifest.append(store, manifest.done_entry(done.record, done.folder.name))
+        result, done = explain_and_save(store, job, loaded)
         manifest.compact(store)
     return _public(result, done.folder)
 
@@ -126,11 +124,7 @@ def _read(given: Any, settings: Settings, worker: Worker, background: Any) -> In
         _steps(worker, "image")
         upright = ImageOps.exif_transpose(given)
         return Input(
-            "image",
-            "image",
-            sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes()),
-            upright,
-            False,
+            "image", "image", sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes()), upright, False
         )
     if _is_pandas(given):
         from rle_cli.inputs.tables import read_background, row_items
@@ -145,22 +139,14 @@ def _read(given: Any, settings: Settings, worker: Worker, background: Any) -> In
             _steps(worker, "tabular"),
         )
     elif isinstance(given, str | os.PathLike):
-        is_path = not isinstance(given, str) or os.path.isfile(given) or looks_like_file(given)  # noqa: PTH113
-        sources = Sources(
-            settings.replace(**{"inputs" if is_path else "text": (os.fspath(given),)}), background
-        )
+        is_path = not isinstance(given, str) or os.path.isfile(given) or looks_like_file(given)
+        sources = Sources(settings.replace(**{"inputs" if is_path else "text": (os.fspath(given),)}), background)
         kinds = sources.modalities()[:1]
-        items = sources.unusable(kinds) or sources.items(
-            kinds[0], _steps(worker, kinds[0]), only=True
-        )
+        items = sources.unusable(kinds) or sources.items(kinds[0], _steps(worker, kinds[0]), only=True)
     else:
-        raise InputError(
-            f"cannot explain a {type(given).__name__}; give a path, a text, a picture or a table row"
-        )
+        raise InputError(f"cannot explain a {type(given).__name__}; give a path, a text, a picture or a table row")
     if len(items) != 1:
-        raise UsageError(
-            f"explain takes one input and got {len(items)}; pick one row, or use `rle explain`"
-        )
+        raise UsageError(f"explain takes one input and got {len(items)}; pick one row, or use `rle explain`")
     try:
         return items[0].read()
     except InputError as error:

@@ -32,15 +32,11 @@ def read_config(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
             raise UsageError(f"{where}: expected an option's name")
         key = key_node.value.replace("-", "_")
         if key in origins:
-            raise UsageError(
-                f"{where}: {key} is set twice (first at {origins[key].rsplit(':', 1)[0]})"
-            )
+            raise UsageError(f"{where}: {key} is set twice (first at {origins[key].rsplit(':', 1)[0]})")
         origins[key] = f"{where}: {key}"
         items = node.value if isinstance(node, yaml.SequenceNode) else [node]
         if not all(isinstance(item, yaml.ScalarNode) for item in items):
-            raise UsageError(
-                f"{origins[key]} takes a value or a flat list; quote a text that holds ': '"
-            )
+            raise UsageError(f"{origins[key]} takes a value or a flat list; quote a text that holds ': '")
         if isinstance(node, yaml.SequenceNode):
             values[key] = [_anchor(key, item.value, path.parent) for item in items]
         elif node.style or node.value not in _NULLS:
@@ -70,8 +66,7 @@ def _check_size(text: str, path: Path) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.CONFIG_DEPTH or count > limits.CONFIG_VALUES:
             raise UsageError(
-                f"{path} is past the limit of {limits.CONFIG_DEPTH} levels "
-                f"or {limits.CONFIG_VALUES:,} values"
+                f"{path} is past the limit of {limits.CONFIG_DEPTH} levels or {limits.CONFIG_VALUES:,} values"
             )
 
 
@@ -79,8 +74,8 @@ def _anchor(key: str, value: str, folder: Path) -> str:
     """Make a path relative to the config's folder, and leave any other value alone."""
     if key not in ("inputs", "out", "background", "weights", "model", "labels") or value == "-":
         return value
-    anchored = os.path.normpath(folder / os.path.expanduser(value))  # noqa: PTH111
+    anchored = os.path.normpath(folder / os.path.expanduser(value))
     if key in ("model", "labels"):  # these can be names as well
         is_file = ".py:" in value or value.endswith((".pt2", ".joblib"))
-        return anchored if is_file or os.path.exists(anchored) else value  # noqa: PTH110
+        return anchored if is_file or os.path.exists(anchored) else value
     return anchored

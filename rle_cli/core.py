@@ -52,11 +52,16 @@ def patch_bounds(length: int, side: int) -> Array:
 
 def patch_map(height: int, width: int, side: int) -> Array:
     """(height, width): the patch that each pixel belongs to."""
-    rows, columns = (
-        np.repeat(np.arange(side), np.diff(patch_bounds(length, side)))
-        for length in (height, width)
-    )
+    rows, columns = (np.repeat(np.arange(side), np.diff(patch_bounds(length, side))) for length in (height, width))
     return rows[:, None] * side + columns
+
+
+def region_sums(heatmap: Array, regions: Array) -> Array:
+    return np.bincount(regions.ravel(), weights=heatmap.ravel())
+
+
+def region_means(heatmap: Array, regions: Array) -> Array:
+    return region_sums(heatmap, regions) / np.bincount(regions.ravel())
 
 
 class Parts(Protocol):

@@ -34,6 +34,4 @@ def cause(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     message = " ".join(str(error).split())
-    return (
-        message[:300] if isinstance(error, RleError) else f"{type(error).__name__}: {message[:300]}"
-    )
+    return message[:300] if isinstance(error, RleError) else f"{type(error).__name__}: {message[:300]}"

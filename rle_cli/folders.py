@@ -8,4 +8,4 @@ WORK_FOLDER = ".rle"
 
 
 def is_output_folder(path: Path) -> bool:
-    return any(os.path.exists(path / marker) for marker in (WORK_FOLDER, RECORD_FILE))  # noqa: PTH110
+    return any(os.path.exists(path / marker) for marker in (WORK_FOLDER, RECORD_FILE))

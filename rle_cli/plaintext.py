@@ -21,11 +21,7 @@ def spreadsheet_cell(text: str) -> str:
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [
-        map(_markdown_cell, header),
-        ["---"] * len(header),
-        *(map(_markdown_cell, row) for row in rows),
-    ]
+    lines = [map(_markdown_cell, header), ["---"] * len(header), *(map(_markdown_cell, row) for row in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 

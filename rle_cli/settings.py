@@ -39,49 +39,32 @@ Channels = Annotated[tuple[float, ...], BeforeValidator(_split_commas)]
 
 
 def _option(default: Any, group: str, metavar: str | None, text: str, **bounds: Any) -> Any:
-    return Field(
-        default, description=text, json_schema_extra={"group": group, "metavar": metavar}, **bounds
-    )
+    return Field(default, description=text, json_schema_extra={"group": group, "metavar": metavar}, **bounds)
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    inputs: Strings = _option(
-        (), "Inputs", "INPUT...", "Files, folders, or - for text on standard input."
-    )
+    inputs: Strings = _option((), "Inputs", "INPUT...", "Files, folders, or - for text on standard input.")
     text: Strings = _option((), "Inputs", "STRING", "A text to explain; repeatable.")
-    modality: Modality | None = _option(
-        None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs."
-    )
+    modality: Modality | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
     lines: bool = _option(False, "Inputs", None, "Each line of a text file is one input.")
-    column: str | None = _option(
-        None, "Inputs", "NAME", "Each cell of this CSV or JSON Lines column is one text."
-    )
-    rows: str | None = _option(
-        None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25."
-    )
+    column: str | None = _option(None, "Inputs", "NAME", "Each cell of this CSV or JSON Lines column is one text.")
+    rows: str | None = _option(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
     decimal: Literal["point", "comma"] | None = _option(
         None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
     )
-    background: Path | None = _option(
-        None, "Inputs", "FILE", "Reference rows for tables. Default: the input file."
-    )
+    background: Path | None = _option(None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.")
 
     model: str | None = _option(
         None,
         "Model",
         "NAME",
-        "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2 or .joblib file, or FILE.py:FUNCTION. Default: resnet50 for images, DistilBERT SST-2 for text.",
+        "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2 or .joblib file, or FILE.py:FUNCTION. "
+        "Default: resnet50 for images, DistilBERT SST-2 for text.",
     )
-    weights: Path | None = _option(
-        None, "Model", "FILE", "Your checkpoint for a timm or torchvision architecture."
-    )
-    labels: Strings = _option(
-        (), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas."
-    )
+    weights: Path | None = _option(None, "Model", "FILE", "Your checkpoint for a timm or torchvision architecture.")
+    labels: Strings = _option((), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas.")
     scores: Scores | None = _option(
         None, "Model", "KIND", "What the model returns: logits, probabilities, multilabel or raw."
     )
@@ -93,16 +76,11 @@ class Settings(BaseModel):
         ge=8,
         le=limits.IMAGE_SIZE,
     )
-    mean: Channels | None = _option(
-        None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1 for a torch model."
-    )
+    mean: Channels | None = _option(None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1 for a torch model.")
     std: Channels | None = _option(None, "Model", "R,G,B", "What those pixels are then divided by.")
 
     method: MethodName | None = _option(
-        None,
-        "Method",
-        "NAME",
-        "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random.",
+        None, "Method", "NAME", "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random."
     )
     methods: Annotated[tuple[MethodName, ...], BeforeValidator(_split_commas)] = _option(
         ("rle", "rle-paper", "random"),
@@ -111,66 +89,34 @@ class Settings(BaseModel):
         "The methods to compare. Default: rle,rle-paper,random.",
         min_length=1,
     )
-    pair_checks: bool = _option(
-        True, "Method", None, "Score pair matrices too, which takes a second seed's run."
-    )
-    target: Strings = _option(
-        (), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class."
-    )
+    pair_checks: bool = _option(True, "Method", None, "Score pair matrices too, which takes a second seed's run.")
+    target: Strings = _option((), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class.")
     permutations: Count | None = _option(
-        None,
-        "Method",
-        "N",
-        "The budget: at most N model calls for each explanation.",
-        ge=1,
-        le=limits.PERMUTATIONS,
+        None, "Method", "N", "The budget: at most N model calls for each explanation.", ge=1, le=limits.PERMUTATIONS
     )
     tolerance: float | None = _option(
         None, "Method", "ERROR", "Stop once every attribution's standard error is this small.", gt=0
     )
     runs: Count = _option(
-        1,
-        "Method",
-        "K",
-        "Share the budget among K independent runs and report their agreement.",
-        ge=1,
-        le=100,
+        1, "Method", "K", "Share the budget among K independent runs and report their agreement.", ge=1, le=100
     )
-    grid: Count = _option(
-        7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID
-    )
-    unit: Unit = _option(
-        "auto", "Method", "UNIT", "Cut text by word, phrase or sentence. Default: auto, by length."
-    )
+    grid: Count = _option(7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID)
+    unit: Unit = _option("auto", "Method", "UNIT", "Cut text by word, phrase or sentence. Default: auto, by length.")
     reference: Reference | None = _option(
-        None,
-        "Method",
-        "FILL",
-        "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask).",
+        None, "Method", "FILL", "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask)."
     )
-    steps: Count = _option(
-        50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998
-    )
+    steps: Count = _option(50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998)
     seed: Count = _option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)
 
-    device: str = _option(
-        "auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest."
-    )
+    device: str = _option("auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest.")
     precision: Literal["float32", "bfloat16", "float16"] = _option(
         "float32", "Speed", "TYPE", "float32 (default), bfloat16 or float16."
     )
-    batch_size: Count | None = _option(
-        None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1
-    )
+    batch_size: Count | None = _option(None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1)
     engine: Literal["auto", "torch"] = _option(
-        "auto",
-        "Speed",
-        "NAME",
-        "auto runs image models through OpenVINO on a CPU; torch never does.",
+        "auto", "Speed", "NAME", "auto runs image models through OpenVINO on a CPU; torch never does."
     )
-    shard: str | None = _option(
-        None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1."
-    )
+    shard: str | None = _option(None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.")
     scheduler: str | None = _option(None, "Speed", "ADDRESS", "Run on this Dask cluster.")
 
     out: Path = _option(Path("rle-out"), "Output", "DIR", "Default: rle-out.")

@@ -24,10 +24,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(data: bytes) -> str:
     match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        threshold=100,
-        preemptive_behaviour=False,
+        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")

@@ -19,14 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    explain.explain,
-    evaluate.evaluate,
-    report.report,
-    diff.diff,
-    redo.redraw,
-    redo.refit,
-):
+for command in (explain.explain, evaluate.evaluate, report.report, diff.diff, redo.redraw, redo.refit):
     app.command()(command)
 
 
@@ -39,8 +32,7 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Explain any image, text or table model: which parts mattered, and which pairs.

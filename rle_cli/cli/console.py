@@ -13,9 +13,7 @@ from rle_cli.plaintext import printable
 
 
 def make_console(file: TextIO | None = None) -> Console:
-    return Console(
-        file=file, stderr=file is None, markup=False, emoji=False, highlight=False, soft_wrap=True
-    )
+    return Console(file=file, stderr=file is None, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def note(message: str, label: str = "", style: str = "") -> None:

@@ -14,27 +14,15 @@ _ROWS_IN_MARKDOWN = 500  # a job summary holds 1 MB
 
 
 def diff(
-    old: Annotated[
-        Path, typer.Argument(metavar="OLD_DIR", help="The earlier run.", show_default=False)
-    ],
-    new: Annotated[
-        Path, typer.Argument(metavar="NEW_DIR", help="The later run.", show_default=False)
-    ],
+    old: Annotated[Path, typer.Argument(metavar="OLD_DIR", help="The earlier run.", show_default=False)],
+    new: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="The later run.", show_default=False)],
     markdown: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Append the changes here, for a job summary."),
+        Path | None, typer.Option(metavar="FILE", help="Append the changes here, for a job summary.")
     ] = None,
     prediction_tolerance: Annotated[
-        float,
-        typer.Option(
-            min=0,
-            metavar="P",
-            help="How far a probability may move; for a raw output, a share of it.",
-        ),
+        float, typer.Option(min=0, metavar="P", help="How far a probability may move; for a raw output, a share of it.")
     ] = 0.001,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print one JSON object for each change.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each change.")] = False,
 ) -> None:
     """Report what changed by more than sampling noise. Exits 1 on a change."""
     from rle_cli.results.diff import compare_runs
@@ -43,11 +31,7 @@ def diff(
     difference = compare_runs(old, new, prediction_tolerance)
     changes = difference.changes
     changed = len({change.input for change in changes})
-    verdict = (
-        f"{changed:,} input{'s' * (changed != 1)} changed"
-        if changes
-        else "No change beyond sampling noise"
-    )
+    verdict = f"{changed:,} input{'s' * (changed != 1)} changed" if changes else "No change beyond sampling noise"
     closing = " ".join(
         [
             f"{verdict} ({difference.matched:,} results matched, {difference.comparisons:,} comparisons).",
@@ -59,20 +43,12 @@ def diff(
         if as_json:
             output.json(asdict(change))
         else:
-            output.console.print(
-                f"{printable(change.input, 80)}  {change.kind}: {printable(change.detail)}"
-            )
+            output.console.print(f"{printable(change.input, 80)}  {change.kind}: {printable(change.detail)}")
     (console.note if as_json else output.console.print)(closing)
     if markdown:
-        rows = [
-            (change.input, change.kind, change.detail) for change in changes[:_ROWS_IN_MARKDOWN]
-        ]
+        rows = [(change.input, change.kind, change.detail) for change in changes[:_ROWS_IN_MARKDOWN]]
         table = markdown_table(("Input", "What", "Change"), rows) if rows else ""
-        more = (
-            f"\nThe first {len(rows)} of {len(changes):,} changes are listed.\n"
-            if len(changes) > len(rows)
-            else ""
-        )
+        more = f"\nThe first {len(rows)} of {len(changes):,} changes are listed.\n" if len(changes) > len(rows) else ""
         with storing(markdown), markdown.open("a", encoding="utf-8") as file:
             file.write(f"## rle diff\n\n{closing}\n\n{table}{more}")
     if changes:

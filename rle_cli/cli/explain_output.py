@@ -21,9 +21,7 @@ class _ExplainWatcher(RunWatcher):
                 self.output.json(done.record.model_dump(mode="json") | {"dir": str(done.folder)})
             else:
                 self.output.console.print(
-                    summary.in_full(done)
-                    if self.inputs <= _SHOWN_IN_FULL
-                    else summary.one_line(done)
+                    summary.in_full(done) if self.inputs <= _SHOWN_IN_FULL else summary.one_line(done)
                 )
 
 
@@ -36,13 +34,8 @@ def run_explain(settings: Settings, output: console.Output) -> bool:
             console.note("Interrupted. Finished results are kept; run the same command to go on.")
             raise
     if watcher.inputs != 1:
-        counts = (
-            ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items())
-            or "No inputs in this share"
-        )
-        console.note(
-            f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them."
-        )
+        counts = ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items()) or "No inputs in this share"
+        console.note(f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them.")
     for path in summaries:
         console.note(f"All rows: {path}")
     return not watcher.counts["failed"]
@@ -60,9 +53,7 @@ def show_work(settings: Settings, output: console.Output) -> bool:
                 f"{entry.status:<9} {printable(entry.input, 120)}"
                 + (f": {printable(entry.error)}" if entry.error else "")
             )
-    tally = ", ".join(
-        f"{statuses.count(status):,} {status}" for status in ("to do", "finished", "failed")
-    )
+    tally = ", ".join(f"{statuses.count(status):,} {status}" for status in ("to do", "finished", "failed"))
     (console.note if output.as_json else output.console.print)(
         f"{tally}. Estimated time: about {console.duration(seconds)}."
     )

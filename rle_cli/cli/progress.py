@@ -25,11 +25,7 @@ class RunProgress:
             TextColumn("{task.fields[left]}"),
         )
         self._bar = Progress(
-            *columns,
-            console=console,
-            transient=True,
-            redirect_stdout=False,
-            disable=not console.is_terminal,
+            *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
         )
         self._task = self._bar.add_task("Loading the model", total=None, left="")
         self._inputs = self._finished = self._unworked = self._started = self._calls = 0
@@ -85,9 +81,7 @@ class RunProgress:
             else ""
         )
         position = f"[{min(int(done) + 1, self._inputs)}/{self._inputs}] {self._name}"
-        self._bar.update(
-            self._task, description=position, completed=done, total=self._inputs or None, left=left
-        )
+        self._bar.update(self._task, description=position, completed=done, total=self._inputs or None, left=left)
         if self._bar.disable and left and now - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = now
             note(f"{position}: {done / self._inputs:.0%} of the run, {left}")

@@ -10,9 +10,7 @@ from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
 from rle_cli.folders import RECORD_FILE
 
-Folder = Annotated[
-    Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)
-]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)]
 
 
 def redraw(folder: Folder) -> None:
@@ -24,10 +22,7 @@ def redraw(folder: Folder) -> None:
 
 
 def refit(
-    folder: Folder,
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the new fits go.", show_default=False)
-    ],
+    folder: Folder, out: Annotated[Path, typer.Option(metavar="DIR", help="Where the new fits go.", show_default=False)]
 ) -> None:
     """Fit rle and rle-paper results again from their stored samples. Needs no model."""
     from rle_cli.pipeline import refitting
@@ -43,9 +38,7 @@ def refit(
         _for_each_result(
             folder,
             "refitted",
-            lambda stored: store.save(
-                stored.resolve().name, pack(refitting.refit(read_result(stored)), True).files
-            ),
+            lambda stored: store.save(stored.resolve().name, pack(refitting.refit(read_result(stored)), True).files),
         )
 
 

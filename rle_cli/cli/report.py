@@ -10,10 +10,7 @@ from rle_cli.plaintext import printable
 
 
 def report(
-    folder: Annotated[
-        Path,
-        typer.Argument(metavar="DIR", help="An output folder of rle explain.", show_default=False),
-    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder of rle explain.", show_default=False)],
 ) -> None:
     """Write DIR/report.html, one page that opens offline. Needs no model."""
     from rle_cli.render.report import build_report

@@ -5,13 +5,7 @@ from rich.text import Text
 from rle_cli.pipeline.events import Done
 from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
-from rle_cli.results.wording import (
-    no_pairs_text,
-    pair_name,
-    prediction_text,
-    signed,
-    strongest_parts,
-)
+from rle_cli.results.wording import facts, no_pairs_text, pair_name, prediction_text, signed, strongest_parts
 
 _SHOWN = 5
 _PAIR_HEADINGS = {"adjacent": "top pairs, adjacent", "together": "top pairs, present together"}
@@ -19,10 +13,7 @@ _PAIR_HEADINGS = {"adjacent": "top pairs, adjacent", "together": "top pairs, pre
 
 def one_line(done: Done) -> Text:
     record = done.record
-    parts = (
-        ", ".join(printable(record.parts[part], 20) for part in strongest_parts(record, 3))
-        or "no signal"
-    )
+    parts = ", ".join(printable(record.parts[part], 20) for part in strongest_parts(record, 3)) or "no signal"
     return Text.assemble(
         (printable(record.input, 60), "bold"),
         f"  {prediction_text(record)}  top: {parts}",
@@ -32,21 +23,13 @@ def one_line(done: Done) -> Text:
 
 def in_full(done: Done) -> Text:
     record = done.record
-    facts = [record.method, f"{record.model_calls:,} model calls", f"unit: {record.scale}"]
-    facts += ["exact"] * record.exact + ["reused"] * done.reused
-    if record.fidelity is not None:
-        facts.append(f"held-out R² {record.fidelity:.2f}")
-    facts += [
-        f"runs agree on {what} at r = {r:.2f}"
-        for what, r in (record.agreement or {}).items()
-        if r is not None
-    ]
+    details = [*facts(record), f"unit: {record.scale}"] + ["reused"] * done.reused
     lines = [
         Text(printable(record.input, 200), "bold"),
         Text(f"  {prediction_text(record)}"),
-        Text(f"  {' · '.join(facts)}", "dim"),
+        Text(f"  {' · '.join(details)}", "dim"),
     ]
-    errors = record.stderr or [None] * len(record.parts)
+    errors = record.stderr or [0.0] * len(record.parts)
     lines += _listing(
         "top parts",
         [
@@ -56,17 +39,12 @@ def in_full(done: Done) -> Text:
     )
     for kind, heading in _PAIR_HEADINGS.items():
         pairs = [pair for pair in record.pairs if pair.kind == kind][:_SHOWN]
-        lines += _listing(
-            heading, [(pair_name(record, pair), pair.value, pair.stderr) for pair in pairs]
-        )
+        lines += _listing(heading, [(pair_name(record, pair), pair.value, pair.stderr) for pair in pairs])
     if record.relations and not record.pairs:
         lines.append(Text(f"  {no_pairs_text(record)}"))
     if groups := [group for group in record.groups if len(group) > 2][:3]:
         names = (
-            "{"
-            + ", ".join(printable(record.parts[part], 20) for part in group[:10])
-            + ", …" * (len(group) > 10)
-            + "}"
+            "{" + ", ".join(printable(record.parts[part], 20) for part in group[:10]) + ", …" * (len(group) > 10) + "}"
             for group in groups
         )
         lines.append(Text(f"  groups: {' '.join(names)}"))

@@ -29,9 +29,7 @@ def read_cells(text: str) -> Cells:
     hint = re.match(r'"?sep=(.)"?\n', text)  # Excel's own way to name the delimiter
     if hint:
         text = "\n" + text[hint.end() :]
-    delimiter = (
-        hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate))
-    )
+    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate))
     rows = list(_rows(text, delimiter))
     if not rows:
         raise InputError("is empty")
@@ -46,12 +44,8 @@ def read_cells(text: str) -> Cells:
     filled = [c for c, name in enumerate(header) if name or any(row[c] for _, row in body)]
     names = [header[c] or f"Unnamed: {c}" for c in filled]  # pandas' name for a saved index
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(
-            f"has two columns named {repeated[0]!r} on line {rows[start][0]}; is that line its header?"
-        )
-    return Cells(
-        names, [[row[c] for c in filled] for _, row in body], [line for line, _ in body], delimiter
-    )
+        raise InputError(f"has two columns named {repeated[0]!r} on line {rows[start][0]}; is that line its header?")
+    return Cells(names, [[row[c] for c in filled] for _, row in body], [line for line, _ in body], delimiter)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -67,9 +61,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _fitness(text: str, delimiter: str) -> tuple[int, bool]:
     """How many rows agree on a width above 1. A comma loses a tie, as it may be a decimal one."""
-    widths = Counter(
-        len(row) for _, row in islice(_rows(text[: limits.MEGABYTE], delimiter), _ROWS_TO_JUDGE_BY)
-    )
+    widths = Counter(len(row) for _, row in islice(_rows(text[: limits.MEGABYTE], delimiter), _ROWS_TO_JUDGE_BY))
     width, agreeing = max(widths.items(), key=lambda entry: entry[::-1], default=(0, 0))
     return (agreeing if width > 1 else 0), width > 1 and delimiter != ","
 

@@ -43,10 +43,8 @@ def find_files(settings: Settings) -> list[Found]:
     for given in settings.inputs:
         if given != "-":
             for path in _expand(given):
-                for file in (
-                    _walk(path, settings) if os.path.isdir(path) else [_named(path, settings)]
-                ):
-                    found.setdefault(os.path.abspath(file.path), file)  # noqa: PTH100
+                for file in _walk(path, settings) if os.path.isdir(path) else [_named(path, settings)]:
+                    found.setdefault(os.path.abspath(file.path), file)
     return list(found.values())
 
 
@@ -57,26 +55,21 @@ def looks_like_file(name: str) -> bool:
 
 def _expand(given: str) -> list[Path]:
     """A path that exists is taken literally; a config or cmd.exe may have left a pattern."""
-    path = os.path.expanduser(given)  # noqa: PTH111
-    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=_natural)  # noqa: PTH207
+    path = os.path.expanduser(given)
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=_natural)
     return [Path(match) for match in matches or [path]]
 
 
 def _named(path: Path, settings: Settings) -> Found:
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a very long name)
+    if not os.path.exists(path):  # Path.exists raises on a very long name
         return Found(
             path,
             None,
             True,
-            "no such file or folder"
-            + (" (for a text, use --text)" if " " in path.name and not path.suffix else ""),
+            "no such file or folder" + (" (for a text, use --text)" if " " in path.name and not path.suffix else ""),
         )
     return Found(
-        path,
-        settings.modality
-        or _modality(path, settings)
-        or ("text" if path.suffix.lower() == ".md" else None),
-        True,
+        path, settings.modality or _modality(path, settings) or ("text" if path.suffix.lower() == ".md" else None), True
     )
 
 
@@ -94,21 +87,14 @@ def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
                 or is_output_folder(Path(root, name))
             )
         ]
-        files += [
-            Path(root, name)
-            for name in sorted(names, key=_natural)
-            if not name.startswith((".", "~$"))
-        ]
+        files += [Path(root, name) for name in sorted(names, key=_natural) if not name.startswith((".", "~$"))]
     usable = [
         Found(path, modality, False)
         for path in files
         if (modality := _modality(path, settings)) and not _is_option(path, settings)
     ]
     yield from usable
-    yield from (
-        Found(Path(error.filename), None, True, f"cannot be read: {error.strerror}")
-        for error in problems
-    )
+    yield from (Found(Path(error.filename), None, True, f"cannot be read: {error.strerror}") for error in problems)
     if not usable and not problems:
         yield Found(folder, None, True, "holds no images, .txt files or tables")
 
@@ -133,7 +119,4 @@ def _modality(path: Path, settings: Settings) -> Modality | None:
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:
-    return [
-        int(piece) if position % 2 else piece
-        for position, piece in enumerate(re.split(r"(\d+)", name))
-    ], name
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(re.split(r"(\d+)", name))], name

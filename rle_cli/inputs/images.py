@@ -32,9 +32,7 @@ def decode_image(data: bytes) -> tuple[Image.Image, list[str]]:
         notes = [f"The file has {frames} frames; the first was explained."] if frames > 1 else []
         return as_rgb(image, notes), notes
     except UnidentifiedImageError as error:
-        raise InputError(
-            f"is not an image in a format that rle reads ({', '.join(_FORMATS)})"
-        ) from error
+        raise InputError(f"is not an image in a format that rle reads ({', '.join(_FORMATS)})") from error
     except Image.DecompressionBombError as error:
         raise InputError(f"is over the limit of {limits.PIXELS // 10**6} megapixels") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:

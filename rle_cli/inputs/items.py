@@ -38,7 +38,7 @@ def sha256(data: bytes) -> str:
 
 def path_name(path: Path) -> str:
     """One name for a file however it was typed: relative to the current folder if inside it."""
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100 (resolve would rename symbolic links)
+    absolute = Path(os.path.abspath(path))  # resolve would rename symbolic links
     shown = absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
     return os.fsencode(shown.as_posix()).decode(errors="backslashreplace")
 
@@ -71,9 +71,7 @@ def text_item(text: str, name: str | None = None) -> Item:
     data = text.encode(errors="replace")  # a shell can pass bytes that are not text
     text, checksum = data.decode(), sha256(data)
     label = name or (text if len(text) <= 200 else f"{text[:180]}… {checksum[:8]}")
-    return Item(
-        label, lambda: Input(label, "text", checksum, _checked(text), is_path=name is not None)
-    )
+    return Item(label, lambda: Input(label, "text", checksum, _checked(text), is_path=name is not None))
 
 
 def _checked(text: str) -> str:

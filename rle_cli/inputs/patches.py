@@ -33,9 +33,7 @@ class Regions:
         planes = np.pad(np.stack([picture, reference]), ((0, 0), (0, 1), (0, 1), (0, 0)), "edge")
         self._pixels = planes.reshape(-1, 3)
         self._plane = len(self._pixels) // 2
-        self._index = (
-            np.arange(self._plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
-        )
+        self._index = np.arange(self._plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
         self._origins: Array = np.zeros(len(self.names), dtype=np.int32)
         self._first_alike: Array = np.arange(len(self.names), dtype=np.int16)
 
@@ -62,6 +60,4 @@ class Patches(Regions):
         largest_slot = self._index[: np.diff(tops).max(), : np.diff(lefts).max()]
         seen: dict[bytes, int] = {}
         for part, origin in enumerate(self._origins):
-            self._first_alike[part] = seen.setdefault(
-                self._pixels[origin + largest_slot].tobytes(), part
-            )
+            self._first_alike[part] = seen.setdefault(self._pixels[origin + largest_slot].tobytes(), part)

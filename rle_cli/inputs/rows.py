@@ -28,15 +28,11 @@ def select_columns(table: pd.DataFrame, wanted: Sequence[str], source: str) -> p
     spellings: dict[str, list[str]] = {}
     for name in table.columns:
         spellings.setdefault(column_key(name), []).append(name)
-    found = {
-        name: [name] if name in table else spellings.get(column_key(name), []) for name in wanted
-    }
+    found = {name: [name] if name in table else spellings.get(column_key(name), []) for name in wanted}
     if missing := [name for name, matches in found.items() if not matches]:
         spare = set(table.columns) - {match for matches in found.values() for match in matches}
         listed = ", ".join(map(repr, missing[:8])) + (" and more" if len(missing) > 8 else "")
-        raise UsageError(
-            f"{source} has no column {listed}; add or rename it.{did_you_mean(missing[0], spare)}"
-        )
+        raise UsageError(f"{source} has no column {listed}; add or rename it.{did_you_mean(missing[0], spare)}")
     for name, matches in found.items():
         if len(matches) > 1:
             raise UsageError(f"{source}: columns {matches} all match {name!r}; keep one")
@@ -62,9 +58,7 @@ class Columns:
 
     def keys(self, layouts: Array) -> Sequence[Hashable]:
         codes = np.take_along_axis(self._codes, np.maximum(-layouts, 0), axis=0)
-        return (
-            np.ascontiguousarray(codes).view(f"V{codes.itemsize * codes.shape[1]}").ravel().tolist()
-        )
+        return np.ascontiguousarray(codes).view(f"V{codes.itemsize * codes.shape[1]}").ravel().tolist()
 
 
 def _pool(cell: pd.Series, background: pd.Series) -> pd.Series:
@@ -77,9 +71,7 @@ def _pool(cell: pd.Series, background: pd.Series) -> pd.Series:
         try:
             cell = pd.to_numeric(cell)
         except ValueError as error:
-            raise InputError(
-                f"{cell.name!r} is {cell.iloc[0]!r}, but the background has numbers there"
-            ) from error
+            raise InputError(f"{cell.name!r} is {cell.iloc[0]!r}, but the background has numbers there") from error
     elif is_number(cell) and pd.api.types.is_string_dtype(background.dropna()):
         cell = cell.map(_show).astype(background.dtype)  # a category such as "3" among "3", "5+"
     return pd.concat([cell, background], ignore_index=True)

@@ -14,9 +14,7 @@ from rle_cli.textfiles import decode, read_text
 class Sources:
     def __init__(self, settings: Settings, background: Any = None) -> None:
         if not settings.inputs and not settings.text:
-            raise UsageError(
-                "nothing to explain: give a file, a folder, --text STRING, or - for standard input"
-            )
+            raise UsageError("nothing to explain: give a file, a folder, --text STRING, or - for standard input")
         self._settings, self._background = settings, background
         self._files = find_files(settings)
         self._texts = [text_item(text) for text in dict.fromkeys(settings.text)]
@@ -44,9 +42,7 @@ class Sources:
 
             background = read_background(self._settings.background, self._settings.decimal)
         for file in self._files:
-            if file.problem is None and (
-                file.modality == modality or (only and file.modality is None)
-            ):
+            if file.problem is None and (file.modality == modality or (only and file.modality is None)):
                 try:
                     items += self._read(file, modality, preprocessing, background)
                 except InputError as error:
@@ -72,29 +68,18 @@ class Sources:
                     )
                 )
             elif file.named and file.modality not in (None, *modalities):
-                problems.append(
-                    (
-                        path_name(file.path),
-                        f"is {file.modality} input, but this run takes {taken} input",
-                    )
-                )
+                problems.append((path_name(file.path), f"is {file.modality} input, but this run takes {taken} input"))
         return [failed_item(name, InputError(problem)) for name, problem in problems]
 
     def passed_over(self, modalities: list[Modality]) -> int:
         return sum(not file.named and file.modality not in modalities for file in self._files)
 
-    def _read(
-        self, file: Found, modality: Modality, preprocessing: dict[str, Any], background: Any
-    ) -> list[Item]:
+    def _read(self, file: Found, modality: Modality, preprocessing: dict[str, Any], background: Any) -> list[Item]:
         settings, name = self._settings, path_name(file.path)
         if modality == "image":
             return [image_item(file.path)]
         if modality == "text" and not settings.column:
-            return (
-                self._lines(read_text(file.path), name)
-                if settings.lines
-                else [text_file_item(file.path)]
-            )
+            return self._lines(read_text(file.path), name) if settings.lines else [text_file_item(file.path)]
         from rle_cli.inputs import tables
 
         if modality == "text":
@@ -108,9 +93,7 @@ class Sources:
         try:
             data = sys.stdin.buffer.read(limits.TEXT_FILE_BYTES + 1)
             if len(data) > limits.TEXT_FILE_BYTES:
-                raise InputError(
-                    f"is larger than the limit of {limits.TEXT_FILE_BYTES // limits.MEGABYTE} MB"
-                )
+                raise InputError(f"is larger than the limit of {limits.TEXT_FILE_BYTES // limits.MEGABYTE} MB")
             text = decode(data)
             if not text.strip():
                 raise InputError("is empty")
@@ -123,9 +106,7 @@ class Sources:
         if len(lines) > limits.INPUTS:
             raise InputError(f"has over {limits.INPUTS:,} lines, the limit for one file")
         items = [
-            text_item(line.strip(), name and f"{name}:{number}")
-            for number, line in self._picked(lines)
-            if line.strip()
+            text_item(line.strip(), name and f"{name}:{number}") for number, line in self._picked(lines) if line.strip()
         ]
         if not items:
             raise InputError("has no text to explain: it is empty")
@@ -136,7 +117,5 @@ class Sources:
         ranges = row_ranges(self._settings.rows) if self._settings.rows else [(1, len(rows))]
         if beyond := [first for first, _ in ranges if first > len(rows)]:
             raise InputError(f"has {len(rows)} rows, so there is no row {beyond[0]}")
-        numbers = sorted(
-            {number for first, last in ranges for number in range(first, min(last, len(rows)) + 1)}
-        )
+        numbers = sorted({number for first, last in ranges for number in range(first, min(last, len(rows)) + 1)})
         return [(number, rows[number - 1]) for number in numbers]

@@ -20,9 +20,7 @@ _OWN_BACKGROUND = "No --background was given, so the input's own rows serve as t
 
 def read_table(path: Path, decimal: str | None = None) -> pd.DataFrame:
     table = (
-        _read_parquet(path)
-        if path.suffix.lower() == ".parquet"
-        else typed_table(read_cells(read_text(path)), decimal)
+        _read_parquet(path) if path.suffix.lower() == ".parquet" else typed_table(read_cells(read_text(path)), decimal)
     )
     if table.empty:
         raise InputError("has no rows below its header")
@@ -64,14 +62,8 @@ def row_items(
         raise InputError(f"has {table.shape[1]:,} columns, and the limit is {limits.COLUMNS:,}")
     notes = [_OWN_BACKGROUND] if background is None else []
     if background is None and len(table) == 1:
-        raise UsageError(
-            f"{name} has one row, which cannot be its own background; give --background FILE"
-        )
-    references = (
-        table
-        if background is None
-        else select_columns(background, list(table.columns), "--background")
-    )
+        raise UsageError(f"{name} has one row, which cannot be its own background; give --background FILE")
+    references = table if background is None else select_columns(background, list(table.columns), "--background")
     if len(references) > limits.BACKGROUND_ROWS:
         notes.append(
             f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(references):,} background rows was used."
@@ -83,19 +75,10 @@ def row_items(
         cells = table.iloc[[position]]
         row = Row(cells, references)
         return Input(
-            f"{name}#{position + 1}",
-            "tabular",
-            _checksum(cells),
-            row,
-            True,
-            background_checksum,
-            tuple(notes),
+            f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, tuple(notes)
         )
 
-    return [
-        Item(f"{name}#{position + 1}", functools.partial(read, position))
-        for position in range(len(table))
-    ]
+    return [Item(f"{name}#{position + 1}", functools.partial(read, position)) for position in range(len(table))]
 
 
 def _checksum(table: pd.DataFrame) -> str:

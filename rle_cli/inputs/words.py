@@ -1,5 +1,6 @@
 """A text cut into words, phrases or sentences."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 
 import regex
@@ -49,9 +50,7 @@ def cut(text: str, unit: Unit) -> tuple[list[Span], Unit]:
     if unit == "auto":
         spans = _merge_shortest(spans, READABLE_PARTS)
     if len(spans) > limits.WORD_PARTS:
-        raise InputError(
-            f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto"
-        )
+        raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
     return spans, used  # type: ignore[return-value]
 
 
@@ -65,7 +64,7 @@ def _group(text: str, words: list[Span], ending: regex.Pattern, longest: int) ->
             count = last + 1 - first
             pieces = -(-count // longest)
             cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
-            spans += [(words[a][0], words[b - 1][1]) for a, b in zip(cuts, cuts[1:], strict=False)]
+            spans += [(words[a][0], words[b - 1][1]) for a, b in itertools.pairwise(cuts)]
             first = last + 1
     return spans
 
@@ -93,10 +92,7 @@ class Words:
         self.edges = chain_edges(len(spans))
         self._mask = mask
         self._pieces = [*self.names, mask or ""]  # so that a layout's -1 picks the mask
-        self._gap_before = [
-            "",
-            *(text[a[1] : b[0]] for a, b in zip(spans, spans[1:], strict=False)),
-        ]
+        self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
         self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]
         self._ends_unspaced = [bool(_ENDS_UNSPACED.match(piece)) for piece in self._pieces]
 

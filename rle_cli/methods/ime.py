@@ -21,15 +21,11 @@ def explain(question: Question) -> list[Estimate]:
     if exact_cost <= (min(budget, 100 * walk_cost(n)) if question.tolerance and n > 2 else budget):
         return exact_shapley(question.ask, n, np.arange(question.references))
     # The baseline takes one call for each background row, and gets at most a quarter of the budget.
-    references = np.random.default_rng([question.seed, 0]).permutation(question.references)[
-        : max(1, budget // 4)
-    ]
+    references = np.random.default_rng([question.seed, 0]).permutation(question.references)[: max(1, budget // 4)]
     if (budget - 1 - len(references)) // walk_cost(n) < FEWEST_WALKS:
         needed = FEWEST_WALKS * walk_cost(n) + 1
         needed = min(exact_cost, needed + min(question.references, needed // 3 + 1))
-        raise UsageError(
-            f"--permutations {budget} is too few for ime on {n} parts; give at least {needed}"
-        )
+        raise UsageError(f"--permutations {budget} is too few for ime on {n} parts; give at least {needed}")
     estimates = sampled_shapley(question, references)
     if len(references) == question.references:
         return estimates

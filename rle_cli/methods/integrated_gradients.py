@@ -3,8 +3,7 @@
 import torch
 from captum.attr import IntegratedGradients
 
-from rle_cli.core import Estimate, Subject
-from rle_cli.methods.onto_parts import patch_sums
+from rle_cli.core import Estimate, Subject, region_sums
 
 _POINTS_IN_A_BATCH = 5
 
@@ -21,6 +20,6 @@ def explain(subject: Subject) -> list[Estimate]:
         )
         values = found[0].detach().cpu().double().numpy()
         heatmap = None if isinstance(subject.original, str) else values.sum(axis=2)
-        attributions = values if heatmap is None else patch_sums(heatmap, subject.regions)
+        attributions = values if heatmap is None else region_sums(heatmap, subject.regions)
         estimates.append(Estimate(attributions, heatmap=heatmap, baseline=baseline))
     return estimates

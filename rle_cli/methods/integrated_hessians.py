@@ -22,12 +22,8 @@ def explain(subject: Subject) -> list[Estimate]:
         baselines = function(start)[0].tolist()
     n = end.shape[1]
     matrices = np.zeros((len(baselines), n, n))
-    points, weights = (
-        end.new_tensor(values) for values in _quadrature(min(subject.steps, subject.budget - 2))
-    )
-    for t, weight in zip(
-        points.split(_POINTS_IN_A_BATCH), weights.split(_POINTS_IN_A_BATCH), strict=True
-    ):
+    points, weights = (end.new_tensor(values) for values in _quadrature(min(subject.steps, subject.budget - 2)))
+    for t, weight in zip(points.split(_POINTS_IN_A_BATCH), weights.split(_POINTS_IN_A_BATCH), strict=True):
         gates = (t[:, None] * end).requires_grad_()
         for matrix, score in zip(matrices, function(gates).T, strict=True):
             (gradient,) = torch.autograd.grad(score.sum(), gates, create_graph=True)

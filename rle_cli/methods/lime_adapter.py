@@ -3,9 +3,9 @@
 import numpy as np
 from lime import lime_image, lime_text
 
-from rle_cli.core import Estimate, Subject
+from rle_cli.core import Estimate, Subject, region_means
 from rle_cli.errors import InputError
-from rle_cli.methods.onto_parts import patch_means, span_sums
+from rle_cli.methods.onto_parts import span_sums
 
 # lime has no switch for its progress bar, which would write over rle's.
 lime_image.tqdm = lambda rows: rows
@@ -19,18 +19,13 @@ def explain(subject: Subject) -> list[Estimate]:
 def _explain_image(subject: Subject, targets: range) -> list[Estimate]:
     # lime's first sample is the untouched input, so the whole budget is its to spend.
     found = lime_image.LimeImageExplainer(random_state=subject.seed).explain_instance(
-        subject.original,
-        subject.score,
-        labels=targets,
-        top_labels=None,
-        num_samples=subject.budget,
-        batch_size=50,
+        subject.original, subject.score, labels=targets, top_labels=None, num_samples=subject.budget, batch_size=50
     )
     estimates = []
     for target in targets:
         weights = dict(found.local_exp[target])
         heatmap = np.array([weights[segment] for segment in range(len(weights))])[found.segments]
-        estimates.append(Estimate(patch_means(heatmap, subject.regions), heatmap=heatmap))
+        estimates.append(Estimate(region_means(heatmap, subject.regions), heatmap=heatmap))
     return estimates
 
 
@@ -40,11 +35,7 @@ def _explain_text(subject: Subject, targets: range) -> list[Estimate]:
         raise InputError("has no words for lime to remove")
     # By default lime reports its ten strongest words; a ranking needs them all.
     found = lime_text.LimeTextExplainer(random_state=subject.seed).explain_instance(
-        subject.original,
-        subject.score,
-        labels=targets,
-        num_features=words.num_words(),
-        num_samples=subject.budget,
+        subject.original, subject.score, labels=targets, num_features=words.num_words(), num_samples=subject.budget
     )
     estimates = []
     for target in targets:

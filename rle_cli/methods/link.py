@@ -27,16 +27,10 @@ class Link:
     width: float = 1.0
 
     def __call__(self, index: Array) -> Array:
-        return (
-            self.offset
-            + self.line * index
-            + self.height * np.tanh((index - self.centre) / self.width)
-        )
+        return self.offset + self.line * index + self.height * np.tanh((index - self.centre) / self.width)
 
     def slope(self, index: Array) -> Array:
-        return self.line + self.height / self.width * (
-            1 - np.tanh((index - self.centre) / self.width) ** 2
-        )
+        return self.line + self.height / self.width * (1 - np.tanh((index - self.centre) / self.width) ** 2)
 
 
 def fit_link(index: Array, scores: Array) -> Link:
@@ -54,9 +48,7 @@ def fit_link(index: Array, scores: Array) -> Link:
         _, _, height, middle, width = parameters
         bend = np.tanh((standard - middle) / width)
         steepness = -height / width * (1 - bend**2)
-        return np.column_stack(
-            [np.ones_like(bend), standard, bend, steepness, steepness * (standard - middle) / width]
-        )
+        return np.column_stack([np.ones_like(bend), standard, bend, steepness, steepness * (standard - middle) / width])
 
     bounds = ([-np.inf, 0, 0, -3, 0.15], [np.inf, np.inf, 20, 3, 4])
     start = [scores.mean(), line / 4, line, float(np.clip(np.mean(scores**3) / 2, -2, 2)), 1]
@@ -64,10 +56,4 @@ def fit_link(index: Array, scores: Array) -> Link:
     straight = np.array([scores.mean(), line, 0, 0, 1])
     bends = 2 * best.cost < (1 - _LEAST_GAIN - 6 / len(scores)) * np.sum(misfit(straight) ** 2)
     offset, line, height, middle, width = best.x if bends else straight
-    return Link(
-        offset - line * centre / spread,
-        line / spread,
-        height,
-        centre + middle * spread,
-        width * spread,
-    )
+    return Link(offset - line * centre / spread, line / spread, height, centre + middle * spread, width * spread)

@@ -1,18 +1,10 @@
-"""Carrying values for pixels or tokens over to rle's parts."""
+"""Carrying values for another package's tokens over to rle's parts."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from rle_cli.core import Array
-
-
-def patch_sums(heatmap: Array, patches: Array) -> Array:
-    return np.bincount(patches.ravel(), weights=heatmap.ravel())
-
-
-def patch_means(heatmap: Array, patches: Array) -> Array:
-    return patch_sums(heatmap, patches) / np.bincount(patches.ravel())
 
 
 def span_sums(tokens: Iterable[tuple[int, int, float]], spans: Sequence[tuple[int, int]]) -> Array:

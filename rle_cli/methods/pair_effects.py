@@ -31,9 +31,7 @@ class Evidence:
     noise: Array
 
     def either_order(self) -> "Evidence":
-        return Evidence(
-            self.signal + self.signal.T, self.exposure + self.exposure.T, self.noise + self.noise.T
-        )
+        return Evidence(self.signal + self.signal.T, self.exposure + self.exposure.T, self.noise + self.noise.T)
 
     def effects(self, floor: float) -> tuple[Array, Array]:
         """Estimates and errors. A pair that was never seen gets 0 and an infinite error."""
@@ -47,19 +45,11 @@ class Instruments:
     """One row for each distinct layout: its copies share one score, so their instruments add up."""
 
     def __init__(
-        self,
-        layouts: Array,
-        rates: Array,
-        distinct: Array,
-        copy_of: Array,
-        edges: Array,
-        ordered: bool,
+        self, layouts: Array, rates: Array, distinct: Array, copy_of: Array, edges: Array, ordered: bool
     ) -> None:
         self._n = n = layouts.shape[1]
         self._ordered = ordered
-        merge = sparse.csr_array(
-            (np.ones(len(layouts), dtype=np.float32), (copy_of, np.arange(len(layouts))))
-        )
+        merge = sparse.csr_array((np.ones(len(layouts), dtype=np.float32), (copy_of, np.arange(len(layouts)))))
         size = max(1, _EDGES_AT_ONCE // len(edges))
         chunks = [
             _instrument(layouts[a : a + size], rates[a : a + size], edges, ordered)
@@ -69,9 +59,7 @@ class Instruments:
         self._even = merge @ np.vstack([chunk[1] for chunk in chunks])
         adjacent = adjacency(distinct, edges, ordered)
         self._where_adjacent = self._sparse.multiply(adjacent).tocsr() - self._even_part(adjacent)
-        self._squares = self._sparse.multiply(self._sparse).tocsr() - 2 * self._even_part(
-            self._sparse
-        )
+        self._squares = self._sparse.multiply(self._sparse).tocsr() - 2 * self._even_part(self._sparse)
         self._cells = ~np.eye(n, dtype=bool) if ordered else np.triu(np.ones((n, n), dtype=bool), 1)
 
     def evidence(self, rows: Array, residuals: Array, slopes: Array, fitted: Array) -> Evidence:
@@ -85,9 +73,7 @@ class Instruments:
         # z is about 1 where a pair is adjacent, so the exposure counts its sightings.
         borrowed = _BORROWED_SAMPLES / (_BORROWED_SAMPLES + exposure.clip(0))
         noise += borrowed * (np.mean(residuals**2) * self._sum_of_squares(used) - noise).clip(0)
-        return Evidence(
-            *(self._cells * sums for sums in (left + fitted * exposure, exposure, noise))
-        )
+        return Evidence(*(self._cells * sums for sums in (left + fitted * exposure, exposure, noise)))
 
     def _sum_of_squares(self, weights: Array) -> Array:
         products = self._even.T @ (weights[:, None] * self._even)
@@ -105,9 +91,7 @@ class Instruments:
         return cells.reshape(self._n, self._n)
 
 
-def _instrument(
-    layouts: Array, rates: Array, edges: Array, ordered: bool
-) -> tuple[sparse.csr_array, Array]:
+def _instrument(layouts: Array, rates: Array, edges: Array, ordered: bool) -> tuple[sparse.csr_array, Array]:
     """S, (m, n²), and R, (m, n)."""
     n = layouts.shape[1]
     home = np.broadcast_to(untouched_layout(n), layouts.shape)
@@ -122,6 +106,4 @@ def _instrument(
     even = rates[:, None] / n
     # In a chain nearly every slot is once on the left and once on the right, so each order gets half.
     share = 0.5 if ordered else 1
-    return pair_sums(first, second, weights, n, ordered), share * even * (
-        touching - even * len(edges)
-    )
+    return pair_sums(first, second, weights, n, ordered), share * even * (touching - even * len(edges))

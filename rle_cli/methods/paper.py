@@ -22,8 +22,7 @@ def explain(question: Question) -> list[Estimate]:
     layouts = np.vstack([full_shuffles(question.n, share, rng) for rng in generators])
     runs = np.repeat(np.arange(question.runs), share)
     return [
-        fit({"layouts": layouts, "scores": scores, "runs": runs}, question.edges)
-        for scores in question.ask(layouts).T
+        fit({"layouts": layouts, "scores": scores, "runs": runs}, question.edges) for scores in question.ask(layouts).T
     ]
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from rle_cli.core import Estimate, Subject, digest
-from rle_cli.methods.onto_parts import patch_means
+from rle_cli.core import Estimate, Subject, digest, region_means
 
 
 def explain(subject: Subject) -> list[Estimate]:
@@ -14,4 +13,4 @@ def explain(subject: Subject) -> list[Estimate]:
     if is_text:
         return [Estimate(rng.uniform(-1, 1, len(subject.regions)))] * subject.targets
     heatmap = rng.uniform(-1, 1, subject.regions.shape)
-    return [Estimate(patch_means(heatmap, subject.regions), heatmap=heatmap)] * subject.targets
+    return [Estimate(region_means(heatmap, subject.regions), heatmap=heatmap)] * subject.targets

@@ -14,20 +14,10 @@ _PEER_BUDGETS: dict[Modality, int] = {"image": 1000, "text": 1000}
 
 METHODS: dict[MethodName, MethodTraits] = {
     "rle": MethodTraits(
-        "rle:explain",
-        "log-odds",
-        {"image": 1000, "text": 3000},
-        "adjacent",
-        fitted=True,
-        options=("tolerance", "runs"),
+        "rle:explain", "log-odds", {"image": 1000, "text": 3000}, "adjacent", fitted=True, options=("tolerance", "runs")
     ),
     "rle-paper": MethodTraits(
-        "paper:explain",
-        "probability",
-        {"image": 5000, "text": 2000},
-        "adjacent",
-        fitted=True,
-        options=("runs",),
+        "paper:explain", "probability", {"image": 5000, "text": 2000}, "adjacent", fitted=True, options=("runs",)
     ),
     "ime": MethodTraits(
         "ime:explain",
@@ -37,19 +27,10 @@ METHODS: dict[MethodName, MethodTraits] = {
         options=("tolerance", "reference"),
     ),
     "lime": MethodTraits(
-        "lime_adapter:explain",
-        "probability",
-        _PEER_BUDGETS,
-        whole_input=True,
-        fitted=True,
-        packages=("lime",),
+        "lime_adapter:explain", "probability", _PEER_BUDGETS, whole_input=True, fitted=True, packages=("lime",)
     ),
     "shap": MethodTraits(
-        "shap_adapter:explain",
-        "probability",
-        _PEER_BUDGETS,
-        whole_input=True,
-        packages=("shap", "cv2"),
+        "shap_adapter:explain", "probability", _PEER_BUDGETS, whole_input=True, packages=("shap", "cv2")
     ),
     "ig": MethodTraits(
         "integrated_gradients:explain",
@@ -69,16 +50,10 @@ METHODS: dict[MethodName, MethodTraits] = {
         gradients=True,
         options=("steps",),
     ),
-    "random": MethodTraits(
-        "random_order:explain", "raw", {"image": 1, "text": 1}, whole_input=True
-    ),
+    "random": MethodTraits("random_order:explain", "raw", {"image": 1, "text": 1}, whole_input=True),
 }
 _OWN_OPTIONS = ("tolerance", "runs", "reference", "steps")
-_REFERENCES = {
-    "image": ("mean", "blur", "black", "white"),
-    "text": ("delete", "mask"),
-    "tabular": (),
-}
+_REFERENCES = {"image": ("mean", "blur", "black", "white"), "text": ("delete", "mask"), "tabular": ()}
 _SMALLEST_BUDGET = 10
 
 
@@ -90,9 +65,7 @@ def method_function(method: MethodName) -> Callable[[Any], list[Estimate]]:
 def for_method(settings: Settings, method: MethodName) -> Settings:
     """The settings without the options that only other methods read."""
     unread = (option for option in _OWN_OPTIONS if option not in METHODS[method].options)
-    return settings.replace(
-        method=method, **{option: Settings.model_fields[option].default for option in unread}
-    )
+    return settings.replace(method=method, **{option: Settings.model_fields[option].default for option in unread})
 
 
 def resolve(settings: Settings, modality: Modality, has_gradients: bool) -> Settings:
@@ -113,25 +86,19 @@ def resolve(settings: Settings, modality: Modality, has_gradients: bool) -> Sett
     own = for_method(settings, method)
     for option in _OWN_OPTIONS:
         if getattr(settings, option) != getattr(own, option):
-            readers = " and ".join(
-                name for name, other in METHODS.items() if option in other.options
-            )
+            readers = " and ".join(name for name, other in METHODS.items() if option in other.options)
             raise UsageError(f"--{option} goes with {readers}, not with --method {method}")
     fills = _REFERENCES[modality] if "reference" in traits.options else ()
     if settings.reference and settings.reference not in fills:
-        raise UsageError(
-            f"--reference for {modality} input is {', '.join(fills) or 'given with --background'}"
-        )
+        raise UsageError(f"--reference for {modality} input is {', '.join(fills) or 'given with --background'}")
     budget = settings.permutations or traits.budgets[modality] * settings.runs
     if method not in ("random", "ime") and budget < _SMALLEST_BUDGET * settings.runs:
         raise UsageError(
             f"--permutations {budget} is too few for {method}; give at least {_SMALLEST_BUDGET * settings.runs}"
         )
     if traits.fitted and budget > limits.FITTED_PERMUTATIONS:
-        raise UsageError(
-            f"--permutations {budget:,} is over {method}'s limit of {limits.FITTED_PERMUTATIONS:,}"
-        )
-    reference = settings.reference or next(iter(fills), None)
+        raise UsageError(f"--permutations {budget:,} is over {method}'s limit of {limits.FITTED_PERMUTATIONS:,}")
+    reference = settings.reference or (fills[0] if fills else None)
     return own.replace(modality=modality, permutations=budget, reference=reference)
 
 
@@ -139,5 +106,6 @@ def check_size(method: MethodName, budget: int, parts: int) -> None:
     limit = limits.FITTED_LAYOUT_CELLS if METHODS[method].fitted else limits.LAYOUT_CELLS
     if budget * parts > limit:
         raise UsageError(
-            f"permutations × parts may reach {limit:,}; for {parts} parts, give --permutations {limit // parts} or fewer"
+            f"permutations × parts may reach {limit:,}; for {parts} parts, give --permutations {limit // parts} or "
+            "fewer"
         )

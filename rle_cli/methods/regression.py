@@ -23,9 +23,7 @@ class Solution:
         """MacKay's update: each group's penalty moves toward the one that makes the data likeliest.
         A term's prior variance is its group's times its scale."""
         size = np.bincount(groups, self.coefficients**2 / scales)
-        return np.clip(
-            self.noise * np.bincount(groups, self.freedom) / (size + 1e-300), *_PENALTY_RANGE
-        )
+        return np.clip(self.noise * np.bincount(groups, self.freedom) / (size + 1e-300), *_PENALTY_RANGE)
 
 
 class Ridge:
@@ -43,29 +41,16 @@ class Ridge:
             self._gram += centred.T @ centred
 
     def solve(self, penalties: Array) -> Solution:
-        lower = cholesky(
-            (self._gram + np.diag(penalties)).T, lower=True, overwrite_a=True, check_finite=False
-        )
+        lower = cholesky((self._gram + np.diag(penalties)).T, lower=True, overwrite_a=True, check_finite=False)
         root = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
         coefficients = root.T @ (root @ self._moments)
         freedom = 1 - penalties * np.einsum("ij,ij->j", root, root)
-        misfit = self._weights @ self._response**2 - coefficients @ (
-            self._moments + penalties * coefficients
-        )
-        return Solution(
-            coefficients,
-            root,
-            freedom,
-            max(misfit, 0) / max(len(self._terms) - 1 - freedom.sum(), 1),
-        )
+        misfit = self._weights @ self._response**2 - coefficients @ (self._moments + penalties * coefficients)
+        return Solution(coefficients, root, freedom, max(misfit, 0) / max(len(self._terms) - 1 - freedom.sum(), 1))
 
     def predict(self, solution: Solution, terms: Array) -> Array:
         # Unlike @, einsum makes no float copy of the terms.
-        return (
-            np.einsum("ij,j->i", terms, solution.coefficients)
-            + self._level
-            - self._centres @ solution.coefficients
-        )
+        return np.einsum("ij,j->i", terms, solution.coefficients) + self._level - self._centres @ solution.coefficients
 
     def left_out(self, solution: Solution) -> Array:
         """Each sample's prediction by the fit without it."""
@@ -74,17 +59,13 @@ class Ridge:
             whitened = blas.dtrmm(1.0, solution.root, centred.T, lower=1, overwrite_b=1)
             leverage[rows] += self._weights[rows] * np.einsum("ij,ij->j", whitened, whitened)
         response = self._response + self._level
-        return response - (response - self.predict(solution, self._terms)) / np.maximum(
-            1 - leverage, 1e-6
-        )
+        return response - (response - self.predict(solution, self._terms)) / np.maximum(1 - leverage, 1e-6)
 
     def stderr(self, solution: Solution, left_out: Array, readers: Array) -> Array:
         """Jackknife errors of `coefficients @ readers`, which hold under uneven noise."""
         influence = solution.root.T @ (solution.root @ readers)
         pulls = self._weights * (self._response + self._level - left_out)
-        return np.sqrt(
-            sum(pulls[rows] ** 2 @ (centred @ influence) ** 2 for rows, centred in self._chunks())
-        )
+        return np.sqrt(sum(pulls[rows] ** 2 @ (centred @ influence) ** 2 for rows, centred in self._chunks()))
 
     def _chunks(self) -> Iterator[tuple[slice, Array]]:
         for start in range(0, len(self._terms), _ROWS_AT_ONCE):

@@ -20,10 +20,7 @@ _LEAST_PAIR_VARIANCE = 0.1
 
 def explain(question: Question) -> list[Estimate]:
     share = (question.budget - 1) // question.runs
-    drawn = [
-        graded_shuffles(question.n, share, rng)
-        for rng in run_generators(question.seed, question.runs)
-    ]
+    drawn = [graded_shuffles(question.n, share, rng) for rng in run_generators(question.seed, question.runs)]
     # The runs take turns, so that stopping early leaves them equally long.
     layouts = np.stack([run[0] for run in drawn], axis=1).reshape(-1, question.n)
     rates = np.stack([run[1] for run in drawn], axis=1).ravel()
@@ -43,13 +40,7 @@ def fit(samples: dict[str, Array], edges: Array, ordered: bool) -> Estimate:
     """One fit to all the runs' samples; each run is also fitted alone, for their agreement."""
 
     def fit_rows(rows: Array | slice) -> Estimate:
-        return _estimate(
-            samples["layouts"][rows],
-            samples["rates"][rows],
-            samples["scores"][rows],
-            edges,
-            ordered,
-        )
+        return _estimate(samples["layouts"][rows], samples["rates"][rows], samples["scores"][rows], edges, ordered)
 
     runs = np.unique(samples["runs"])
     alone = [fit_rows(samples["runs"] == run) for run in runs] if len(runs) > 1 else []
@@ -69,9 +60,7 @@ def _estimate(layouts: Array, rates: Array, scores: Array, edges: Array, ordered
     attributions, stderr = surrogate.effects @ contributions, surrogate.stderr(contributions)
     neighbours = np.zeros((n, n), dtype=bool)
     neighbours[edges[:, 0], edges[:, 1]] = neighbours[edges[:, 1], edges[:, 0]] = True
-    relations, errors, shrinkage = _shrunk(
-        *evidence.either_order().effects(ERROR_FLOOR), neighbours
-    )
+    relations, errors, shrinkage = _shrunk(*evidence.either_order().effects(ERROR_FLOOR), neighbours)
     np.fill_diagonal(relations, attributions - (relations * neighbours).sum(axis=1) / 2)
     np.fill_diagonal(errors, np.sqrt(stderr**2 + (errors**2 * neighbours).sum(axis=1) / 4))
     np.fill_diagonal(shrinkage, 1)
@@ -82,10 +71,7 @@ def _estimate(layouts: Array, rates: Array, scores: Array, edges: Array, ordered
         relations_stderr=spread * errors,
         relations_shrinkage=shrinkage,
         fidelity=fidelity,
-        **{
-            name: spread * matrix
-            for name, matrix in _text_matrices(surrogate, evidence, neighbours).items()
-        }
+        **{name: spread * matrix for name, matrix in _text_matrices(surrogate, evidence, neighbours).items()}
         if ordered
         else {},
     )
@@ -119,8 +105,6 @@ def _shrunk(effects: Array, stderr: Array, neighbours: Array) -> tuple[Array, Ar
         prior = max(excess, _LEAST_PAIR_VARIANCE * typical)
         factors[members] = prior / (prior + variance[members])
         unseen_error[kind & ~seen] = np.sqrt(prior)
-    standing = np.exp(
-        np.minimum(effects**2 / variance - noise_threshold(n * (n - 1) // 2) ** 2, 0) / 2
-    )
+    standing = np.exp(np.minimum(effects**2 / variance - noise_threshold(n * (n - 1) // 2) ** 2, 0) / 2)
     factors += seen * (1 - factors) * standing
     return factors * effects, factors * np.sqrt(variance) + unseen_error, factors

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shap
 
-from rle_cli.core import Array, Estimate, Subject
-from rle_cli.methods.onto_parts import patch_sums, span_sums
+from rle_cli.core import Array, Estimate, Subject, region_sums
+from rle_cli.methods.onto_parts import span_sums
 
 # shap has no default fill for pictures; this is the one in its own ImageNet examples.
 _IMAGE_FILL = "blur(128,128)"
@@ -16,25 +16,19 @@ _IMAGE_FILL = "blur(128,128)"
 def explain(subject: Subject) -> list[Estimate]:
     if isinstance(subject.original, str):
         found = _partition(
-            subject,
-            shap.maskers.Text(subject.tokenizer),
-            [subject.original],
-            lambda texts: list(map(str, texts)),
+            subject, shap.maskers.Text(subject.tokenizer), [subject.original], lambda texts: list(map(str, texts))
         )
         return [
             Estimate(
-                span_sums(_located(subject.original, found.data[0], values), subject.regions),
-                baseline=float(baseline),
+                span_sums(_located(subject.original, found.data[0], values), subject.regions), baseline=float(baseline)
             )
             for values, baseline in zip(found.values[0].T, found.base_values[0], strict=True)
         ]
     masker = shap.maskers.Image(_IMAGE_FILL, subject.original.shape)
-    found = _partition(
-        subject, masker, subject.original[None], lambda pictures: pictures.astype(np.uint8)
-    )
+    found = _partition(subject, masker, subject.original[None], lambda pictures: pictures.astype(np.uint8))
     heatmaps = np.moveaxis(found.values[0].sum(axis=2), -1, 0)
     return [
-        Estimate(patch_sums(heatmap, subject.regions), heatmap=heatmap, baseline=float(baseline))
+        Estimate(region_sums(heatmap, subject.regions), heatmap=heatmap, baseline=float(baseline))
         for heatmap, baseline in zip(heatmaps, found.base_values[0], strict=True)
     ]
 

@@ -27,9 +27,7 @@ def _solve(worth: Array) -> Estimate:
         for j in range(i):
             relations[i, j] = relations[j, i] = np.diff(gains, axis=j).ravel() @ double / 2
     np.fill_diagonal(relations, values - relations.sum(axis=1))
-    return Estimate(
-        values, np.zeros(n), relations, np.zeros((n, n)), baseline=float(worth.flat[0]), exact=True
-    )
+    return Estimate(values, np.zeros(n), relations, np.zeros((n, n)), baseline=float(worth.flat[0]), exact=True)
 
 
 def _weights(others: int) -> Array:

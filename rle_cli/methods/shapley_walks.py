@@ -23,12 +23,7 @@ def sampled_shapley(question: Question, references: Array) -> list[Estimate]:
     n = question.n
     most = (question.budget - 1 - len(references)) // walk_cost(n)
     # ranks[w, i] is the step at which part i is revealed.
-    ranks = (
-        np.random.default_rng([question.seed, 1])
-        .random((most, n))
-        .argsort(axis=1)
-        .astype(LAYOUT_TYPE)
-    )
+    ranks = np.random.default_rng([question.seed, 1]).random((most, n)).argsort(axis=1).astype(LAYOUT_TYPE)
     fills = (-1 - references).astype(LAYOUT_TYPE)
     starts = question.ask(np.repeat(fills[:, None], n, axis=1))
     end = question.ask(untouched_layout(n)[None])
@@ -37,13 +32,9 @@ def sampled_shapley(question: Question, references: Array) -> list[Estimate]:
     def estimate(count: int) -> list[Estimate]:
         used, order = turns[:count], ranks[:count]
         forward, backward = (
-            _gains(question, steps, fills[used], starts[used], end)
-            for steps in (order, n - 1 - order)
+            _gains(question, steps, fills[used], starts[used], end) for steps in (order, n - 1 - order)
         )
-        return [
-            _summarise(forward[..., t], backward[..., t], order, used, starts[:, t])
-            for t in range(end.shape[1])
-        ]
+        return [_summarise(forward[..., t], backward[..., t], order, used, starts[:, t]) for t in range(end.shape[1])]
 
     return sample_until(estimate, _FIRST_ROUND, most, question.tolerance)
 
@@ -65,18 +56,12 @@ def _gains(question: Question, ranks: Array, fills: Array, starts: Array, end: A
     for a in range(0, len(ranks), size):
         revealed = ranks[a : a + size, None, :] < np.arange(1, n)[:, None]
         layouts = np.where(revealed, untouched_layout(n), fills[a : a + size, None, None])
-        between.append(
-            question.ask(layouts.reshape(-1, n)).reshape(len(layouts), n - 1, end.shape[1])
-        )
-    path = np.concatenate(
-        [starts[:, None], np.concatenate(between), np.tile(end, (len(ranks), 1, 1))], axis=1
-    )
+        between.append(question.ask(layouts.reshape(-1, n)).reshape(len(layouts), n - 1, end.shape[1]))
+    path = np.concatenate([starts[:, None], np.concatenate(between), np.tile(end, (len(ranks), 1, 1))], axis=1)
     return np.take_along_axis(np.diff(path, axis=1), ranks[..., None], axis=1)
 
 
-def _summarise(
-    forward: Array, backward: Array, ranks: Array, used: Array, starts: Array
-) -> Estimate:
+def _summarise(forward: Array, backward: Array, ranks: Array, used: Array, starts: Array) -> Estimate:
     n = forward.shape[1]
     average = _Average(used, len(starts))
     gains = (forward + backward) / 2
@@ -111,11 +96,7 @@ def _summarise(
         halves[:, i] = gains[:, i] - halves.sum(axis=1)
         relations[i], errors[i] = average(halves)
     return Estimate(
-        values,
-        stderr,
-        (relations + relations.T) / 2,
-        (errors + errors.T) / 2,
-        baseline=float(starts.mean()),
+        values, stderr, (relations + relations.T) / 2, (errors + errors.T) / 2, baseline=float(starts.mean())
     )
 
 
@@ -134,9 +115,7 @@ class _Average:
         means = self._sums(samples) / counts
         squares = self._sums((samples - means[self._used]) ** 2)
         pooled = squares.sum(axis=0) / (len(samples) - reached)
-        within = np.mean(
-            np.where(counts > 1, squares / np.maximum(counts - 1, 1), pooled) / counts, axis=0
-        )
+        within = np.mean(np.where(counts > 1, squares / np.maximum(counts - 1, 1), pooled) / counts, axis=0)
         between = (means.var(axis=0, ddof=1) - within).clip(0) if reached > 1 else 0
         variance = within / reached + between * (1 / reached - 1 / self._references)
         return means.mean(axis=0), self._widening * np.sqrt(variance)

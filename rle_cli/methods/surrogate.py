@@ -11,28 +11,13 @@ from rle_cli.methods.link import Link, fit_link
 from rle_cli.methods.pair_effects import Evidence, Instruments
 from rle_cli.methods.regression import Ridge, Solution
 from rle_cli.methods.shuffles import distinct_rows
-from rle_cli.methods.terms import (
-    TOGETHER,
-    Block,
-    Design,
-    adjacent_block,
-    own_blocks,
-    word_pair_blocks,
-)
+from rle_cli.methods.terms import TOGETHER, Block, Design, adjacent_block, own_blocks, word_pair_blocks
 from rle_cli.stats import noise_threshold
 
 # No error is reported below this share of the scores' spread. On a model that the surrogate fits
 # perfectly, what is left of the penalty would otherwise stand out as pairs.
 ERROR_FLOOR = 2e-3
-_FIRST_PENALTIES = {
-    "count": 10,
-    "present": 10,
-    "home": 20,
-    "first": 30,
-    "last": 30,
-    "neighbours": 60,
-    "strong": 1,
-}
+_FIRST_PENALTIES = {"count": 10, "present": 10, "home": 20, "first": 30, "last": 30, "neighbours": 60, "strong": 1}
 _OTHER_PENALTY = 100
 _MOST_STRANGERS = 100
 _MOST_STRONG_PAIRS = 30
@@ -77,9 +62,7 @@ class Surrogate:
 
     def stderr(self, readers: Array) -> Array:
         """The errors of `effects @ readers`."""
-        return np.maximum(
-            self.mean_slope * self.ridge.stderr(self.solution, self.left_out, readers), ERROR_FLOOR
-        )
+        return np.maximum(self.mean_slope * self.ridge.stderr(self.solution, self.left_out, readers), ERROR_FLOOR)
 
 
 class SurrogateFitter:
@@ -94,17 +77,13 @@ class SurrogateFitter:
         Every choice is made without each fifth layout; those give the fidelity, and then join in.
         """
         everything = np.arange(len(scores))
-        held_out = (everything % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1) & (
-            len(scores) >= _FEWEST_TO_HOLD_OUT
-        )
+        held_out = (everything % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1) & (len(scores) >= _FEWEST_TO_HOLD_OUT)
         rows = everything[~held_out]
         best = self._choose(rows, scores[rows])
         index = best.ridge.predict(best.solution, best.design.matrix)
         fidelity = None
         if held_out.any() and np.ptp(scores[held_out]) > 0:
-            fidelity = float(
-                1 - np.mean((scores - best.link(index))[held_out] ** 2) / scores[held_out].var()
-            )
+            fidelity = float(1 - np.mean((scores - best.link(index))[held_out] ** 2) / scores[held_out].var())
         index[rows] = best.left_out
         start = (index, best.link) if best.through_link else None
         final = self._solve(best.design, everything, scores, start, best.prior, rounds=1)
@@ -115,9 +94,7 @@ class SurrogateFitter:
         n = self._layouts.shape[1]
         neighbours = pair_ids(self._edges[:, 0], self._edges[:, 1], n)
         blocks = own_blocks(self._layouts, self._ordered)
-        blocks.append(
-            adjacent_block("neighbours", self._layouts, self._edges, neighbours, has_mean=True)
-        )
+        blocks.append(adjacent_block("neighbours", self._layouts, self._edges, neighbours, has_mean=True))
         first = self._solve(Design(blocks), rows, scores, None, _Prior(np.ones(n)), rounds=4)
         plain = self._refine(first, blocks, rows, scores)
         importance = first.prior.importance
@@ -126,26 +103,18 @@ class SurrogateFitter:
         strangers = np.setdiff1d(pair_ids(*np.triu_indices(n, 1), n), neighbours)
         promise = np.outer(importance, importance).ravel()[strangers]
         likeliest = strangers[np.argsort(-promise, kind="stable")[:_MOST_STRANGERS]]
-        design = Design(
-            plain.design.blocks + word_pair_blocks(self._layouts, self._edges, likeliest)
-        )
+        design = Design(plain.design.blocks + word_pair_blocks(self._layouts, self._edges, likeliest))
         if plain.through_link:
-            continued = self._solve(
-                design, rows, scores, (plain.left_out, plain.link), plain.prior, rounds=4
-            )
+            continued = self._solve(design, rows, scores, (plain.left_out, plain.link), plain.prior, rounds=4)
             if continued.residuals.var() < _NEARLY_EXACT:
                 return continued
         afresh = self._solve(design, rows, scores, None, _Prior(importance), rounds=4)
         return continued if plain.through_link and not _beats(afresh, plain) else afresh
 
-    def _refine(
-        self, best: Surrogate, blocks: list[Block], rows: Array, scores: Array
-    ) -> Surrogate:
+    def _refine(self, best: Surrogate, blocks: list[Block], rows: Array, scores: Array) -> Surrogate:
         for _ in range(_MOST_REFINEMENTS):
             design = Design(blocks + self._strong_pairs(best, rows))
-            refined = self._solve(
-                design, rows, scores, (best.left_out, best.link), best.prior, rounds=2
-            )
+            refined = self._solve(design, rows, scores, (best.left_out, best.link), best.prior, rounds=2)
             # The first step is judged leniently: where the link is as good, it is the sounder fit.
             if not (_beats(refined, best) if best.through_link else not _beats(best, refined)):
                 break
@@ -157,50 +126,24 @@ class SurrogateFitter:
         return best
 
     def _solve(
-        self,
-        design: Design,
-        rows: Array,
-        scores: Array,
-        start: tuple[Array, Link] | None,
-        prior: _Prior,
-        rounds: int,
+        self, design: Design, rows: Array, scores: Array, start: tuple[Array, Link] | None, prior: _Prior, rounds: int
     ) -> Surrogate:
         """One step through the link from `start`, an index and its link, or a fit with no link yet."""
-        ridge = Ridge(
-            design.matrix[rows], *(_linearised(scores, *start) if start else _unbent(scores))
-        )
+        ridge = Ridge(design.matrix[rows], *(_linearised(scores, *start) if start else _unbent(scores)))
         solution, prior = self._tune(design, ridge, prior, rounds)
         left_out = ridge.left_out(solution)
         link = fit_link(left_out, scores)
-        return Surrogate(
-            design,
-            ridge,
-            solution,
-            prior,
-            left_out,
-            link,
-            scores - link(left_out),
-            start is not None,
-        )
+        return Surrogate(design, ridge, solution, prior, left_out, link, scores - link(left_out), start is not None)
 
-    def _tune(
-        self, design: Design, ridge: Ridge, prior: _Prior, rounds: int
-    ) -> tuple[Solution, _Prior]:
+    def _tune(self, design: Design, ridge: Ridge, prior: _Prior, rounds: int) -> tuple[Solution, _Prior]:
         for _ in range(rounds):
             penalties = np.array(
-                [
-                    prior.penalties.get(name, _FIRST_PENALTIES.get(name, _OTHER_PENALTY))
-                    for name in design.group_names
-                ]
+                [prior.penalties.get(name, _FIRST_PENALTIES.get(name, _OTHER_PENALTY)) for name in design.group_names]
             )
             solution = ridge.solve(penalties[design.groups] / design.scales(prior.importance))
-            importance = (
-                _importance(design, solution.coefficients) if self._ordered else prior.importance
-            )
+            importance = _importance(design, solution.coefficients) if self._ordered else prior.importance
             likeliest = solution.likeliest_penalties(design.groups, design.scales(importance))
-            prior = _Prior(
-                importance, dict(zip(design.group_names, likeliest.tolist(), strict=True))
-            )
+            prior = _Prior(importance, dict(zip(design.group_names, likeliest.tolist(), strict=True)))
         return solution, prior
 
     def _strong_pairs(self, surrogate: Surrogate, rows: Array) -> list[Block]:
@@ -215,11 +158,7 @@ class SurrogateFitter:
     def _evidence(self, surrogate: Surrogate, rows: Array) -> Evidence:
         adjacent, order, near = (
             surrogate.design.pair_matrix(names, surrogate.effects)
-            for names in (
-                ("neighbours", "strangers", "strong"),
-                ("order", "strangers' order"),
-                ("near",),
-            )
+            for names in (("neighbours", "strangers", "strong"), ("order", "strangers' order"), ("near",))
         )
         slopes = surrogate.link.slope(surrogate.left_out) / surrogate.mean_slope
         return self._instruments.evidence(
@@ -250,8 +189,6 @@ def _importance(design: Design, coefficients: Array) -> Array:
     """Words that matter alone or in company are the ones whose other terms are likely to matter."""
     own = (coefficients[design.columns("count")] + coefficients[design.columns("present")]) ** 2
     together = design.pair_matrix(TOGETHER, coefficients) ** 2
-    evidence = [
-        size / size.mean() for size in (own, (together + together.T).sum(axis=1)) if size.any()
-    ]
+    evidence = [size / size.mean() for size in (own, (together + together.T).sum(axis=1)) if size.any()]
     importance = (np.mean(evidence, axis=0) + 0.2) ** 0.6 if evidence else np.ones(design.n)
     return importance / importance.mean()

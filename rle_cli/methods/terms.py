@@ -43,9 +43,7 @@ def own_blocks(layouts: Array, ordered: bool) -> list[Block]:
     return blocks
 
 
-def adjacent_block(
-    name: str, layouts: Array, edges: Array, cells: Array, has_mean: bool = False
-) -> Block:
+def adjacent_block(name: str, layouts: Array, edges: Array, cells: Array, has_mean: bool = False) -> Block:
     formed = np.isin(cells, pair_ids(edges[:, 0], edges[:, 1], layouts.shape[1]))
     return Block(name, adjacency(layouts, edges)[:, cells].toarray(), cells, has_mean, formed)
 
@@ -77,18 +75,8 @@ def word_pair_blocks(layouts: Array, edges: Array, strangers: Array) -> list[Blo
         surplus = np.minimum(sums_by_part(layouts, 1), 3).astype(np.int8) - 1
         i, j = np.triu_indices(n, 1)
         blocks += [
-            Block(
-                "together",
-                (surplus[:, i] < 0) & (surplus[:, j] < 0),
-                pair_ids(i, j, n),
-                in_input=0.0,
-            ),
-            Block(
-                "copies together",
-                surplus[:, forward // n] * surplus[:, forward % n],
-                forward,
-                in_input=0.0,
-            ),
+            Block("together", (surplus[:, i] < 0) & (surplus[:, j] < 0), pair_ids(i, j, n), in_input=0.0),
+            Block("copies together", surplus[:, forward // n] * surplus[:, forward % n], forward, in_input=0.0),
         ]
     return [block for block in blocks if block.values.size]
 
@@ -108,15 +96,11 @@ class Design:
         self.matrix = np.hstack([*(block.values for block in blocks), *sums], dtype=np.float32)
         sizes = [block.values.shape[1] for block in blocks] + [1] * len(with_mean)
         self.groups = np.repeat(np.arange(len(sizes)), sizes)
-        self.group_names = [block.name for block in blocks] + [
-            f"mean of {block.name}" for block in with_mean
-        ]
+        self.group_names = [block.name for block in blocks] + [f"mean of {block.name}" for block in with_mean]
 
     def columns(self, name: str) -> Array:
         """A group's columns; none if the design has no such group."""
-        return np.flatnonzero(
-            self.groups == (self.group_names.index(name) if name in self.group_names else -1)
-        )
+        return np.flatnonzero(self.groups == (self.group_names.index(name) if name in self.group_names else -1))
 
     def together(self) -> Array:
         """(columns, pairs): turns coefficients into each pair's effect of being present together."""
@@ -141,11 +125,7 @@ class Design:
         scales = np.ones(len(self.groups))
         for block in self.blocks:
             if block.name != "strong":
-                by_term = (
-                    importance
-                    if block.cells is None
-                    else np.outer(importance, importance).ravel()[block.cells]
-                )
+                by_term = importance if block.cells is None else np.outer(importance, importance).ravel()[block.cells]
                 scales[self.columns(block.name)] = by_term
         return scales
 

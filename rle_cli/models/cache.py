@@ -20,26 +20,14 @@ def file_revision(*paths: Path) -> str:
     for path in paths:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    combined = (
-        digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
-    )
+    combined = digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
     return f"sha256:{combined}"
 
 
 def model_files(folder: Path) -> list[Path]:
     """The files that make up a model folder, without a trainer's own state."""
-    training = (
-        "optimizer",
-        "scheduler",
-        "rng_state",
-        "trainer_state",
-        "training_args",
-        "README",
-        ".",
-    )
-    return sorted(
-        path for path in folder.iterdir() if path.is_file() and not path.name.startswith(training)
-    )
+    training = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args", "README", ".")
+    return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(training))
 
 
 def hub_revision(repository: str, *filenames: str) -> str | None:

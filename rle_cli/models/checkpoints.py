@@ -40,9 +40,7 @@ def count_classes(skeleton: Any, state: dict[str, Any], path: Path) -> int:
     """The checkpoint's number of classes, read where the architecture has its last layer."""
     head = [key for key, tensor in skeleton.state_dict().items() if tensor.dim() >= 2][-1]
     if head not in state:
-        raise UsageError(
-            f"--weights {path} has no classifier {head!r}; is --model its architecture?"
-        )
+        raise UsageError(f"--weights {path} has no classifier {head!r}; is --model its architecture?")
     return len(state[head])
 
 

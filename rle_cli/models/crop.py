@@ -24,9 +24,7 @@ class Crop:
             image = image.convert("L")
         if self.mode == "center":
             image = trim_sliver(image)
-        image = image.resize(
-            self._scaled(*image.size), Image.Resampling[self.interpolation.upper()]
-        )
+        image = image.resize(self._scaled(*image.size), Image.Resampling[self.interpolation.upper()])
         height, width = self.size
         canvas = Image.new("RGB", (width, height), tuple(self.border))
         canvas.paste(image, (_offset(width, image.width), _offset(height, image.height)))

@@ -20,12 +20,11 @@ def load_estimator(path: Path, modality: Modality | None, settings: Settings) ->
     return wrap_estimator(joblib.load(path), str(path), file_revision(path), modality, settings)
 
 
-def wrap_estimator(
-    estimator: Any, name: str, revision: str, modality: Modality | None, settings: Settings
-) -> Model:
+def wrap_estimator(estimator: Any, name: str, revision: str, modality: Modality | None, settings: Settings) -> Model:
     if not hasattr(estimator, "predict"):
         raise UsageError(
-            f"--model {name} holds a {type(estimator).__name__}, which cannot predict; save the fitted estimator or Pipeline itself"
+            f"--model {name} holds a {type(estimator).__name__}, which cannot predict; save the fitted estimator or "
+            "Pipeline itself"
         )
     try:
         if hasattr(estimator, "__sklearn_tags__"):
@@ -37,20 +36,13 @@ def wrap_estimator(
     # A Pipeline that starts with a vectoriser takes strings and knows no columns.
     reads_text = isinstance(estimator, Pipeline) and count is None and modality != "tabular"
     predict, labels, scores = _output(estimator)
-    steps = {
-        "features": None if features is None else list(map(str, features)),
-        "feature_count": count and int(count),
-    }
+    steps = {"features": None if features is None else list(map(str, features)), "feature_count": count and int(count)}
     card = ModelCard(name, revision, "text" if reads_text else "tabular", labels, scores, steps)
     by_position = features is None and count is not None
-    model = FunctionModel(
-        card, (lambda rows: predict(rows.to_numpy())) if by_position else predict, settings
-    )
+    model = FunctionModel(card, (lambda rows: predict(rows.to_numpy())) if by_position else predict, settings)
     model.engine = "scikit-learn"
     if by_position:
-        model.notices = (
-            "The model knows no column names, so the file's columns were taken in order.",
-        )
+        model.notices = ("The model knows no column names, so the file's columns were taken in order.",)
     return model
 
 
@@ -60,11 +52,7 @@ def _output(estimator: Any) -> tuple[Any, list[str] | None, Scores]:
     if classes is None:
         return estimator.predict, None, "raw"
     if isinstance(classes, list):  # several outputs: the probability of each one's last class
-        return (
-            lambda rows: np.column_stack([p[:, -1] for p in estimator.predict_proba(rows)]),
-            None,
-            "probabilities",
-        )
+        return (lambda rows: np.column_stack([p[:, -1] for p in estimator.predict_proba(rows)]), None, "probabilities")
     labels = [str(label) for label in classes]
     if hasattr(estimator, "predict_proba"):
         return estimator.predict_proba, labels, "probabilities"

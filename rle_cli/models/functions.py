@@ -26,11 +26,7 @@ class FunctionModel(Model):
         self._batcher = Batcher(settings.batch_size or _BATCH_SIZES[card.modality])
 
     def prepare(self, content: Any) -> Any:
-        return (
-            Crop(**self.card.preprocessing["crop"])(content)
-            if self.card.modality == "image"
-            else content
-        )
+        return Crop(**self.card.preprocessing["crop"])(content) if self.card.modality == "image" else content
 
     def predict(self, inputs: Any, advance: Advance) -> Array:
         outputs = self._batcher.run(self._call, inputs, advance)
@@ -76,16 +72,10 @@ def load_function(path: Path, name: str, modality: Modality | None, settings: Se
     return wrap_function(function, f"{path}:{name}", revision, modality, settings)
 
 
-def wrap_function(
-    function: Any, name: str, revision: str, modality: Modality | None, settings: Settings
-) -> Model:
+def wrap_function(function: Any, name: str, revision: str, modality: Modality | None, settings: Settings) -> Model:
     if modality is None:
-        raise UsageError(
-            "the inputs are of several kinds; say which the function takes with --modality"
-        )
+        raise UsageError("the inputs are of several kinds; say which the function takes with --modality")
     side = settings.image_size or 224
     steps = {"crop": {"size": [side, side], "resize": [side, side]}} if modality == "image" else {}
     labels = [str(label) for label in getattr(function, "labels", ())] or None
-    return FunctionModel(
-        ModelCard(name, revision, modality, labels, None, steps), function, settings
-    )
+    return FunctionModel(ModelCard(name, revision, modality, labels, None, steps), function, settings)

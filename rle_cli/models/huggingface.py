@@ -27,53 +27,34 @@ def load_huggingface(name: str, settings: Settings) -> Model:
     elif type(config) in transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
         loader = transformers.AutoModelForSequenceClassification
     else:
-        raise UsageError(
-            f"--model {name} is a {config.model_type} model, not an image or text classifier"
-        )
+        raise UsageError(f"--model {name} is a {config.model_type} model, not an image or text classifier")
     network, loading = loader.from_pretrained(
         name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
     )
     # transformers would fill these with random numbers.
-    if missing := sorted(
-        key for key in loading["missing_keys"] if "num_batches_tracked" not in key
-    ):
+    if missing := sorted(key for key in loading["missing_keys"] if "num_batches_tracked" not in key):
         raise UsageError(
             f"--model {name} has no trained classifier head (it lacks {missing[0]}); choose a fine-tuned model"
         )
     local = Path(name).is_dir()
-    revision = (
-        file_revision(*model_files(Path(name))) if local else hub_revision(name, "config.json")
-    )
-    return wrap_transformer(
-        network.eval(), name, revision or "unknown", settings, cacheable=bool(revision)
-    )
+    revision = file_revision(*model_files(Path(name))) if local else hub_revision(name, "config.json")
+    return wrap_transformer(network.eval(), name, revision or "unknown", settings, cacheable=bool(revision))
 
 
-def wrap_transformer(
-    network: Any, name: str, revision: str, settings: Settings, cacheable: bool
-) -> Model:
+def wrap_transformer(network: Any, name: str, revision: str, settings: Settings, cacheable: bool) -> Model:
     config = network.config
     labels = [str(config.id2label[index]) for index in range(config.num_labels)]
-    kinds: dict[str | None, Scores] = {
-        "regression": "raw",
-        "multi_label_classification": "multilabel",
-    }
+    kinds: dict[str | None, Scores] = {"regression": "raw", "multi_label_classification": "multilabel"}
     scores = kinds.get(config.problem_type, "logits")
     if network.main_input_name == "pixel_values":
-        crop = _ProcessorCrop(
-            transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
-        )
+        crop = _ProcessorCrop(transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False))
         card = ModelCard(name, revision, "image", labels, scores, crop.steps)
         return ImageModel(card, lambda: network, settings, crop, cacheable)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise UsageError(
-            f"--model {name} has no tokenizer; save it there with tokenizer.save_pretrained"
-        )
+        raise UsageError(f"--model {name} has no tokenizer; save it there with tokenizer.save_pretrained")
     steps = {"tokenizer": type(tokenizer).__name__, "window": token_window(network, tokenizer)}
-    return TextModel(
-        ModelCard(name, revision, "text", labels, scores, steps), network, tokenizer, settings
-    )
+    return TextModel(ModelCard(name, revision, "text", labels, scores, steps), network, tokenizer, settings)
 
 
 class _ProcessorCrop:
@@ -84,10 +65,7 @@ class _ProcessorCrop:
 
     def __init__(self, processor: Any) -> None:
         self._processor = processor
-        flat = [
-            self._process(Image.new("RGB", (256, 256), colour))
-            for colour in ("black", "white", "red")
-        ]
+        flat = [self._process(Image.new("RGB", (256, 256), colour)) for colour in ("black", "white", "red")]
         black, white, red = (planes[len(planes) // 2, planes.shape[1] // 2] for planes in flat)
         self._std, self._mean = 1 / (white - black), -black / (white - black)
         self._bgr = bool((red * self._std + self._mean)[0] < 0.5)

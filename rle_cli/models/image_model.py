@@ -75,9 +75,7 @@ class ImageModel(Model):
         from rle_cli.models.torch_engine import TorchEngine
 
         pixels = picture.shape[0] * picture.shape[1]
-        return TorchEngine(
-            self._network, self.device, self.precision, self._settings.batch_size, pixels
-        )
+        return TorchEngine(self._network, self.device, self.precision, self._settings.batch_size, pixels)
 
 
 def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> dict[str, Any]:
@@ -88,9 +86,7 @@ def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> 
         fields |= {"size": (side, side), "resize": (scaled, scaled)}
     channels = 1 if crop.grey else 3
     return {
-        "crop": {
-            key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()
-        },
+        "crop": {key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()},
         "mean": np.resize(settings.mean or mean, channels).tolist(),
         "std": np.resize(settings.std or std, channels).tolist(),
     }

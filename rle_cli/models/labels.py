@@ -11,7 +11,7 @@ from rle_cli.textfiles import read_text
 
 def labels_file(given: Sequence[str]) -> Path | None:
     """The file that the option names, if it names one and not the classes themselves."""
-    if len(given) == 1 and (os.path.isfile(given[0]) or given[0].endswith((".txt", ".json"))):  # noqa: PTH113
+    if len(given) == 1 and (os.path.isfile(given[0]) or given[0].endswith((".txt", ".json"))):
         return Path(given[0])
     return None
 

@@ -13,10 +13,7 @@ from rle_cli.models.image_model import ImageModel
 from rle_cli.models.labels import read_labels
 from rle_cli.settings import Modality, Settings
 
-DEFAULT_MODELS = {
-    "image": "resnet50",
-    "text": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-}
+DEFAULT_MODELS = {"image": "resnet50", "text": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
 UNVERSIONED = "unversioned"
 _ESTIMATOR_SUFFIXES = (".joblib", ".pkl")
 _CHECKPOINT_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".bin")
@@ -43,7 +40,8 @@ def load_model(settings: Settings, modality: Modality | None, live: Any = None) 
             model = _wrap(live, modality, settings)
         elif name is None:
             raise UsageError(
-                "tables have no default model; give --model FILE.joblib or FILE.py:FUNCTION, or --column NAME to explain a column of texts"
+                "tables have no default model; give --model FILE.joblib or FILE.py:FUNCTION, or --column NAME to "
+                "explain a column of texts"
             )
         elif path := model_path(name):
             model = _load_local(name, path, modality, settings)
@@ -79,9 +77,7 @@ def _load_local(name: str, path: Path, modality: Modality | None, settings: Sett
             f"--model {path} is not a whole model; for a checkpoint, use --model ARCHITECTURE --weights {path}"
         )
     if not (path / "config.json").is_file():
-        raise UsageError(
-            f"--model {path} has no config.json; save the model there with save_pretrained"
-        )
+        raise UsageError(f"--model {path} has no config.json; save the model there with save_pretrained")
     if b'"pretrained_cfg"' in (path / "config.json").read_bytes():
         return timm_models.load_timm(f"local-dir:{path}", settings)
     from rle_cli.models.huggingface import load_huggingface
@@ -125,17 +121,13 @@ def _refuse_unused_options(model: Model, settings: Settings) -> None:
     normalised = cropped and isinstance(model, ImageModel)
     architecture = normalised and model_path(settings.model or "") is None
     unused = {
-        "--weights goes with a timm or torchvision architecture": settings.weights
-        and not architecture,
-        "--mean and --std go with a timm, torchvision or .pt2 model": (
-            settings.mean or settings.std
-        )
+        "--weights goes with a timm or torchvision architecture": settings.weights and not architecture,
+        "--mean and --std go with a timm, torchvision or .pt2 model": (settings.mean or settings.std)
         and not normalised,
         "--image-size is set by this model's own processor": settings.image_size
         and model.card.modality == "image"
         and not cropped,
-        "--precision goes with a torch model that rle loads itself": settings.precision
-        != model.precision,
+        "--precision goes with a torch model that rle loads itself": settings.precision != model.precision,
     }
     for message, applies in unused.items():
         if applies:

@@ -37,9 +37,7 @@ class OpenVinoEngine:
         options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": min(most_streams, 32)}
         compiled = core.compile_model(converted, "CPU", options)
         # Twice the streams, so that the next picture is ready when a core comes free.
-        self._queue = openvino.AsyncInferQueue(
-            compiled, 2 * int(compiled.get_property("NUM_STREAMS"))
-        )
+        self._queue = openvino.AsyncInferQueue(compiled, 2 * int(compiled.get_property("NUM_STREAMS")))
         self._queue.set_callback(_keep_output)
         self._outputs = compiled.output(0).shape[1]
 
@@ -76,9 +74,7 @@ def open_engine(key: Any | None, network: Callable[[], Any], picture: Array) -> 
         reason = str(refusal)
         _keep(folder, lambda to: (to / "refused.txt").write_text(reason, encoding="utf-8"))
         raise
-    _keep(
-        folder, lambda to: openvino.save_model(converted, to / "model.xml", compress_to_fp16=False)
-    )
+    _keep(folder, lambda to: openvino.save_model(converted, to / "model.xml", compress_to_fp16=False))
     return engine
 
 

@@ -27,9 +27,7 @@ def target_scores(outputs: Array, targets: Sequence[int], scores: Scores, scale:
         return chosen
     if scores == "probabilities":
         if outputs.min() < -1e-6 or outputs.max() > 1 + 1e-6:
-            raise InputError(
-                "the model returned numbers outside 0 to 1 as probabilities; set --scores"
-            )
+            raise InputError("the model returned numbers outside 0 to 1 as probabilities; set --scores")
         if scale == "probability":
             return chosen
         # The other classes' sum keeps its digits where 1 - p has lost them.
@@ -65,9 +63,7 @@ def find_target(wanted: str, labels: Sequence[str]) -> int:
     """A class by its label, by one of a label's comma-separated names, or by its index."""
     folded = wanted.strip().casefold()
     matches = [i for i, label in enumerate(labels) if label == wanted] or [
-        i
-        for i, label in enumerate(labels)
-        if folded in (label.casefold(), *label.casefold().split(", "))
+        i for i, label in enumerate(labels) if folded in (label.casefold(), *label.casefold().split(", "))
     ]
     if len(matches) > 1:
         listed = "; ".join(f"{index} ({labels[index]})" for index in matches)
@@ -77,11 +73,5 @@ def find_target(wanted: str, labels: Sequence[str]) -> int:
     if folded.isdecimal() and int(folded) < len(labels):
         return int(folded)
     names = [name for label in labels for name in label.split(", ")]
-    hint = (
-        f" The classes are: {', '.join(labels)}."
-        if len(labels) <= 12
-        else did_you_mean(wanted, names)
-    )
-    raise UsageError(
-        f"--target {wanted!r} is neither a label nor an index from 0 to {len(labels) - 1}.{hint}"
-    )
+    hint = f" The classes are: {', '.join(labels)}." if len(labels) <= 12 else did_you_mean(wanted, names)
+    raise UsageError(f"--target {wanted!r} is neither a label nor an index from 0 to {len(labels) - 1}.{hint}")

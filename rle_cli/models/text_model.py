@@ -23,9 +23,7 @@ def token_window(network: Any, tokenizer: Any) -> int | None:
     table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:
         positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from there
-    return min(
-        (n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_WINDOW), default=None
-    )
+    return min((n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_WINDOW), default=None)
 
 
 class TextModel(Model):
@@ -47,16 +45,11 @@ class TextModel(Model):
             network.config.pad_token_id = -1  # decoders refuse batches without one; no token has it
 
     def prepare(self, content: str) -> str:
-        if (
-            self._window is None
-            or len(self.tokenizer(content, verbose=False)["input_ids"]) <= self._window
-        ):
+        if self._window is None or len(self.tokenizer(content, verbose=False)["input_ids"]) <= self._window:
             return content
         # Shuffles repeat long parts, so the cut leaves them room.
         room = self._window * 9 // 10
-        kept = self.tokenizer(
-            content, truncation=True, max_length=room, return_offsets_mapping=True
-        )
+        kept = self.tokenizer(content, truncation=True, max_length=room, return_offsets_mapping=True)
         end = max(end for _, end in kept["offset_mapping"])
         word_end = content.rfind(" ", max(0, end - 30), end + 1)
         return content[: word_end if word_end > 0 else end].rstrip()
@@ -70,13 +63,9 @@ class TextModel(Model):
         outputs, order = [], []
         with torch.inference_mode(), computing_in(self.precision, self.device):
             for length, rows in by_length.items():
-                fields = torch.tensor(
-                    [[encoded[name][row] for name in names] for row in rows], device=self.device
-                )
+                fields = torch.tensor([[encoded[name][row] for name in names] for row in rows], device=self.device)
                 outputs += self._batcher(length).run(
-                    lambda batch: (
-                        self._network(**dict(zip(names, batch.unbind(1), strict=True))).logits
-                    ),
+                    lambda batch: self._network(**dict(zip(names, batch.unbind(1), strict=True))).logits,
                     fields,
                     advance,
                 )
@@ -88,9 +77,7 @@ class TextModel(Model):
         if not self.tokenizer.is_fast:
             raise UsageError("gradient methods need a tokenizer that gives character offsets")
         self._network.set_attn_implementation("eager")  # the fused one has no second derivative
-        encoded = self.tokenizer(original, return_offsets_mapping=True, return_tensors="pt").to(
-            self.device
-        )
+        encoded = self.tokenizer(original, return_offsets_mapping=True, return_tensors="pt").to(self.device)
         starts, ends = encoded.pop("offset_mapping")[0].T
         bounds = torch.tensor(spans, device=self.device)
         overlap = ((starts < bounds[:, 1:]) & (ends > bounds[:, :1])).float()  # (parts, tokens)
@@ -110,17 +97,11 @@ class TextModel(Model):
 
     def _encode(self, texts: list[str]) -> Any:
         # With every word deleted, a tokenizer that adds no special tokens would give nothing.
-        nothing = (
-            "" if self.tokenizer.num_special_tokens_to_add() else self.tokenizer.eos_token or " "
-        )
+        nothing = "" if self.tokenizer.num_special_tokens_to_add() else self.tokenizer.eos_token or " "
         return self.tokenizer(
-            [text or nothing for text in texts],
-            truncation=bool(self._window),
-            max_length=self._window,
+            [text or nothing for text in texts], truncation=bool(self._window), max_length=self._window
         )
 
     def _batcher(self, length: int) -> Batcher:
         tokens = _TOKENS_IN_A_BATCH[self.device.partition(":")[0]]
-        return self._batchers.setdefault(
-            length, Batcher(self._batch_size or max(1, tokens // max(length, 1)))
-        )
+        return self._batchers.setdefault(length, Batcher(self._batch_size or max(1, tokens // max(length, 1))))

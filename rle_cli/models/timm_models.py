@@ -40,9 +40,7 @@ def is_timm_name(name: str) -> bool:
 def unknown_model(name: str) -> UsageError:
     import timm
 
-    return UsageError(
-        f"--model {name!r} is no timm model, hub id or file.{did_you_mean(name, timm.list_models())}"
-    )
+    return UsageError(f"--model {name!r} is no timm model, hub id or file.{did_you_mean(name, timm.list_models())}")
 
 
 def load_timm(name: str, settings: Settings) -> ImageModel:
@@ -50,38 +48,22 @@ def load_timm(name: str, settings: Settings) -> ImageModel:
     if not network.num_classes:
         raise UsageError(f"--model {name} has no classifier head; choose a fine-tuned model")
     source = network.pretrained_cfg
-    repository = (
-        name.removeprefix("hf-hub:") if name.startswith("hf-hub:") else source.get("hf_hub_id")
-    )
+    repository = name.removeprefix("hf-hub:") if name.startswith("hf-hub:") else source.get("hf_hub_id")
     if settings.weights:
         card = timm_card(network, name, file_revision(settings.weights), None, settings)
     elif name.startswith("local-dir:"):
         folder = Path(name.removeprefix("local-dir:"))
-        card = timm_card(
-            network,
-            str(folder),
-            file_revision(*model_files(folder)),
-            timm_labels(network),
-            settings,
-        )
+        card = timm_card(network, str(folder), file_revision(*model_files(folder)), timm_labels(network), settings)
     else:
         revision = repository and hub_revision(repository, *_WEIGHT_FILES)
-        card = timm_card(
-            network,
-            repository or name,
-            revision or source.get("url", ""),
-            timm_labels(network),
-            settings,
-        )
+        card = timm_card(network, repository or name, revision or source.get("url", ""), timm_labels(network), settings)
         with contextlib.suppress(OSError):  # a read-only cache only costs time
             _card_file(name, settings).parent.mkdir(parents=True, exist_ok=True)
             _card_file(name, settings).write_text(json.dumps(asdict(card)), encoding="utf-8")
     return ImageModel(card, lambda: network, settings)
 
 
-def timm_card(
-    network: Any, name: str, revision: str, labels: list[str] | None, settings: Settings
-) -> ModelCard:
+def timm_card(network: Any, name: str, revision: str, labels: list[str] | None, settings: Settings) -> ModelCard:
     import timm
 
     config = timm.data.resolve_model_data_config(network)
@@ -126,13 +108,9 @@ def _with_weights(name: str, path: Path) -> Any:
     skeleton = timm.create_model(name, num_classes=2)
     first_filters = state.get(f"{skeleton.pretrained_cfg.get('first_conv')}.weight")
     channels = 3 if first_filters is None else first_filters.shape[1]
-    network = timm.create_model(
-        name, num_classes=count_classes(skeleton, state, path), in_chans=channels
-    )
+    network = timm.create_model(name, num_classes=count_classes(skeleton, state, path), in_chans=channels)
     return load_state(network, state, path)
 
 
 def _card_file(name: str, settings: Settings) -> Path:
-    return cache_path(
-        "timm", [name, version("timm"), settings.image_size, settings.mean, settings.std]
-    )
+    return cache_path("timm", [name, version("timm"), settings.image_size, settings.mean, settings.std])

@@ -17,17 +17,11 @@ _BATCH_SIZES = {"cpu": 4, "mps": 64, "cuda": 256}
 class PixelNetwork(torch.nn.Module):
     """A network with its normalisation inside: it takes (m, H, W, 3) pixels from 0 to 255."""
 
-    def __init__(
-        self, network: Any, mean: Sequence[float], std: Sequence[float], bgr: bool = False
-    ) -> None:
+    def __init__(self, network: Any, mean: Sequence[float], std: Sequence[float], bgr: bool = False) -> None:
         super().__init__()
         self.network, self.bgr = network, bgr
-        self.register_buffer(
-            "mean", 255 * torch.tensor(list(mean), dtype=torch.float32).view(1, -1, 1, 1)
-        )
-        self.register_buffer(
-            "std", 255 * torch.tensor(list(std), dtype=torch.float32).view(1, -1, 1, 1)
-        )
+        self.register_buffer("mean", 255 * torch.tensor(list(mean), dtype=torch.float32).view(1, -1, 1, 1))
+        self.register_buffer("std", 255 * torch.tensor(list(std), dtype=torch.float32).view(1, -1, 1, 1))
 
     def forward(self, pixels: Any) -> Any:
         planes = pixels.permute(0, 3, 1, 2)[:, : self.mean.shape[1]].float()
@@ -41,9 +35,7 @@ class PixelNetwork(torch.nn.Module):
 class TorchEngine:
     name = "torch"
 
-    def __init__(
-        self, network: Any, device: str, precision: str, batch_size: int | None, pixels: int
-    ) -> None:
+    def __init__(self, network: Any, device: str, precision: str, batch_size: int | None, pixels: int) -> None:
         self._network = network.to(device)
         self._device, self._precision = device, precision
         if device.startswith("cuda"):
@@ -57,16 +49,11 @@ class TorchEngine:
         with torch.inference_mode(), computing_in(self._precision, self._device):
             if isinstance(pictures, Mosaic):
                 pixels, index, slots, shifts = (
-                    self._place(part)
-                    for part in (pictures.pixels, pictures.index, pictures.slots, pictures.shifts)
+                    self._place(part) for part in (pictures.pixels, pictures.index, pictures.slots, pictures.shifts)
                 )
-                outputs = self._batcher.run(
-                    lambda rows: self._network(pixels[index + rows[:, slots]]), shifts, advance
-                )
+                outputs = self._batcher.run(lambda rows: self._network(pixels[index + rows[:, slots]]), shifts, advance)
             else:
-                outputs = self._batcher.run(
-                    lambda rows: self._network(self._place(rows)), pictures, advance
-                )
+                outputs = self._batcher.run(lambda rows: self._network(self._place(rows)), pictures, advance)
             # One copy at the end, so that a GPU never waits for the host between batches.
             return torch.cat(outputs).float().cpu().numpy()
 

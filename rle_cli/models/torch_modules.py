@@ -26,9 +26,7 @@ class _FixedBatch(torch.nn.Module):
     def forward(self, pictures: Any) -> Any:
         count = pictures.shape[0]
         filled = torch.cat([pictures, pictures[:1].expand(-count % self.size, -1, -1, -1)])
-        return torch.cat([self.network(batch.contiguous()) for batch in filled.split(self.size)])[
-            :count
-        ]
+        return torch.cat([self.network(batch.contiguous()) for batch in filled.split(self.size)])[:count]
 
 
 def load_export(path: Path, settings: Settings) -> ImageModel:
@@ -37,21 +35,15 @@ def load_export(path: Path, settings: Settings) -> ImageModel:
     shapes = [node.meta["val"].shape for node in program.graph.nodes if node.name in names]
     if len(shapes) != 1 or len(shapes[0]) != 4:
         raise UsageError(
-            f"--model {path} should take one (batch, channels, height, width) tensor; wrap any other export in a function"
+            f"--model {path} should take one (batch, channels, height, width) tensor; wrap any other export in a "
+            "function"
         )
     batch, channels, height, width = (size if isinstance(size, int) else None for size in shapes[0])
-    if any(
-        node.target == torch.ops.aten.batch_norm.default and node.args[5]
-        for node in program.graph.nodes
-    ):
-        raise UsageError(
-            f"--model {path} was exported in training mode; call .eval() before exporting"
-        )
+    if any(node.target == torch.ops.aten.batch_norm.default and node.args[5] for node in program.graph.nodes):
+        raise UsageError(f"--model {path} was exported in training mode; call .eval() before exporting")
     network = _FixedBatch(program.module(), batch) if batch else program.module()
     size = (height or 224, width or 224)
-    return _plain(
-        network, str(path), file_revision(path), Crop(size, size, grey=channels == 1), settings
-    )
+    return _plain(network, str(path), file_revision(path), Crop(size, size, grey=channels == 1), settings)
 
 
 def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> Model:
@@ -66,9 +58,7 @@ def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> M
 
         return wrap_transformer(network, source, revision, settings, cacheable=False)
     if modality != "image":
-        raise UsageError(
-            f"a torch module is given pictures; for {modality} input, pass a function that calls it"
-        )
+        raise UsageError(f"a torch module is given pictures; for {modality} input, pass a function that calls it")
     if hasattr(module, "pretrained_cfg"):
         card = timm_card(network, name, revision, timm_labels(network), settings)
         return ImageModel(card, lambda: network, settings, cacheable=False)
@@ -80,9 +70,7 @@ def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> M
 def _plain(
     network: Any, name: str, revision: str, crop: Crop, settings: Settings, cacheable: bool = True
 ) -> ImageModel:
-    card = ModelCard(
-        name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings)
-    )
+    card = ModelCard(name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings))
     model = ImageModel(card, lambda: network, settings, cacheable=cacheable)
     if settings.mean is None and settings.std is None:
         model.notices = (

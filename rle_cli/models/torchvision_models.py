@@ -16,21 +16,15 @@ def load_torchvision(name: str, settings: Settings) -> ImageModel:
     architecture, _, tag = name.partition(".")
     known = torchvision.models.list_models(torchvision.models)
     if architecture not in known:
-        raise UsageError(
-            f"torchvision has no classifier {architecture!r}.{did_you_mean(architecture, known)}"
-        )
+        raise UsageError(f"torchvision has no classifier {architecture!r}.{did_you_mean(architecture, known)}")
     published = torchvision.models.get_model_weights(architecture).__members__
     weights = published.get(tag.upper() or "DEFAULT")
     if weights is None:
-        raise UsageError(
-            f"torchvision's {architecture} has the weights {', '.join(published)}, not {tag!r}"
-        )
+        raise UsageError(f"torchvision's {architecture} has the weights {', '.join(published)}, not {tag!r}")
     if path := settings.weights:
         state = read_state(path)
         classes = count_classes(torchvision.models.get_model(architecture), state, path)
-        network = load_state(
-            torchvision.models.get_model(architecture, num_classes=classes), state, path
-        )
+        network = load_state(torchvision.models.get_model(architecture, num_classes=classes), state, path)
         revision, labels = file_revision(path), None
     else:
         network = torchvision.models.get_model(architecture, weights=weights, progress=False).eval()
@@ -39,12 +33,5 @@ def load_torchvision(name: str, settings: Settings) -> ImageModel:
     side, scaled = steps.crop_size[0], steps.resize_size[0]
     crop = Crop((side, side), (scaled, scaled), "center", steps.interpolation.value)
     preprocessing = image_preprocessing(crop, steps.mean, steps.std, settings)
-    card = ModelCard(
-        f"torchvision:{architecture}.{weights.name}",
-        revision,
-        "image",
-        labels,
-        "logits",
-        preprocessing,
-    )
+    card = ModelCard(f"torchvision:{architecture}.{weights.name}", revision, "image", labels, "logits", preprocessing)
     return ImageModel(card, lambda: network, settings)

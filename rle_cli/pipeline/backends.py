@@ -48,11 +48,7 @@ class LocalBackend(Backend):
 
     def cut_ahead(self, job: Job) -> Cut | None:
         # Only pictures are slow to decode, and a tokenizer must not be used by two threads.
-        return (
-            cut_input(job.input, self.worker.model("image"), job.settings)
-            if job.input.modality == "image"
-            else None
-        )
+        return cut_input(job.input, self.worker.model("image"), job.settings) if job.input.modality == "image" else None
 
     def start(self, job: Job, cut: Cut | None, advance: Advance) -> Callable[[], list[Packed]]:
         results = explain_job(job, self.worker.model(job.input.modality), cut, advance)
@@ -108,9 +104,7 @@ def open_backend(settings: Settings) -> Backend:
     several = "," in settings.device
     if settings.scheduler:
         if several:
-            raise UsageError(
-                "with --scheduler, start one Dask worker for each card and name one --device"
-            )
+            raise UsageError("with --scheduler, start one Dask worker for each card and name one --device")
         try:
             from rle_cli.pipeline.cluster import ClusterBackend
         except ImportError as error:

@@ -52,13 +52,10 @@ def run_batch(settings: Settings, watcher: Watcher) -> list[Path]:
         backend.abandon()
 
 
-def read_inputs(
-    settings: Settings, plan: Plan, cut_ahead: Callable[[Job], Cut | None]
-) -> Iterator[Ready | Failed]:
+def read_inputs(settings: Settings, plan: Plan, cut_ahead: Callable[[Job], Cut | None]) -> Iterator[Ready | Failed]:
     # Resolved before the first input is read, so that a wrong method is refused before any work.
     resolved = [
-        resolve(settings, group.card.modality, group.has_gradients).replace(inputs=(), text=())
-        for group in plan.groups
+        resolve(settings, group.card.modality, group.has_gradients).replace(inputs=(), text=()) for group in plan.groups
     ]
 
     def read(item: Item, group: int) -> Ready | Failed:
@@ -113,25 +110,18 @@ class _Run:
         except InputError as error:
             return error
 
-    def _finish(
-        self, step: Ready | Failed, rest: Callable[[], list[Packed]] | InputError | None
-    ) -> None:
+    def _finish(self, step: Ready | Failed, rest: Callable[[], list[Packed]] | InputError | None) -> None:
         outcomes = step if isinstance(step, Failed) else self._outcomes(step, rest)
         with self._reporting:
             if isinstance(outcomes, Failed):
-                manifest.append(
-                    self._store,
-                    manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error),
-                )
+                manifest.append(self._store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
             else:
                 for done in outcomes:
                     manifest.append(self._store, manifest.done_entry(done.record, done.folder.name))
                     self.summaries.add(done.record)
             self._watcher.finished(outcomes)
 
-    def _outcomes(
-        self, step: Ready, rest: Callable[[], list[Packed]] | InputError | None
-    ) -> list[Done] | Failed:
+    def _outcomes(self, step: Ready, rest: Callable[[], list[Packed]] | InputError | None) -> list[Done] | Failed:
         job = step.job
         try:
             if isinstance(rest, InputError):

@@ -37,8 +37,7 @@ class _ModelHost(distributed.WorkerPlugin):
         try:
             if self._model and self._model.is_dir():
                 self._files = {
-                    f"model/{self._model.name}/{file.name}": file.read_bytes()
-                    for file in model_files(self._model)
+                    f"model/{self._model.name}/{file.name}": file.read_bytes() for file in model_files(self._model)
                 }
             elif self._model:
                 self._files = {f"model/{self._model.name}": self._model.read_bytes()}
@@ -55,9 +54,7 @@ class _ModelHost(distributed.WorkerPlugin):
             (root / name).write_bytes(data)
         self._files = {}
         if self._model and settings.model:
-            function = (
-                f":{settings.model.rpartition(':')[2]}" if self._model.suffix == ".py" else ""
-            )
+            function = f":{settings.model.rpartition(':')[2]}" if self._model.suffix == ".py" else ""
             settings = settings.replace(model=f"{root / 'model' / self._model.name}{function}")
         if settings.weights:
             settings = settings.replace(weights=root / "weights" / settings.weights.name)
@@ -68,9 +65,7 @@ class _ModelHost(distributed.WorkerPlugin):
 
     def call(self, method: str, argument: Any) -> Any:
         if self._version != __version__:
-            raise UsageError(
-                f"a worker has rle {__version__} and this machine {self._version}; install the same"
-            )
+            raise UsageError(f"a worker has rle {__version__} and this machine {self._version}; install the same")
         with self._busy:  # one model serves one job at a time, however many threads the worker has
             return getattr(self._worker, method)(argument)
 
@@ -89,13 +84,9 @@ class ClusterBackend(Backend):
         self._model_name = settings.model
         self._host = _ModelHost(settings)
         try:
-            self._client = distributed.Client(
-                settings.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
+            self._client = distributed.Client(settings.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise UsageError(
-                f"--scheduler {settings.scheduler} cannot be reached: {cause(error)}"
-            ) from error
+            raise UsageError(f"--scheduler {settings.scheduler} cannot be reached: {cause(error)}") from error
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
             self._client.register_plugin(self._host)
@@ -108,9 +99,7 @@ class ClusterBackend(Backend):
 
     def call(self, method: str, argument: Any) -> Any:
         try:
-            answer = self._client.submit(
-                _call_host, self._host.name, method, argument, pure=False
-            ).result()
+            answer = self._client.submit(_call_host, self._host.name, method, argument, pure=False).result()
         except distributed.KilledWorker as error:
             raise InputError("every worker that took this input died") from error
         except (OSError, distributed.CancelledError) as error:

@@ -19,25 +19,24 @@ def diagnose(estimate: Estimate, settings: Settings, still: bool) -> tuple[bool,
     """Whether there is any signal, and the warnings."""
     if still:
         return False, [
-            "No signal: the model's output did not move. It ignores this input or is saturated; try another --target, or a model that returns logits."
+            "No signal: the model's output did not move. It ignores this input or is saturated; try another "
+            "--target, or a model that returns logits."
         ]
     fidelity, stderr = estimate.fidelity, estimate.stderr
     none_stands_out = not estimate.attributions.any() or (
         stderr is not None and not above_noise(estimate.attributions, stderr).any()
     )
-    remedy = (
-        "--method rle"
-        if settings.method == "rle-paper"
-        else "fewer parts (--grid, --unit) or --method ime"
-    )
+    remedy = "--method rle" if settings.method == "rle-paper" else "fewer parts (--grid, --unit) or --method ime"
     if fidelity is not None and fidelity < _NO_FIDELITY and (none_stands_out or fidelity <= 0):
         return False, [
-            f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). Try more --permutations, {remedy}."
+            f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). Try more --permutations, "
+            f"{remedy}."
         ]
     notes = list(estimate.warnings)
     if fidelity is not None and fidelity < _LOW_FIDELITY:
         notes.append(
-            f"Low fidelity (held-out R² {fidelity:.2f}): the fit misses much of what the model does. Try more --permutations, {remedy}."
+            f"Low fidelity (held-out R² {fidelity:.2f}): the fit misses much of what the model does. Try more "
+            f"--permutations, {remedy}."
         )
     if settings.tolerance and stderr is not None and stderr.max() > settings.tolerance:
         notes.append(
@@ -57,6 +56,4 @@ def check_completeness(estimate: Estimate, output: float) -> tuple[float, list[s
     gap = float(estimate.attributions.sum() - change)
     if abs(gap) <= _LARGEST_GAP * abs(change) + 1e-4:
         return gap, []
-    return gap, [
-        f"The attributions miss the output's change of {change:.3g} by {gap:.3g}; raise --steps."
-    ]
+    return gap, [f"The attributions miss the output's change of {change:.3g} by {gap:.3g}; raise --steps."]

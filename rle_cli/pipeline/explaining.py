@@ -14,9 +14,7 @@ from rle_cli.pipeline.recording import make_record
 from rle_cli.results.result import Result
 
 
-def explain_job(
-    job: Job, model: Model, cut: Cut | None = None, advance: Advance = ignore_progress
-) -> list[Result]:
+def explain_job(job: Job, model: Model, cut: Cut | None = None, advance: Advance = ignore_progress) -> list[Result]:
     """One result for each target. `cut` saves the cutting when it was done ahead."""
     cut = cut or cut_input(job.input, model, job.settings)
     check_size(job.method, job.budget, len(cut.parts.names))
@@ -27,9 +25,7 @@ def explain_job(
     if len(cut.parts.names) == 1 and not traits.gradients and cut.original is not None:
         estimates = _against_nothing(probe)
     else:
-        estimates = function(
-            _subject(job, model, cut, probe) if traits.whole_input else _question(job, cut, probe)
-        )
+        estimates = function(_subject(job, model, cut, probe) if traits.whole_input else _question(job, cut, probe))
     seconds = (time.perf_counter() - started) / len(estimates)
     is_image = job.input.modality == "image"
     return [

@@ -43,17 +43,9 @@ class Job:
         model = asdict(self.card) | {"name": re.split(r"[/\\]", self.card.name)[-1]}
         # These stop or split their calls according to all the targets together.
         shared = self.settings.tolerance or self.method in ("shap", "ig")
-        decisive: list[Any] = [
-            self.input.name,
-            self.input.sha256,
-            self.input.background_sha256,
-            model,
-            settings,
-        ]
+        decisive: list[Any] = [self.input.name, self.input.sha256, self.input.background_sha256, model, settings]
         decisive += [METHODS[self.method].revision, target, self.targets if shared else None]
         return sha256(json.dumps(decisive, sort_keys=True).encode())
 
     def folder(self, target: str | None) -> str:
-        return folder_name(
-            self.input.name, self.input.is_path, self.method, target, self.fingerprint(target)
-        )
+        return folder_name(self.input.name, self.input.is_path, self.method, target, self.fingerprint(target))

@@ -38,17 +38,8 @@ def make_plan(settings: Settings, sources: Sources, backend: Backend) -> Plan:
         Group(card, gradients, sources.items(card.modality, card.preprocessing, len(models) == 1))
         for card, gradients in models
     ]
-    if (
-        settings.model
-        and present
-        and taken[0] not in present
-        and (settings.modality or not groups[0].items)
-    ):
-        hint = (
-            "; --column NAME explains a column of texts"
-            if present == ["tabular"] and taken == ["text"]
-            else ""
-        )
+    if settings.model and present and taken[0] not in present and (settings.modality or not groups[0].items):
+        hint = "; --column NAME explains a column of texts" if present == ["tabular"] and taken == ["text"] else ""
         raise UsageError(
             f"--model {settings.model} takes {taken[0]} input, but the inputs are {' and '.join(present)}{hint}"
         )
@@ -59,14 +50,10 @@ def make_plan(settings: Settings, sources: Sources, backend: Backend) -> Plan:
         raise UsageError(f"found no {' or '.join(taken)} input")
     passed_over = sources.passed_over(taken)
     notices = (
-        [
-            f"Files in the folders that are not {' or '.join(taken)} input, and were passed over: {passed_over}."
-        ]
+        [f"Files in the folders that are not {' or '.join(taken)} input, and were passed over: {passed_over}."]
         if passed_over
         else []
     )
     share, shares = map(int, (settings.shard or "1/1").split("/"))
-    groups = [
-        Group(group.card, group.has_gradients, group.items[share - 1 :: shares]) for group in groups
-    ]
+    groups = [Group(group.card, group.has_gradients, group.items[share - 1 :: shares]) for group in groups]
     return Plan(groups, unusable[share - 1 :: shares], notices)

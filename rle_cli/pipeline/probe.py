@@ -31,25 +31,18 @@ class Probe:
         self._model, self._parts, self._advance = model, parts, advance
         self.calls = 0
         n = len(parts.names)
-        self._chunk = (
-            max(_CHUNK, _TABLE_CELLS_IN_A_CHUNK // n) if parts.modality == "tabular" else _CHUNK
-        )
+        self._chunk = max(_CHUNK, _TABLE_CELLS_IN_A_CHUNK // n) if parts.modality == "tabular" else _CHUNK
         self._original = parts.build(untouched_layout(n)[None])
         outputs = self._predict(self._original)
         self._width = outputs.shape[1]
-        labels = model.card.labels or (
-            ["output"] if self._width == 1 else list(map(str, range(self._width)))
-        )
+        labels = model.card.labels or (["output"] if self._width == 1 else list(map(str, range(self._width))))
         if self._width == 1 and len(labels) == 2:
             labels = labels[1:]  # one number for two classes speaks for the second
         if len(labels) != self._width:
-            raise UsageError(
-                f"there are {len(labels)} labels, but the model returns {self._width} classes"
-            )
+            raise UsageError(f"there are {len(labels)} labels, but the model returns {self._width} classes")
         top = int(outputs[0].argmax())
         self._indices = [
-            top if name is None else name if isinstance(name, int) else find_target(name, labels)
-            for name in wanted
+            top if name is None else name if isinstance(name, int) else find_target(name, labels) for name in wanted
         ]
         self.top_class = Target(index=top, label=labels[top])
         self.targets = [Target(index=index, label=labels[index]) for index in self._indices]
@@ -65,26 +58,16 @@ class Probe:
 
     def ask(self, layouts: Array) -> Array:
         """(m, n) layouts -> (m, targets) scores."""
-        chunks = (
-            layouts[start : start + self._chunk] for start in range(0, len(layouts), self._chunk)
-        )
         answers = [
-            self._recall(
-                self._parts.keys(chunk), lambda new, chunk=chunk: self._parts.build(chunk[new])
-            )
-            for chunk in chunks
-        ]  # type: ignore[misc]
+            self._ask_chunk(layouts[start : start + self._chunk]) for start in range(0, len(layouts), self._chunk)
+        ]
         return np.concatenate([self._known[:0], *answers])
 
     def score(self, inputs: Any) -> Array:
         """The same for finished inputs: strings, or (m, H, W, 3) pictures."""
         if isinstance(inputs, np.ndarray):
-            return self._recall(
-                [digest(picture.tobytes()) for picture in inputs], inputs.__getitem__
-            )
-        return self._recall(
-            [digest(text.encode()) for text in inputs], lambda new: [inputs[row] for row in new]
-        )
+            return self._recall([digest(picture.tobytes()) for picture in inputs], inputs.__getitem__)
+        return self._recall([digest(text.encode()) for text in inputs], lambda new: [inputs[row] for row in new])
 
     def path(self, original: Any, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
         function, start, end = self._model.path(original, spans)
@@ -101,6 +84,9 @@ class Probe:
         """How far each target's score has moved, if anything but the original was asked."""
         return np.ptp(self._known, axis=0) if len(self._known) > 1 else None
 
+    def _ask_chunk(self, layouts: Array) -> Array:
+        return self._recall(self._parts.keys(layouts), lambda new: self._parts.build(layouts[new]))
+
     def _recall(self, keys: Sequence[Hashable], build: Callable[[list[int]], Any]) -> Array:
         new: dict[Hashable, int] = {}
         for position, key in enumerate(keys):
@@ -109,15 +95,9 @@ class Probe:
         if new:
             outputs = self._predict(build(list(new.values())))
             if outputs.shape[1] != self._width:
-                raise UsageError(
-                    f"the model returned {self._width} classes and then {outputs.shape[1]}"
-                )
-            self._rows.update(
-                zip(new, range(len(self._known), len(self._known) + len(new)), strict=True)
-            )
-            self._known = np.vstack(
-                [self._known, target_scores(outputs, self._indices, self.scores, self.scale)]
-            )
+                raise UsageError(f"the model returned {self._width} classes and then {outputs.shape[1]}")
+            self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
+            self._known = np.vstack([self._known, target_scores(outputs, self._indices, self.scores, self.scale)])
         self._advance(len(keys) - len(new))
         return self._known[[self._rows[key] for key in keys]]
 

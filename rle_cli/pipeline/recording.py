@@ -58,9 +58,7 @@ _ABOUT_THE_RUN = {
 }
 
 
-def make_record(
-    job: Job, model: Model, cut: Cut, probe: Probe, position: int, estimate: Estimate
-) -> Record:
+def make_record(job: Job, model: Model, cut: Cut, probe: Probe, position: int, estimate: Estimate) -> Record:
     """The record for the target at `position` among the job's."""
     traits, output = METHODS[job.method], probe.outputs[position]
     ranges = probe.output_ranges()
@@ -71,13 +69,7 @@ def make_record(
     )
     findings = describe(estimate, job.settings, still)
     gap, gap_notes = check_completeness(estimate, output) if traits.gradients else (None, [])
-    findings["warnings"] = [
-        *job.input.notes,
-        *cut.notes,
-        *model.notices,
-        *findings["warnings"],
-        *gap_notes,
-    ]
+    findings["warnings"] = [*job.input.notes, *cut.notes, *model.notices, *findings["warnings"], *gap_notes]
     is_text = job.input.modality == "text"
     return Record(
         input=job.input.name,
@@ -98,17 +90,11 @@ def make_record(
         spans=cut.regions if is_text else None,
         values=cut.values,
         model=ModelUsed(
-            name=job.card.name,
-            revision=job.card.revision,
-            scores=probe.scores,
-            preprocessing=job.card.preprocessing,
+            name=job.card.name, revision=job.card.revision, scores=probe.scores, preprocessing=job.card.preprocessing
         ),
         settings=job.settings.model_dump(mode="json", exclude=_ABOUT_THE_RUN),
         environment=Environment(
-            engine=model.engine,
-            device=model.device,
-            precision=model.precision,
-            versions=_versions(traits.packages),
+            engine=model.engine, device=model.device, precision=model.precision, versions=_versions(traits.packages)
         ),
         fingerprint=job.fingerprint(job.targets[position]),
         **findings,
@@ -121,8 +107,8 @@ def describe(estimate: Estimate, settings: Settings, still: bool) -> dict[str, A
     relation: Any = None if estimate.relations is None else METHODS[settings.method].relation
     signal, warnings = diagnose(estimate, settings, still)
     pairs = find_pairs(estimate, relation) if signal else []
-    # Sampled shuffles know a pair to two or three digits; ten keep sums right and files small.
-    digits = 10 if settings.method == "rle" else 17
+    # Sampled shuffles know a pair to two or three digits; seven keep sums right and files small.
+    digits = 7 if settings.method == "rle" else 17
     return {
         "attributions": estimate.attributions.tolist(),
         "stderr": None if estimate.stderr is None else estimate.stderr.tolist(),
@@ -150,6 +136,4 @@ def _rounded(matrix: Array | None, digits: int) -> list[list[float]] | None:
 @functools.cache
 def _versions(packages: tuple[str, ...]) -> dict[str, str]:
     names = [*_LIBRARIES, *(package for package in packages if package != "cv2")]
-    return {"rle": __version__, "python": platform.python_version()} | {
-        name: version(name) for name in names
-    }
+    return {"rle": __version__, "python": platform.python_version()} | {name: version(name) for name in names}

@@ -21,27 +21,13 @@ def refit(result: Result) -> Result:
     record = result.record
     if not result.samples:
         raise InputError(f"has no stored samples; --method {record.method} keeps none for it")
-    settings = Settings.model_validate(
-        {"method": record.method, "tolerance": record.settings.get("tolerance")}
-    )
+    settings = Settings.model_validate({"method": record.method, "tolerance": record.settings.get("tolerance")})
     assert settings.method
-    module = importlib.import_module(
-        f"rle_cli.methods.{METHODS[settings.method].function.partition(':')[0]}"
-    )
+    module = importlib.import_module(f"rle_cli.methods.{METHODS[settings.method].function.partition(':')[0]}")
     n, picture = len(record.parts), result.picture
-    estimate = module.fit(
-        result.samples, chain_edges(n) if picture is None else grid_edges(isqrt(n)), picture is None
-    )
-    still = stood_still(
-        np.ptp([record.output, *result.samples["scores"]]), record.output, record.scale
-    )
+    estimate = module.fit(result.samples, chain_edges(n) if picture is None else grid_edges(isqrt(n)), picture is None)
+    still = stood_still(np.ptp([record.output, *result.samples["scores"]]), record.output, record.scale)
     findings = describe(estimate, settings, still)
-    findings["warnings"] = [
-        warning for warning in record.warnings if not is_diagnosis(warning)
-    ] + findings["warnings"]
-    heatmap = (
-        None if picture is None else heatmap_of(estimate, patch_map(*picture.shape[:2], isqrt(n)))
-    )
-    return replace(
-        result, record=Record.model_validate(record.model_dump() | findings), heatmap=heatmap
-    )
+    findings["warnings"] = [warning for warning in record.warnings if not is_diagnosis(warning)] + findings["warnings"]
+    heatmap = None if picture is None else heatmap_of(estimate, patch_map(len(picture), picture.shape[1], isqrt(n)))
+    return replace(result, record=Record.model_validate(record.model_dump() | findings), heatmap=heatmap)

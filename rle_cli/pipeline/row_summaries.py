@@ -43,11 +43,7 @@ class RowSummaries:
             rows.sort(key=lambda row: row.lead[:2])
             stem = folder_name(table, True, "summary", settings.shard, sha256(table.encode()))
             header = ["row", "target", "prediction", "baseline", *features]
-            files = {
-                ".csv": csv_bytes(
-                    [header, *([*row.lead, *row.attributions.tolist()] for row in rows)]
-                )
-            }
+            files = {".csv": csv_bytes([header, *([*row.lead, *row.attributions.tolist()] for row in rows)])}
             if settings.pictures:
                 from rle_cli.render import table_summary
 

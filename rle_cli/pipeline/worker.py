@@ -57,9 +57,7 @@ class Worker:
     def run(self, job: Job) -> list[Packed]:
         model = self.model(job.input.modality)
         if model.card.revision != job.card.revision:
-            raise UsageError(
-                "the workers hold different revisions of the model; update their caches"
-            )
+            raise UsageError("the workers hold different revisions of the model; update their caches")
         return [pack(result, job.settings.pictures) for result in explain_job(job, model)]
 
     def estimate_seconds(self, job: Job) -> float:
@@ -70,9 +68,7 @@ class Worker:
         n, rng = len(parts.names), np.random.default_rng(0)
         size = (_TRIAL_CALLS[parts.modality], n)
         layouts = (
-            rng.integers(-parts.references, 0, size)
-            if parts.modality == "tabular"
-            else rng.integers(n, size=size)
+            rng.integers(-parts.references, 0, size) if parts.modality == "tabular" else rng.integers(n, size=size)
         )
         started = time.perf_counter()
         probe.ask(layouts.astype(np.int16))

@@ -11,6 +11,7 @@ from rle_cli.results.wording import signed
 _SIZE = 10
 _SPACE = 0.16
 _TALLEST = 0.95
+_HALO = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.85}
 
 
 class Arcs:
@@ -29,8 +30,7 @@ class Arcs:
         )
         self._centres = (width - widths.sum()) / 2 + np.cumsum(widths) - widths / 2
         self._reach = {
-            kind: max((self._rise(pair) + 0.25 for pair in listed), default=0.05)
-            for kind, listed in pairs.items()
+            kind: max((self._rise(pair) + 0.25 for pair in listed), default=0.05) for kind, listed in pairs.items()
         }
         self.height = sum(self._reach.values()) + self._band + 0.1
 
@@ -41,23 +41,12 @@ class Arcs:
             if self._upright:
                 sheet.text(x, above + 0.2, name, self._size, ha="center", va="baseline")
             else:
-                sheet.text(
-                    x,
-                    above + self._band / 2,
-                    name,
-                    self._size,
-                    ha="center",
-                    va="center",
-                    rotation=90,
-                )
+                sheet.text(x, above + self._band / 2, name, self._size, ha="center", va="center", rotation=90)
         angles = np.linspace(0, np.pi, 40)
         for kind, pairs in self._pairs.items():
             base, direction = (above, -1) if kind == upper_kind else (above + self._band, 1)
             for rank, pair in reversed(list(enumerate(pairs))):
-                start, end = self._centres[list(pair.parts)] + np.sign(np.diff(pair.parts)) * [
-                    0.03,
-                    -0.03,
-                ]
+                start, end = self._centres[list(pair.parts)] + np.sign(np.diff(pair.parts)) * [0.03, -0.03]
                 strength = abs(pair.value) / limits[kind]
                 # The palette's middle is near white, where a thin line would vanish.
                 ink = colour(np.sign(pair.value) * max(strength, 0.3), 1)
@@ -71,12 +60,7 @@ class Arcs:
                 )
                 if pair.directed:
                     sheet.line(
-                        [end],
-                        [base + 0.04],
-                        ink,
-                        marker=CARETDOWN,
-                        markersize=7 + 4 * strength,
-                        markeredgewidth=0,
+                        [end], [base + 0.04], ink, marker=CARETDOWN, markersize=7 + 4 * strength, markeredgewidth=0
                     )
                 if rank < 3:
                     sheet.text(
@@ -86,6 +70,7 @@ class Arcs:
                         7.5,
                         MUTED,
                         ha="center",
+                        bbox=_HALO,
                     )
 
     def _rise(self, pair: Pair) -> float:

@@ -6,16 +6,14 @@ from rle_cli.core import Array
 from rle_cli.plaintext import printable
 from rle_cli.render.sheet import MARGIN, MUTED, Sheet, fitted
 from rle_cli.results.record import Record
-from rle_cli.results.wording import prediction_text
+from rle_cli.results.wording import facts, prediction_text
 
 TITLE_HEIGHT = 0.85
 
 
 def draw_title(sheet: Sheet, record: Record) -> None:
     room = sheet.width - 2 * MARGIN
-    details = [record.method, f"{record.model_calls:,} model calls"]
-    if record.fidelity is not None:
-        details.append(f"held-out R² {record.fidelity:.2f}")
+    details = facts(record)
     if not record.signal:
         details.insert(0, "NO SIGNAL")
     if record.input != record.text:
@@ -24,9 +22,7 @@ def draw_title(sheet: Sheet, record: Record) -> None:
     sheet.text(MARGIN, 0.57, fitted(" · ".join(details), 8.5, room), 8.5, MUTED)
 
 
-def colour_limit(
-    record: Record, values: Array | list[float], stderr: list[float] | None = None
-) -> float:
+def colour_limit(record: Record, values: Array | list[float], stderr: list[float] | None = None) -> float:
     """The value that gets full colour. Noise never reaches it."""
     largest = float(np.max(np.abs(values), initial=0))
     if not record.signal:

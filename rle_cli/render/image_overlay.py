@@ -14,9 +14,7 @@ _GAP = 0.45
 
 def heat_limit(record: Record, heatmap: Array) -> float:
     # A gradient map has a few extreme pixels that would leave all others pale.
-    return colour_limit(
-        record, [np.quantile(np.abs(heatmap), 0.995 if record.method == "ig" else 1)], record.stderr
-    )
+    return colour_limit(record, [np.quantile(np.abs(heatmap), 0.995 if record.method == "ig" else 1)], record.stderr)
 
 
 def tinted(picture: Array, heatmap: Array, limit: float) -> Array:
@@ -36,7 +34,5 @@ def draw(record: Record, picture: Array, heatmap: Array) -> bytes:
     sheet.picture(right, top, PICTURE_WIDTH, tinted(picture, heatmap, limit))
     label_patches(sheet, right, top, record, picture)
     per_pixel = ", per pixel" if record.method in ("ig", "shap") else ""
-    sheet.colour_bar(
-        right, top + height + 0.15, PICTURE_WIDTH, limit, unit_text(record) + per_pixel
-    )
+    sheet.colour_bar(right, top + height + 0.15, PICTURE_WIDTH, limit, unit_text(record) + per_pixel)
     return sheet.png()

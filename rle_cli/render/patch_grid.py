@@ -14,15 +14,14 @@ PICTURE_WIDTH = 2.8  # at the sheet's resolution, exactly twice 224 pixels
 
 
 def faded(picture: Array) -> Array:
+    """Light grey in 43 steps, which halves a PNG's size and cannot be seen."""
     grey = picture @ [0.299, 0.587, 0.114]
-    return np.repeat((90 + grey * 165 / 255).astype(np.uint8)[..., None], 3, axis=2)
+    return np.repeat((90 + grey // 6 * 3.9).astype(np.uint8)[..., None], 3, axis=2)
 
 
 def _cuts(x: float, y: float, width: float, record: Record, picture: Array) -> tuple[Array, Array]:
     side, scale = isqrt(len(record.parts)), width / picture.shape[1]
-    return x + scale * patch_bounds(picture.shape[1], side), y + scale * patch_bounds(
-        len(picture), side
-    )
+    return x + scale * patch_bounds(picture.shape[1], side), y + scale * patch_bounds(len(picture), side)
 
 
 def label_patches(
@@ -35,14 +34,7 @@ def label_patches(
 
 
 def draw_links(
-    sheet: Sheet,
-    x: float,
-    y: float,
-    width: float,
-    record: Record,
-    picture: Array,
-    pairs: list[Pair],
-    limit: float,
+    sheet: Sheet, x: float, y: float, width: float, record: Record, picture: Array, pairs: list[Pair], limit: float
 ) -> None:
     sheet.picture(x, y, width, faded(picture))
     label_patches(sheet, x, y, record, picture, width)
@@ -50,9 +42,7 @@ def draw_links(
     sheet.axes.vlines(xs, ys[0], ys[-1], "white", linewidth=0.5)
     sheet.axes.hlines(ys, xs[0], xs[-1], "white", linewidth=0.5)
     side = len(xs) - 1
-    centres = np.array(
-        [(xs[c : c + 2].mean(), ys[r : r + 2].mean()) for r in range(side) for c in range(side)]
-    )
+    centres = np.array([(xs[c : c + 2].mean(), ys[r : r + 2].mean()) for r in range(side) for c in range(side)])
     for pair in reversed(pairs):
         ends = centres[list(pair.parts)]
         # A bend keeps a long link from hiding the short ones along its line.
@@ -72,7 +62,8 @@ def draw_links(
             )
         )
         sheet.line(
-            *ends.T,
+            ends[:, 0],
+            ends[:, 1],
             "none",
             marker="o",
             markersize=4.5,

@@ -19,16 +19,9 @@ _HEADINGS = {"adjacent": "Effect of being adjacent", "together": "Effect of bein
 
 
 def draw(record: Record, picture: Array | None) -> bytes:
-    kinds = [
-        kind
-        for kind, matrix in ((record.relation, record.relations), ("together", record.together))
-        if kind and matrix
-    ]
+    kinds: list[str] = [kind for kind, _, _ in record.pair_matrices()]
     pairs = {kind: [pair for pair in record.pairs if pair.kind == kind] for kind in kinds}
-    limits = {
-        kind: colour_limit(record, [pair.value for pair in listed])
-        for kind, listed in pairs.items()
-    }
+    limits = {kind: colour_limit(record, [pair.value for pair in listed]) for kind, listed in pairs.items()}
     strongest = {kind: listed[:_DRAWN_PAIRS] for kind, listed in pairs.items()}
     matrix = _Matrix(record)
     top = TITLE_HEIGHT + 0.2
@@ -36,16 +29,7 @@ def draw(record: Record, picture: Array | None) -> bytes:
         left = MARGIN + 0.2 + matrix.side + 0.2
         height = max(matrix.height, 0.3 + matrix.side * len(picture) / picture.shape[1])
         sheet = Sheet(left + matrix.width + MARGIN, top + height + 0.1)
-        draw_links(
-            sheet,
-            MARGIN + 0.2,
-            top + 0.3,
-            matrix.side,
-            record,
-            picture,
-            strongest[kinds[0]],
-            limits[kinds[0]],
-        )
+        draw_links(sheet, MARGIN + 0.2, top + 0.3, matrix.side, record, picture, strongest[kinds[0]], limits[kinds[0]])
     else:
         width = max(7.0, len(kinds) * (matrix.width + MARGIN) + MARGIN)
         left = (width - len(kinds) * (matrix.width + MARGIN) + MARGIN) / 2
@@ -56,32 +40,23 @@ def draw(record: Record, picture: Array | None) -> bytes:
             arcs.draw(sheet, top, limits)
             top += arcs.height
     draw_title(sheet, record)
-    sheet.text(
-        MARGIN,
-        TITLE_HEIGHT - 0.03,
-        fitted(_legend(record, kinds), 8.5, sheet.width - 2 * MARGIN),
-        8.5,
-    )
+    sheet.text(MARGIN, TITLE_HEIGHT - 0.03, fitted(_legend(record, kinds), 8.5, sheet.width - 2 * MARGIN), 8.5)
     for position, kind in enumerate(kinds):
-        matrix.draw(
-            sheet, left + position * (matrix.width + MARGIN), top, kind, pairs[kind], limits[kind]
-        )
+        matrix.draw(sheet, left + position * (matrix.width + MARGIN), top, kind, pairs[kind], limits[kind])
     return sheet.png()
 
 
 def _legend(record: Record, kinds: list[str]) -> str:
     if not record.pairs:
         return no_pairs_text(record)
-    tested = "The strongest pairs" + (
-        ""
-        if record.exact
-        else " above the noise"
-        if record.relations_stderr
-        else ", not tested against noise"
+    tested = "Strongest pairs" + (
+        "" if record.exact else " beyond the noise" if record.relations_stderr else ", not tested against noise"
     )
-    if len(kinds) == 2:
-        return f"{tested}. Upper arcs: adjacent (an arrow: the stronger order). Lower arcs: present together."
-    return f"{tested}."
+    return (
+        f"{tested}: adjacent above (an arrow marks the stronger order), together below."
+        if len(kinds) == 2
+        else f"{tested}."
+    )
 
 
 class _Matrix:
@@ -96,23 +71,19 @@ class _Matrix:
         self.width = self._gutter + self.side
         self.height = 0.3 + self.side + self._gutter + 0.65
 
-    def draw(
-        self, sheet: Sheet, x: float, y: float, kind: str, pairs: list[Pair], limit: float
-    ) -> None:
+    def draw(self, sheet: Sheet, x: float, y: float, kind: str, pairs: list[Pair], limit: float) -> None:
         record, side = self._record, self.side
         n = len(record.parts)
         left, top = x + self._gutter, y + 0.3
         values = np.zeros((n, n))
         if record.relations_stderr is None and record.signal:
-            values += record.relations
+            values += np.array(record.relations)
         for pair in pairs:
             values[pair.parts] = values[pair.parts[::-1]] = pair.value
         colours = colour(values, limit)
         colours[np.diag_indices(n)] = (0.85, 0.85, 0.85, 1)  # own effects are in the overlay
         sheet.text(left + side / 2, y + 0.15, _HEADINGS[kind], 9, bold=True, ha="center")
-        sheet.cells(
-            left, top, side, side, colours, edgecolors="white", linewidth=0.4 if n <= 50 else 0
-        )
+        sheet.cells(left, top, side, side, colours, edgecolors="white", linewidth=0.4 if n <= 50 else 0)
         sheet.box(left, top, side, side, edge=FAINT)
         for position, label in enumerate(self._labels):
             offset = (position * self._stride + 0.5) * side / n

@@ -41,9 +41,7 @@ _FALLBACK_FONTS = (
 )
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-warnings.filterwarnings(
-    "ignore", message=r"Glyph \d+ .* missing from|Matplotlib currently does not support"
-)
+warnings.filterwarnings("ignore", message=r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 
 
 @functools.cache
@@ -55,10 +53,7 @@ def _font(size: float, bold: bool = False) -> FontProperties:
 
 @functools.lru_cache(maxsize=1024)
 def text_width(text: str, size: float, bold: bool = False) -> float:
-    return (
-        RendererAgg(1, 1, DPI).get_text_width_height_descent(text, _font(size, bold), False)[0]
-        / DPI
-    )
+    return RendererAgg(1, 1, DPI).get_text_width_height_descent(text, _font(size, bold), False)[0] / DPI
 
 
 def fitted(text: str, size: float, width: float, bold: bool = False) -> str:
@@ -81,61 +76,27 @@ class Sheet:
         self.axes.set_autoscale_on(False)
 
     def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        size: float = 9,
-        color: str = INK,
-        bold: bool = False,
-        **style: Any,
+        self, x: float, y: float, text: str, size: float = 9, color: str = INK, bold: bool = False, **style: Any
     ) -> None:
         style.setdefault("va", "center_baseline")
         self.axes.text(
-            x,
-            y,
-            text,
-            fontproperties=_font(size, bold),
-            color=color,
-            parse_math=False,
-            usetex=False,
-            zorder=5,
-            **style,
+            x, y, text, fontproperties=_font(size, bold), color=color, parse_math=False, usetex=False, zorder=5, **style
         )
 
-    def box(
-        self,
-        x: float,
-        y: float,
-        width: float,
-        height: float,
-        fill: Any = "none",
-        edge: Any = "none",
-    ) -> None:
-        self.axes.add_artist(
-            Rectangle(
-                (x, y), width, height, facecolor=fill, edgecolor=edge, linewidth=0.6, zorder=2
-            )
-        )
+    def box(self, x: float, y: float, width: float, height: float, fill: Any = "none", edge: Any = "none") -> None:
+        self.axes.add_artist(Rectangle((x, y), width, height, facecolor=fill, edgecolor=edge, linewidth=0.6, zorder=2))
 
     def line(self, xs: Any, ys: Any, color: Any = FAINT, width: float = 0.6, **style: Any) -> None:
         self.axes.plot(xs, ys, color=color, linewidth=width, **style)
 
-    def cells(
-        self, x: float, y: float, width: float, height: float, colours: Array, **style: Any
-    ) -> None:
+    def cells(self, x: float, y: float, width: float, height: float, colours: Array, **style: Any) -> None:
         """A grid of flat (rows, columns, 4) colours."""
-        xs, ys = (
-            np.linspace(x, x + width, colours.shape[1] + 1),
-            np.linspace(y, y + height, len(colours) + 1),
-        )
+        xs, ys = (np.linspace(x, x + width, colours.shape[1] + 1), np.linspace(y, y + height, len(colours) + 1))
         self.axes.pcolormesh(xs, ys, colours, **style)
 
     def picture(self, x: float, y: float, width: float, pixels: Array) -> None:
         height = width * len(pixels) / pixels.shape[1]
-        self.axes.imshow(
-            pixels, extent=(x, x + width, y + height, y), interpolation="nearest", aspect="auto"
-        )
+        self.axes.imshow(pixels, extent=(x, x + width, y + height, y), interpolation="nearest", aspect="auto")
 
     def colour_bar(self, x: float, y: float, width: float, limit: float, unit: str) -> None:
         """0.55 inches high, with its labels."""

@@ -16,9 +16,7 @@ _ROW, _PLOT_WIDTH = 0.32, 4.6
 _VALUE_PALETTE = colormaps["viridis"].with_extremes(bad="#a6a6a6")
 
 
-def draw(
-    name: str, features: list[str], units: list[str], attributions: Array, values: list[list[str]]
-) -> bytes:
+def draw(name: str, features: list[str], units: list[str], attributions: Array, values: list[list[str]]) -> bytes:
     """`units` says what each row explains; rows with different targets get panels of their own."""
     panels = [unit for unit, _ in Counter(units).most_common(_MOST_TARGETS)]
     labels = [printable(feature, 28) for feature in features]
@@ -36,34 +34,17 @@ def draw(
         sizes = np.abs(effects).mean(axis=0)
         low = min(effects.min(), 0)
         span, top = (max(effects.max(), 0) - low) or 1, 0.7 + position * panel
-        sheet.line(
-            [left - low / span * _PLOT_WIDTH] * 2, [top, top + shown * _ROW], MUTED, zorder=0
-        )
+        sheet.line([left - low / span * _PLOT_WIDTH] * 2, [top, top + shown * _ROW], MUTED, zorder=0)
         for line, feature in enumerate(np.argsort(-sizes, kind="stable")[:shown]):
             y = top + (line + 0.5) * _ROW
             sheet.text(left - 0.15, y, labels[feature], ha="right")
             sheet.text(sheet.width - MARGIN, y, f"{sizes[feature]:.3g}", 8, MUTED, ha="right")
             xs = left + (effects[:, feature] - low) / span * _PLOT_WIDTH
-            sheet.axes.scatter(
-                xs, y + jitter[members], 12, _VALUE_PALETTE(ranks[members, feature]), linewidths=0
-            )
-        draw_axis(
-            sheet,
-            left,
-            top + shown * _ROW + 0.05,
-            _PLOT_WIDTH,
-            low,
-            span,
-            f"{unit} ({len(members):,} rows)",
-        )
+            sheet.axes.scatter(xs, y + jitter[members], 12, _VALUE_PALETTE(ranks[members, feature]), linewidths=0)
+        draw_axis(sheet, left, top + shown * _ROW + 0.05, _PLOT_WIDTH, low, span, f"{unit} ({len(members):,} rows)")
     bar = left + _PLOT_WIDTH / 2 - 1
     sheet.cells(bar, sheet.height - 0.55, 2, 0.1, _VALUE_PALETTE(np.linspace(0, 1, 50)[None]))
     sheet.text(
-        bar + 1,
-        sheet.height - 0.32,
-        "the row's value, low to high (grey: a category or empty)",
-        8,
-        MUTED,
-        ha="center",
+        bar + 1, sheet.height - 0.32, "the row's value, low to high (grey: a category or empty)", 8, MUTED, ha="center"
     )
     return sheet.png()

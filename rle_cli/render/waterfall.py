@@ -33,48 +33,29 @@ def draw(record: Record) -> bytes:
         sheet.text(max(start, end) + 0.06, y + _ROW / 2, amount, 8)
     sheet.line([xs[0]] * 2, [top - 0.05, top + 0.04], MUTED, 0.5)
     sheet.text(xs[0], top - 0.14, f"baseline {levels[0]:.4g}", 8.5, MUTED, ha="center")
-    sheet.text(
-        xs[-1], bottom + 0.13, f"prediction {record.output:.4g}", 8.5, bold=True, ha="center"
-    )
-    unit = (
-        "the model's output"
-        if record.scale == "raw"
-        else f"{record.scale} of {short_label(record)}"
-    )
+    sheet.text(xs[-1], bottom + 0.13, f"prediction {record.output:.4g}", 8.5, bold=True, ha="center")
+    unit = "the model's output" if record.scale == "raw" else f"{record.scale} of {short_label(record)}"
     draw_axis(sheet, left, bottom + 0.27, _PLOT_WIDTH, low, span, unit)
     return sheet.png()
 
 
-def draw_axis(
-    sheet: Sheet, x: float, y: float, width: float, low: float, span: float, unit: str
-) -> None:
+def draw_axis(sheet: Sheet, x: float, y: float, width: float, low: float, span: float, unit: str) -> None:
     sheet.line([x, x + width], [y, y], INK)
     for tick in MaxNLocator(6).tick_values(low, low + span):
         if low <= tick <= low + span:
             at = x + (tick - low) / span * width
             sheet.line([at, at], [y, y + 0.04], INK)
             sheet.text(
-                at,
-                y + 0.13,
-                f"{tick:.6g}".replace("-", "−") if abs(tick) > 1e-9 * span else "0",
-                8,
-                ha="center",
+                at, y + 0.13, f"{tick:.6g}".replace("-", "−") if abs(tick) > 1e-9 * span else "0", 8, ha="center"
             )
     sheet.text(x + width / 2, y + 0.34, unit, 8.5, MUTED, ha="center")
 
 
 def _bars(record: Record) -> list[tuple[str, float, float]]:
     shown = strongest_parts(record, _MOST_BARS)
-    cells, errors = (
-        record.values or [""] * len(record.parts),
-        record.stderr or [0] * len(record.parts),
-    )
+    cells, errors = (record.values or [""] * len(record.parts), record.stderr or [0] * len(record.parts))
     bars = [
-        (
-            f"{printable(record.parts[i], 26)} = {printable(_short(cells[i]), 18)}",
-            record.attributions[i],
-            errors[i],
-        )
+        (f"{printable(record.parts[i], 26)} = {printable(_short(cells[i]), 18)}", record.attributions[i], errors[i])
         for i in shown
     ]
     if rest := len(record.parts) - len(shown):
@@ -90,10 +71,6 @@ def _bars(record: Record) -> list[tuple[str, float, float]]:
 
 def _short(cell: str) -> str:
     try:
-        return (
-            f"{float(cell):.4g}"
-            if "." in cell and len(cell) > 7 and abs(float(cell)) < 1000
-            else cell
-        )
+        return f"{float(cell):.4g}" if "." in cell and len(cell) > 7 and abs(float(cell)) < 1000 else cell
     except ValueError:
         return cell or "(empty)"

@@ -11,40 +11,44 @@ _SIZE, _PADDING, _GAP = 12, 0.16, 0.05
 
 
 def draw(record: Record) -> bytes:
-    words = [
-        fitted(printable(part, 160), _SIZE, _WIDEST - 2 * MARGIN - _PADDING)
-        for part in record.parts
-    ]
+    words = [fitted(printable(part, 160), _SIZE, _WIDEST - 2 * MARGIN - _PADDING) for part in record.parts]
     values = [signed(value) for value in record.attributions]
-    errors = [
-        f"±{signed(error)[1:]}" if error else "" for error in record.stderr or [0] * len(words)
-    ]
+    errors = [f"±{signed(error)[1:]}" if error else "" for error in record.stderr or [0] * len(words)]
     line_height = 0.8 if any(errors) else 0.66
-    places, x, y = [], MARGIN, TITLE_HEIGHT
-    for word, value, error in zip(words, values, errors, strict=True):
-        width = max(text_width(word, _SIZE) + _PADDING, 0.068 * max(len(value), len(error)))
-        if x + width > _WIDEST - MARGIN and x > MARGIN:
-            x, y = MARGIN, y + line_height
-        places.append((x, y, width))
-        x += width + _GAP
-    sheet = Sheet(
-        max(_NARROWEST, *(x + width + MARGIN for x, _, width in places)), y + line_height + 0.7
-    )
+    widths = [
+        max(text_width(word, _SIZE) + _PADDING, 0.07 * max(len(value), len(error)))
+        for word, value, error in zip(words, values, errors, strict=True)
+    ]
+    places = flow(widths, _WIDEST - 2 * MARGIN, _GAP)
+    bottom = TITLE_HEIGHT + (places[-1][1] + 1) * line_height
+    sheet = Sheet(max(_NARROWEST, *(x + width + 2 * MARGIN for x, _, width in places)), bottom + 0.7)
     limit = colour_limit(record, record.attributions, record.stderr)
     draw_title(sheet, record)
-    for part, (left, top, width) in enumerate(places):
-        attribution, middle = record.attributions[part], left + width / 2
-        sheet.box(left, top, width, 0.34, colour(attribution, limit))
-        sheet.text(
-            middle,
-            top + 0.23,
-            words[part],
-            _SIZE,
-            "white" if abs(attribution) > 0.6 * limit else INK,
-            ha="center",
-            va="baseline",
-        )
-        sheet.text(middle, top + 0.45, values[part], 7.5, ha="center")
-        sheet.text(middle, top + 0.59, errors[part], 7, MUTED, ha="center")
-    sheet.colour_bar(sheet.width / 2 - 1.6, y + line_height + 0.05, 3.2, limit, unit_text(record))
+    for part, (x, line, width) in enumerate(places):
+        left, top = MARGIN + x, TITLE_HEIGHT + line * line_height
+        draw_word(sheet, left, top, width, 0.34, words[part], _SIZE, record.attributions[part] / limit)
+        sheet.text(left + width / 2, top + 0.45, values[part], 7.5, ha="center")
+        sheet.text(left + width / 2, top + 0.59, errors[part], 7, MUTED, ha="center")
+    sheet.colour_bar(sheet.width / 2 - 1.6, bottom + 0.05, 3.2, limit, unit_text(record))
     return sheet.png()
+
+
+def flow(widths: list[float], room: float, gap: float) -> list[tuple[float, int, float]]:
+    """Each box's left edge, line and width, when they are set in lines."""
+    places, x, line = [], 0.0, 0
+    for width in widths:
+        if x and x + width > room:
+            x, line = 0, line + 1
+        places.append((x, line, width))
+        x += width + gap
+    return places
+
+
+def draw_word(
+    sheet: Sheet, x: float, y: float, width: float, height: float, word: str, size: float, strength: float
+) -> None:
+    """`strength` runs from -1 to 1."""
+    sheet.box(x, y, width, height, colour(strength, 1))
+    sheet.text(
+        x + width / 2, y + 0.7 * height, word, size, "white" if abs(strength) > 0.6 else INK, ha="center", va="baseline"
+    )

@@ -39,9 +39,7 @@ def open_archive(root: Path) -> Archive:
     for place, names in _walk(root):
         folders += [place] * (RECORD_FILE in names)
         manifests += [place] * (MANIFEST_FILE in names)
-    entries = [
-        (place, entry) for place in manifests for entry in read_manifest(place / MANIFEST_FILE)
-    ]
+    entries = [(place, entry) for place in manifests for entry in read_manifest(place / MANIFEST_FILE)]
     listed = {place / entry["folder"] for place, entry in entries if entry["folder"]}
     failed = {(entry["input"], entry["method"]) for _, entry in entries if entry["error"]}
     index, unreadable = [], []
@@ -53,34 +51,21 @@ def open_archive(root: Path) -> Archive:
     if not (folders or failed):
         raise UsageError(f"{root} holds no rle results")
     # Among results for the same thing, the manifest's choice wins, and else the newest.
-    by_age = sorted(
-        index, key=lambda entry: (entry[0] in listed, (entry[0] / RECORD_FILE).stat().st_mtime)
-    )
+    by_age = sorted(index, key=lambda entry: (entry[0] in listed, (entry[0] / RECORD_FILE).stat().st_mtime))
     latest = {identity[:3]: folder for folder, identity in by_age}
     results = [
         Stored(
             folder,
             *identity,
-            current=latest[identity[:3]] == folder
-            and not {identity[:2], (identity[0], None)} & failed,
+            current=latest[identity[:3]] == folder and not {identity[:2], (identity[0], None)} & failed,
         )
         for folder, identity in index
     ]
-    return Archive(
-        results,
-        [(entry["input"], entry["error"]) for _, entry in entries if entry["error"]],
-        unreadable,
-    )
+    return Archive(results, [(entry["input"], entry["error"]) for _, entry in entries if entry["error"]], unreadable)
 
 
 def _identity(record: Record) -> tuple[str, str, str | None, int, str]:
-    return (
-        record.input,
-        record.method,
-        record.requested_target,
-        record.target.index,
-        record.input_sha256,
-    )
+    return (record.input, record.method, record.requested_target, record.target.index, record.input_sha256)
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:

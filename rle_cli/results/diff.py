@@ -25,12 +25,7 @@ _LISTED_FOR_AN_INPUT = 5
 _MATCH_BY: tuple[Callable[[Stored], Hashable], ...] = (
     lambda stored: (stored.input, stored.method, stored.requested_target),
     lambda stored: (stored.input, stored.method, stored.target),
-    lambda stored: (
-        PurePath(stored.input).name,
-        stored.sha256,
-        stored.method,
-        stored.requested_target,
-    ),
+    lambda stored: (PurePath(stored.input).name, stored.sha256, stored.method, stored.requested_target),
     lambda stored: (stored.sha256, stored.method, stored.requested_target),
     lambda stored: (PurePath(stored.input).name, stored.method, stored.requested_target),
 )
@@ -66,9 +61,7 @@ def compare_runs(old_root: Path, new_root: Path, prediction_tolerance: float) ->
             else f"has no {stored.method} result in the new run"
         )
         difference.changes.append(Change(stored.input, "missing", why))
-    difference.comparisons = sum(
-        _count_comparisons(read_record(after.folder)) for _, after in matches
-    )
+    difference.comparisons = sum(_count_comparisons(read_record(after.folder)) for _, after in matches)
     threshold = _ERROR_MARGIN * noise_threshold(difference.comparisons, _FALSE_ALARM_RATE)
     untested = 0
     for before, after in matches:
@@ -84,9 +77,7 @@ def compare_runs(old_root: Path, new_root: Path, prediction_tolerance: float) ->
     return difference
 
 
-def _match(
-    old: list[Stored], new: list[Stored]
-) -> tuple[list[tuple[Stored, Stored]], list[Stored], list[Stored]]:
+def _match(old: list[Stored], new: list[Stored]) -> tuple[list[tuple[Stored, Stored]], list[Stored], list[Stored]]:
     """By name first; what is left, by content or file name, in case the folder has moved."""
     matches = []
     for key in _MATCH_BY:
@@ -107,40 +98,25 @@ def _match(
 
 def _count_comparisons(record: Record) -> int:
     n = len(record.parts)
-    return n + n * (n - 1) // 2 * sum(
-        matrix is not None for matrix in (record.relations, record.together)
-    )
+    return n + n * (n - 1) // 2 * len(record.pair_matrices())
 
 
 def _can_be_judged(old: Record, new: Record) -> bool:
     """Without errors, only a run with the same samples should give the same numbers."""
     same_samples = all(
-        old.settings.get(key) == new.settings.get(key)
-        for key in ("seed", "permutations", "runs", "steps")
+        old.settings.get(key) == new.settings.get(key) for key in ("seed", "permutations", "runs", "steps")
     )
     return same_samples or None not in (old.stderr, new.stderr)
 
 
-def _changes(
-    old: Record, new: Record, threshold: float, prediction_tolerance: float
-) -> Iterator[Change]:
-    allowed = prediction_tolerance * (
-        max(abs(old.prediction), abs(old.baseline or 0)) if old.scale == "raw" else 1
-    )
+def _changes(old: Record, new: Record, threshold: float, prediction_tolerance: float) -> Iterator[Change]:
+    allowed = prediction_tolerance * (max(abs(old.prediction), abs(old.baseline or 0)) if old.scale == "raw" else 1)
     if old.top_class != new.top_class:
-        yield Change(
-            new.input, "prediction", f"top class {old.top_class.label} → {new.top_class.label}"
-        )
+        yield Change(new.input, "prediction", f"top class {old.top_class.label} → {new.top_class.label}")
     if old.target == new.target and abs(new.prediction - old.prediction) > allowed:
-        yield Change(
-            new.input,
-            "prediction",
-            f"{new.target.label} {old.prediction:.4g} → {new.prediction:.4g}",
-        )
+        yield Change(new.input, "prediction", f"{new.target.label} {old.prediction:.4g} → {new.prediction:.4g}")
     if (old.parts, old.scale) != (new.parts, new.scale):
-        yield Change(
-            new.input, "parts", "the parts or their unit differ, so the numbers cannot be compared"
-        )
+        yield Change(new.input, "parts", "the parts or their unit differ, so the numbers cannot be compared")
     elif old.target.index == new.target.index and _can_be_judged(old, new):
         yield from _moved(old, new, threshold)
 
@@ -157,16 +133,8 @@ def _moved(old: Record, new: Record, threshold: float) -> Iterator[Change]:
         moved = [k for k in np.argsort(-excess) if excess[k] > 0]
         kind = "attribution" if family == "part" else "pair"
         for k in moved[:_LISTED_FOR_AN_INPUT]:
-            name = (
-                names[k]
-                if family == "part"
-                else f"{names[rows[k]]} + {names[columns[k]]} ({family})"
-            )
-            yield Change(
-                new.input,
-                kind,
-                f"{name}: {before[k]:+.3g} → {after[k]:+.3g} ± {error[k]:.2g} {new.scale}",
-            )
+            name = names[k] if family == "part" else f"{names[rows[k]]} + {names[columns[k]]} ({family})"
+            yield Change(new.input, kind, f"{name}: {before[k]:+.3g} → {after[k]:+.3g} ± {error[k]:.2g} {new.scale}")
         if len(moved) > _LISTED_FOR_AN_INPUT:
             yield Change(new.input, kind, f"and {len(moved) - _LISTED_FOR_AN_INPUT} more")
 
@@ -175,15 +143,11 @@ def _effects(record: Record) -> dict[str, tuple[Array, Array]]:
     n = len(record.parts)
     upper = np.triu_indices(n, 1)
     effects = {"part": (np.array(record.attributions), np.array(record.stderr or [0] * n))}
-    families = [
-        (record.relation, record.relations, record.relations_stderr, record.relations_shrinkage),
-        ("together", record.together, record.together_stderr, None),
-    ]
-    for family, values, stderr, shrinkage in families:
-        if family and values:
-            # Two runs may shrink one pair differently, so the plain estimates are compared.
-            factors = np.array(shrinkage or np.ones((n, n)))[upper]
-            errors = np.where(factors > 0, np.array(stderr or np.zeros((n, n)))[upper], np.inf)
-            factors[factors == 0] = 1
-            effects[family] = np.array(values)[upper] / factors, errors / factors
+    for kind, values, stderr in record.pair_matrices():
+        # Two runs may shrink one pair differently, so the plain estimates are compared.
+        shrinkage = record.relations_shrinkage if kind == record.relation else None
+        factors = np.array(shrinkage or np.ones((n, n)))[upper]
+        errors = np.where(factors > 0, np.array(stderr or np.zeros((n, n)))[upper], np.inf)
+        factors[factors == 0] = 1
+        effects[kind] = np.array(values)[upper] / factors, errors / factors
     return effects

@@ -35,31 +35,24 @@ def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
 def data_files(result: Result) -> dict[str, bytes]:
     """Everything but the drawn pictures."""
     record = result.record
-    errors = record.stderr or [None] * len(record.parts)
+    errors: list[Any] = record.stderr or [None] * len(record.parts)
     files = {
         RECORD_FILE: dump_record(record).encode(),
         TIMING_FILE: json.dumps({"seconds": round(result.seconds, 3)}).encode(),
         "attributions.csv": csv_bytes(
-            [
-                ("part", "attribution", "stderr"),
-                *zip(record.parts, record.attributions, errors, strict=True),
-            ]
+            [("part", "attribution", "stderr"), *zip(record.parts, record.attributions, errors, strict=True)]
         ),
     }
     if record.relations is not None:
         rows = ([name, *row] for name, row in zip(record.parts, record.relations, strict=True))
         files["relations.csv"] = csv_bytes([["part", *record.parts], *rows])
-        files["relations.graphml"] = _written(
-            lambda to: nx.write_graphml_xml(relation_graph(record), to)
-        )
+        files["relations.graphml"] = _written(lambda to: nx.write_graphml_xml(relation_graph(record), to))
     if (picture := result.picture) is not None:
         files["input.png"] = _written(lambda to: Image.fromarray(picture).save(to, "PNG"))
     if (heatmap := result.heatmap) is not None:
         files["heatmap.npy"] = _written(lambda to: np.save(to, heatmap))
     if result.samples:
-        files["samples.npz"] = _written(
-            lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples)
-        )
+        files["samples.npz"] = _written(lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples))
     return files
 
 

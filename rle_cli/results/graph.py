@@ -19,9 +19,7 @@ def find_pairs(estimate: Estimate, relation: Relation) -> list[Pair]:
     pairs = _standing_out(estimate.relations, estimate.relations_stderr, relation)
     if estimate.directed is not None and estimate.directed_stderr is not None:
         threshold = noise_threshold(len(pairs), 0.05)
-        pairs = [
-            _orient(pair, estimate.directed, estimate.directed_stderr, threshold) for pair in pairs
-        ]
+        pairs = [_orient(pair, estimate.directed, estimate.directed_stderr, threshold) for pair in pairs]
     if estimate.together is not None:
         pairs += _standing_out(estimate.together, estimate.together_stderr, "together")
     return pairs
@@ -60,27 +58,16 @@ def find_groups(pairs: list[Pair]) -> list[list[int]]:
         graph.add_edge(*pair.parts, weight=abs(pair.value))
     if not pairs:
         return []
-    groups = [
-        sorted(group)
-        for group in nx.community.greedy_modularity_communities(graph, "weight")
-        if len(group) > 1
-    ]
+    groups = [sorted(group) for group in nx.community.greedy_modularity_communities(graph, "weight") if len(group) > 1]
     return sorted(groups, key=lambda group: -graph.subgraph(group).size("weight"))
 
 
 def relation_graph(record: Record) -> nx.Graph:
     """Every part as a node, and the record's pairs as edges."""
-    graph = nx.Graph(
-        input=printable(record.input), target=printable(record.target.label), scale=record.scale
-    )
+    graph = nx.Graph(input=printable(record.input), target=printable(record.target.label), scale=record.scale)
     group_of = {part: number for number, group in enumerate(record.groups, 1) for part in group}
     for part, name in enumerate(record.parts):
-        graph.add_node(
-            part,
-            label=printable(name),
-            attribution=record.attributions[part],
-            group=group_of.get(part, 0),
-        )
+        graph.add_node(part, label=printable(name), attribution=record.attributions[part], group=group_of.get(part, 0))
         if record.stderr:
             graph.nodes[part]["stderr"] = record.stderr[part]
     for pair in reversed(record.pairs):  # where a pair is of both kinds, adjacency sets the weight

@@ -16,9 +16,7 @@ Relation = Literal["adjacent", "together"]
 
 class _Frozen(BaseModel):
     # Later releases may add keys within a format; they are kept, not refused.
-    model_config = ConfigDict(
-        frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class Target(_Frozen):
@@ -117,6 +115,14 @@ class Record(_Frozen):
     fingerprint: str
     """A hash of the input, the model and the settings that decide the result."""
 
+    def pair_matrices(self) -> list[tuple[Relation, Matrix, Matrix | None]]:
+        """Each kind of pair that the record holds, with its values and errors."""
+        families = [
+            (self.relation, self.relations, self.relations_stderr),
+            ("together", self.together, self.together_stderr),
+        ]
+        return [family for family in families if family[0] and family[1]]  # type: ignore[misc]
+
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         n = len(self.parts)
@@ -142,28 +148,20 @@ class Record(_Frozen):
 def dump_record(record: Record) -> str:
     """One key a line, which keeps an archived result readable in a line diff."""
     fields = record.model_dump(mode="json").items()
-    lines = (
-        f"  {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in fields
-    )
+    lines = (f"  {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in fields)
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def parse_record(data: bytes) -> Record:
     try:
         fields = json.loads(data)
-        if (
-            isinstance(fields, dict)
-            and isinstance(fields.get("format"), int)
-            and fields["format"] > FORMAT
-        ):
+        if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
             raise InputError(
                 f"has format {fields['format']}, and rle {__version__} reads up to format {FORMAT}; upgrade rle"
             )
         return Record.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(
-            f"is not an rle record ({'.'.join(map(str, problem['loc']))}: {problem['msg']})"
-        ) from error
+        raise InputError(f"is not an rle record ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"is damaged ({error})") from error

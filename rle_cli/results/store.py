@@ -17,9 +17,7 @@ from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
 
 
-def folder_name(
-    input_name: str, is_path: bool, method: str, target: str | None, fingerprint: str
-) -> str:
+def folder_name(input_name: str, is_path: bool, method: str, target: str | None, fingerprint: str) -> str:
     """Readable at the front; the fingerprint at the end keeps different results apart."""
     stem = PurePath(input_name).name if is_path else input_name
     # An extension in the middle of the name would only be noise.
@@ -99,11 +97,7 @@ class Store:
             self._clear(self._staging)
 
     def save(self, name: str, files: dict[str, bytes]) -> Path:
-        final, staged, replaced = (
-            self.root / name,
-            self._staging / name,
-            self._staging / "replaced" / name,
-        )
+        final, staged, replaced = (self.root / name, self._staging / name, self._staging / "replaced" / name)
         with storing(final):
             staged.mkdir()
             # The record goes last, so that even a search of the staging area finds no half result.

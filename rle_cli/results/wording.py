@@ -33,9 +33,7 @@ def no_pairs_text(record: Record) -> str:
     if not record.signal:
         return "No signal, so no pairs."
     return (
-        "No pair stands above the noise."
-        if record.relations_stderr and not record.exact
-        else "No pair has an effect."
+        "No pair stands above the noise." if record.relations_stderr and not record.exact else "No pair has an effect."
     )
 
 
@@ -52,8 +50,16 @@ def unit_text(record: Record) -> str:
 def signed(value: float) -> str:
     if value == 0:
         return "0"
-    return (
-        f"{value:+,.0f}"
-        if 100 <= abs(value) < 1e7
-        else f"{value:+.{3 if abs(value) >= 10 else 2}g}"
-    ).replace("-", "−")
+    return (f"{value:+,.0f}" if 100 <= abs(value) < 1e7 else f"{value:+.{3 if abs(value) >= 10 else 2}g}").replace(
+        "-", "−"
+    )
+
+
+def facts(record: Record) -> list[str]:
+    """How the result was made, and how far it can be trusted."""
+    listed = [record.method, f"{record.model_calls:,} model calls"] + ["exact"] * record.exact
+    if record.fidelity is not None:
+        listed.append(f"held-out R² {record.fidelity:.2f}")
+    return listed + [
+        f"runs' {what} agree at r = {r:.2f}" for what, r in (record.agreement or {}).items() if r is not None
+    ]

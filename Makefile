@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench table-model
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[baselines,cluster,dev]'
+	touch $@
+
+demo: install
+	$(BIN)/rle explain sample_inputs/coffee.jpg --model resnet50
+	$(BIN)/rle explain --text "The movie was not bad at all"
+
+test: install lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Timings: run them on a machine that is doing nothing else.
+bench: install
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.footprint
+	$(BIN)/python -m benchmarks.batch
+
+table-model: sample_inputs/tables/model.joblib
+
+sample_inputs/tables/model.joblib: .venv/installed sample_inputs/tables/train.py sample_inputs/tables/train.csv
+	$(BIN)/python sample_inputs/tables/train.py

@@ -1,0 +1,8 @@
+# rle explain --config configs/images.yaml
+# Every flag is a key (batch_size for --batch-size). Flags beat this file; paths are relative to it.
+inputs: [../sample_inputs]  # files or folders; the model takes the pictures among them
+model: resnet50             # a timm name, torchvision:NAME, a Hugging Face id, FILE.py:FUNCTION, ...
+grid: 7                     # 7×7 patches
+permutations: 1000          # at most this many model calls for each picture
+seed: 0
+out: ../rle-out
