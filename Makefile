@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench table-model
+.PHONY: install demo test lint bench schema table-model
 
 install: .venv/installed
 
@@ -27,6 +27,10 @@ bench: install
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.footprint
 	$(BIN)/python -m benchmarks.batch
+
+schema: install
+	$(BIN)/python -c "import json; from rle_cli.results.record import Record; \
+	print(json.dumps(Record.model_json_schema(mode='serialization'), indent=1))" > docs/explanation.schema.json
 
 table-model: sample_inputs/tables/model.joblib
 

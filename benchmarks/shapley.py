@@ -5,6 +5,7 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import shap
 import shapiq
 from sklearn import datasets
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,16 +24,22 @@ from rle_cli.core import Array
 from rle_cli.stats import upper_triangle
 
 BACKGROUND_ROWS = 20
+SHAPIQ = {
+    "SVARM-IQ": partial(shapiq.SVARMIQ, max_order=2, index="STII"),
+    "SHAP-IQ": partial(shapiq.SHAPIQ, max_order=2, index="STII"),
+}
 
 
 def tables() -> dict[str, tuple[Any, Any, Any]]:
     diabetes, wine, cancer = (
         load(as_frame=True) for load in (datasets.load_diabetes, datasets.load_wine, datasets.load_breast_cancer)
     )
+    linear = make_pipeline(StandardScaler(), LogisticRegression())
     network = make_pipeline(StandardScaler(), MLPClassifier(max_iter=500, random_state=0))
     return {
         "diabetes, gradient boosting": (diabetes.data, diabetes.target, GradientBoostingRegressor(random_state=0)),
         "wine, random forest": (wine.data, wine.target, RandomForestClassifier(50, random_state=0)),
+        "breast cancer (12 columns), logistic regression": (cancer.data.iloc[:, :12], cancer.target, linear),
         "breast cancer (12 columns), MLP": (cancer.data.iloc[:, :12], cancer.target, network),
     }
 
@@ -47,12 +55,13 @@ class Counted:
 
 
 def peers(model: Counted, row: Array, background: Array, budget: int, seed: int) -> dict[str, Callable[[], Array]]:
-    """Each peer's parameter is the smallest that gives it at least `budget` rows to spend."""
+    """Each peer's parameter is the smallest that gives it at least `budget` rows to spend.
+    SamplingExplainer spends two rows on a sample."""
     np.random.seed(seed)
     coalitions, walk = -(-budget // len(background)), 2 * len(row) + 1
     return {
         "SamplingExplainer": lambda: shap.SamplingExplainer(model, background).shap_values(
-            row, nsamples=budget, silent=True
+            row, nsamples=budget // 2, silent=True
         ),
         "KernelExplainer": lambda: shap.KernelExplainer(model, background).shap_values(
             row, nsamples=coalitions, l1_reg=0, silent=True
@@ -63,14 +72,12 @@ def peers(model: Counted, row: Array, background: Array, budget: int, seed: int)
     }
 
 
-def shapiq_pairs(model: Counted, row: Array, background: Array, budget: int, seed: int) -> Array:
+def shapiq_pairs(approximator: Any, model: Counted, row: Array, background: Array, budget: int, seed: int) -> Array:
     def worth(coalitions: Array) -> Array:
         mixed = np.where(np.atleast_2d(coalitions)[:, None], row, background)
         return model(mixed.reshape(-1, len(row))).reshape(-1, len(background)).mean(axis=1)
 
-    found = shapiq.KernelSHAPIQ(len(row), max_order=2, index="SII", random_state=seed).approximate(
-        budget // len(background), worth
-    )
+    found = approximator(len(row), random_state=seed).approximate(budget // len(background), worth)
     return upper_triangle(found.get_n_order_values(2)) / 2
 
 
@@ -108,11 +115,12 @@ def measure(table: Any, model: Counted, rows: int, budget: int, seed: int) -> No
         arguments = model, row.to_numpy()[0], background.to_numpy(), budget, position
         for name, run in peers(*arguments).items():
             timed(name, run, lambda estimate: relative_error(estimate, values))
-        timed(
-            "pairs: shapiq KernelSHAP-IQ",
-            lambda: shapiq_pairs(*arguments),
-            lambda estimate: relative_error(estimate, pairs),
-        )
+        for name, approximator in SHAPIQ.items():
+            timed(
+                f"pairs: shapiq {name}",
+                partial(shapiq_pairs, approximator, *arguments),
+                lambda estimate: relative_error(estimate, pairs),
+            )
 
     for position in range(rows):
         one_row(position)

@@ -1,34 +1,41 @@
 """The one place where a user's bytes become text."""
 
 from pathlib import Path
+from typing import BinaryIO
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from rle_cli import limits
 from rle_cli.errors import InputError, cause
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        too_large = path.stat().st_size > limit
-        if not too_large:
-            with path.open("rb") as file:
-                # A pipe has no size to check beforehand.
-                data = file.read() if path.is_file() else file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {cause(error)}") from error
-    if too_large or len(data) > limit:
-        raise InputError(f"is larger than the limit of {limit // limits.MEGABYTE} MB")
+def size_problem(size: int, limit: int) -> str | None:
+    return f"is larger than the limit of {limit // limits.MEGABYTE:,} MB" if size > limit else None
+
+
+def read_stream(stream: BinaryIO, limit: int) -> bytes:
+    """For a pipe, which has no size to check beforehand."""
+    data = stream.read(limit + 1)
+    if problem := size_problem(len(data), limit):
+        raise InputError(problem)
     return data
 
 
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if problem := size_problem(path.stat().st_size, limit):
+            raise InputError(problem)
+        with path.open("rb") as file:
+            return file.read() if path.is_file() else read_stream(file, limit)
+    except OSError as error:
+        raise InputError(f"cannot be read: {cause(error)}") from error
+
+
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = limits.TEXT_FILE_BYTES) -> str:

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rle_cli import limits
 from rle_cli.folders import is_output_folder
 from rle_cli.settings import Modality, Settings
+from rle_cli.textfiles import size_problem
 
 _IMAGES = (
     ".jpg",
@@ -68,9 +70,11 @@ def _named(path: Path, settings: Settings) -> Found:
             True,
             "no such file or folder" + (" (for a text, use --text)" if " " in path.name and not path.suffix else ""),
         )
-    return Found(
-        path, settings.modality or _modality(path, settings) or ("text" if path.suffix.lower() == ".md" else None), True
-    )
+    modality = settings.modality or _modality(path, settings) or ("text" if path.suffix.lower() == ".md" else None)
+    # Checked again on reading; here it spares the wait for a model that has nothing to explain.
+    is_text = modality in ("text", "tabular") and path.suffix.lower() != ".parquet"
+    problem = size_problem(path.stat().st_size, limits.TEXT_FILE_BYTES) if is_text else None
+    return Found(path, None if problem else modality, True, problem)
 
 
 def _walk(folder: Path, settings: Settings) -> Iterator[Found]:

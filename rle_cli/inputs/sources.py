@@ -8,7 +8,7 @@ from rle_cli.errors import InputError, UsageError
 from rle_cli.inputs.finding import Found, find_files
 from rle_cli.inputs.items import Item, failed_item, image_item, path_name, text_file_item, text_item
 from rle_cli.settings import Modality, Settings, row_ranges
-from rle_cli.textfiles import decode, read_text
+from rle_cli.textfiles import decode, read_stream, read_text
 
 
 class Sources:
@@ -91,10 +91,7 @@ class Sources:
 
     def _standard_input(self) -> list[Item]:
         try:
-            data = sys.stdin.buffer.read(limits.TEXT_FILE_BYTES + 1)
-            if len(data) > limits.TEXT_FILE_BYTES:
-                raise InputError(f"is larger than the limit of {limits.TEXT_FILE_BYTES // limits.MEGABYTE} MB")
-            text = decode(data)
+            text = decode(read_stream(sys.stdin.buffer, limits.TEXT_FILE_BYTES))
             if not text.strip():
                 raise InputError("is empty")
             return self._lines(text, None) if self._settings.lines else [text_item(text.strip())]

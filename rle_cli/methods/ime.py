@@ -1,7 +1,8 @@
 """IME (Štrumbelj and Kononenko, 2010): Shapley values, with pairwise Shapley interactions.
 
-`relations` holds half of each pair's interaction index in each of its two cells and the rest of a
-part's value on the diagonal, so that a row sums to the part's attribution.
+Pairs get the Shapley-Taylor index (Sundararajan et al., 2020), as in shap's exact explainer: half
+in each of a pair's two cells, and each part's effect alone on the diagonal, so that a row sums to
+the part's attribution.
 """
 
 from dataclasses import replace

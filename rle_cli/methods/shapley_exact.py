@@ -19,13 +19,15 @@ def exact_shapley(ask: Callable[[Array], Array], n: int, references: Array) -> l
 def _solve(worth: Array) -> Estimate:
     """`worth` has one axis of length 2 for each part: absent, present."""
     n = worth.ndim
-    single, double = _weights(n - 1), _weights(max(n - 2, 0))
+    single = _weights(n - 1)
+    # Shapley-Taylor weighs a coalition by its chance of coming before both parts.
+    double = single[: len(single) // 2]
     values, relations = np.zeros(n), np.zeros((n, n))
     for i in range(n):
         gains = np.diff(worth, axis=i)
         values[i] = gains.ravel() @ single
         for j in range(i):
-            relations[i, j] = relations[j, i] = np.diff(gains, axis=j).ravel() @ double / 2
+            relations[i, j] = relations[j, i] = np.diff(gains, axis=j).ravel() @ double
     np.fill_diagonal(relations, values - relations.sum(axis=1))
     return Estimate(values, np.zeros(n), relations, np.zeros((n, n)), baseline=float(worth.flat[0]), exact=True)
 

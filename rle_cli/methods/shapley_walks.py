@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 
 from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Question, untouched_layout
 from rle_cli.methods.sequential import sample_until
+from rle_cli.methods.walk_control import mean_of_others, order_luck, walk_gains
 
 FEWEST_WALKS = 4
 _FIRST_ROUND = 24
@@ -31,10 +32,8 @@ def sampled_shapley(question: Question, references: Array) -> list[Estimate]:
 
     def estimate(count: int) -> list[Estimate]:
         used, order = turns[:count], ranks[:count]
-        forward, backward = (
-            _gains(question, steps, fills[used], starts[used], end) for steps in (order, n - 1 - order)
-        )
-        return [_summarise(forward[..., t], backward[..., t], order, used, starts[:, t]) for t in range(end.shape[1])]
+        paths = np.stack([_path(question, steps, fills[used], starts[used], end) for steps in (order, n - 1 - order)])
+        return [_summarise(paths[..., t], order, used, starts[:, t], question.seed) for t in range(end.shape[1])]
 
     return sample_until(estimate, _FIRST_ROUND, most, question.tolerance)
 
@@ -48,8 +47,8 @@ def _turns(walks: int, references: int) -> Array:
     return np.concatenate([first_round, once, np.arange(walks) % references])[:walks]
 
 
-def _gains(question: Question, ranks: Array, fills: Array, starts: Array, end: Array) -> Array:
-    """(walks, n, targets): what revealing each part added."""
+def _path(question: Question, ranks: Array, fills: Array, starts: Array, end: Array) -> Array:
+    """(walks, n + 1, targets): the scores from the reference to the input."""
     n = question.n
     size = max(1, _CELLS_AT_ONCE // n**2)
     between = []
@@ -57,47 +56,63 @@ def _gains(question: Question, ranks: Array, fills: Array, starts: Array, end: A
         revealed = ranks[a : a + size, None, :] < np.arange(1, n)[:, None]
         layouts = np.where(revealed, untouched_layout(n), fills[a : a + size, None, None])
         between.append(question.ask(layouts.reshape(-1, n)).reshape(len(layouts), n - 1, end.shape[1]))
-    path = np.concatenate([starts[:, None], np.concatenate(between), np.tile(end, (len(ranks), 1, 1))], axis=1)
-    return np.take_along_axis(np.diff(path, axis=1), ranks[..., None], axis=1)
+    return np.concatenate([starts[:, None], np.concatenate(between), np.tile(end, (len(ranks), 1, 1))], axis=1)
 
 
-def _summarise(forward: Array, backward: Array, ranks: Array, used: Array, starts: Array) -> Estimate:
-    n = forward.shape[1]
+def _summarise(paths: Array, ranks: Array, used: Array, starts: Array, seed: int) -> Estimate:
+    forward, backward = walk_gains(paths, ranks)
     average = _Average(used, len(starts))
-    gains = (forward + backward) / 2
-    # References that no walk reached still count in the baseline. The gap that this leaves is
-    # shared out by how each part's gain follows the reference's score: the shares sum to 1, and
-    # a part that the model ignores gets none.
+    gains = (forward + backward) / 2 - order_luck(paths, ranks, used, np.random.default_rng([seed, 2]))
+    gains = _allow_for_unreached(gains, starts, used)
+    values, stderr = average(gains)
+    relations, errors = _interactions(forward, backward, gains, ranks, used, average, np.abs(starts).max())
+    return Estimate(values, stderr, relations, errors, baseline=float(starts.mean()))
+
+
+def _allow_for_unreached(gains: Array, starts: Array, used: Array) -> Array:
+    """References that no walk reached still count in the baseline. The gap that this leaves is
+    shared out by how each part's gain follows the reference's score: the shares sum to 1, and a
+    part that the model ignores gets none."""
+    if used.max() + 1 == len(starts):
+        return gains
     lead = starts.mean() - starts[used]
     varied = lead - lead.mean()
     sizes = np.abs(gains).sum(axis=0)
     if np.abs(varied).max() > 0.1 * abs(lead.mean()) and np.ptp(lead) > 1e-9 * np.abs(starts).max():
         shares = varied @ gains / (varied @ varied)
-    else:
-        shares = sizes / sizes.sum() if sizes.any() else np.full(n, 1 / n)
-    gains = gains - np.outer(lead, shares)
-    values, stderr = average(gains)
+    else:  # the reached references all score alike, and say nothing about the others
+        shares = sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes))
+    return gains - np.outer(lead, shares)
 
+
+def _interactions(
+    forward: Array, backward: Array, gains: Array, ranks: Array, used: Array, average: "_Average", magnitude: float
+) -> tuple[Array, Array]:
+    n = ranks.shape[1]
     # Reversing the order swaps who came before and after a part, so half the difference of its
     # two gains holds its interactions and none of its own effect.
     contrasts = (forward - backward) / 2
-    contrasts[np.abs(contrasts) < 1e-13 * np.abs(starts).max()] = 0
+    contrasts[np.abs(contrasts) < 1e-13 * magnitude] = 0  # rounding
     spreads = np.mean(contrasts**2, axis=0)
+    # Interactions of three or more parts also move the mean of the two gains from walk to walk.
+    # Only references with several walks can show that, so they stand for the rest.
+    usual, has_others = mean_of_others((forward + backward) / 2, used)
+    drifts = ((forward + backward) / 2 - usual) * has_others * (spreads > 0) / np.mean(np.bincount(used) > 1)
+    # A part's evidence on a pair, when the other part comes before it and when after.
+    early, late = np.maximum(ranks, 1), np.maximum(n - 1 - ranks, 1)
+    if_before = (contrasts * n + drifts * (n - 2 * early)) / (2 * early)
+    if_after = (-contrasts * n + drifts * (n - 2 * late)) / (2 * late)
     relations, errors = np.zeros((2, n, n))
-    before, after = n / np.maximum(ranks, 1), -n / np.maximum(n - 1 - ranks, 1)
     for i in range(n):
         precedes = ranks < ranks[:, [i]]
-        from_i = contrasts[:, [i]] * np.where(precedes, before[:, [i]], after[:, [i]])
-        from_others = contrasts * np.where(precedes, after, before)
         # Either part's gains estimate the pair; the one with fewer interactions does it better.
         trust = spreads / np.maximum(spreads + spreads[i], 1e-300)
-        halves = (trust * from_i + (1 - trust) * from_others) / 2
+        halves = trust * np.where(precedes, if_before[:, [i]], if_after[:, [i]])
+        halves += (1 - trust) * np.where(precedes, if_after, if_before)
         halves[:, i] = 0
         halves[:, i] = gains[:, i] - halves.sum(axis=1)
         relations[i], errors[i] = average(halves)
-    return Estimate(
-        values, stderr, (relations + relations.T) / 2, (errors + errors.T) / 2, baseline=float(starts.mean())
-    )
+    return (relations + relations.T) / 2, (errors + errors.T) / 2
 
 
 class _Average:

@@ -13,11 +13,11 @@ from rle_cli.settings import Scale, Scores
 _NEAREST_TO_CERTAIN = 1e-7
 
 
-def guess_scores(output: Array) -> Scores:
-    """For a model that does not say: one number is raw, and a row that sums to 1 is probabilities."""
-    if len(output) == 1:
+def guess_scores(outputs: Array) -> Scores:
+    """For a model that does not say: one number is raw, and rows that sum to 1 are probabilities."""
+    if outputs.shape[1] == 1:
         return "raw"
-    return "probabilities" if output.min() >= 0 and abs(output.sum() - 1) < 1e-3 else "logits"
+    return "probabilities" if outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=5e-3) else "logits"
 
 
 def target_scores(outputs: Array, targets: Sequence[int], scores: Scores, scale: Scale) -> Array:

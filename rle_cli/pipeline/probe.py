@@ -10,7 +10,7 @@ from rle_cli.errors import InputError, RleError, UsageError, cause
 from rle_cli.models.base import Model
 from rle_cli.models.scores import differentiable_scores, find_target, guess_scores, target_scores
 from rle_cli.results.record import Target
-from rle_cli.settings import Scale
+from rle_cli.settings import Scale, Scores
 
 # Layouts sent at once: enough to fill a GPU, few enough that their outputs stay small.
 _CHUNK = 2048
@@ -27,6 +27,7 @@ class Probe:
         wanted: Sequence[str | int | None],
         scale: Scale,
         advance: Advance = ignore_progress,
+        scores: Scores | None = None,
     ) -> None:
         self._model, self._parts, self._advance = model, parts, advance
         self.calls = 0
@@ -46,12 +47,10 @@ class Probe:
         ]
         self.top_class = Target(index=top, label=labels[top])
         self.targets = [Target(index=index, label=labels[index]) for index in self._indices]
-        self.scores = model.card.scores or guess_scores(outputs[0])
-        self.scale: Scale = "raw" if self.scores == "raw" else scale
-        self.predictions = target_scores(outputs, self._indices, self.scores, "probability")[0]
-        self.outputs = target_scores(outputs, self._indices, self.scores, self.scale)[0]
-        # Every score so far, and each input's row among them.
-        self._known = self.outputs[None]
+        self._untouched_outputs, self._wanted_scale = outputs, scale
+        self._stated_scores = scores or model.card.scores
+        self._read_outputs_as(self._stated_scores or guess_scores(outputs))
+        # Each input's row among the known scores.
         self._rows: dict[Hashable, int] = {parts.keys(untouched_layout(n)[None])[0]: 0}
         if parts.modality == "image":
             self._rows[digest(np.asarray(self._original)[0].tobytes())] = 0
@@ -84,6 +83,13 @@ class Probe:
         """How far each target's score has moved, if anything but the original was asked."""
         return np.ptp(self._known, axis=0) if len(self._known) > 1 else None
 
+    def _read_outputs_as(self, scores: Scores) -> None:
+        self.scores = scores
+        self.scale: Scale = "raw" if scores == "raw" else self._wanted_scale
+        self.predictions = target_scores(self._untouched_outputs, self._indices, scores, "probability")[0]
+        self._known = target_scores(self._untouched_outputs, self._indices, scores, self.scale)
+        self.outputs = self._known[0]
+
     def _ask_chunk(self, layouts: Array) -> Array:
         return self._recall(self._parts.keys(layouts), lambda new: self._parts.build(layouts[new]))
 
@@ -96,6 +102,9 @@ class Probe:
             outputs = self._predict(build(list(new.values())))
             if outputs.shape[1] != self._width:
                 raise UsageError(f"the model returned {self._width} classes and then {outputs.shape[1]}")
+            if self._stated_scores is None and len(self._known) == 1:
+                # Logits such as (0, 1) pass for probabilities until a second batch is seen.
+                self._read_outputs_as(guess_scores(np.vstack([self._untouched_outputs, outputs])))
             self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
             self._known = np.vstack([self._known, target_scores(outputs, self._indices, self.scores, self.scale)])
         self._advance(len(keys) - len(new))

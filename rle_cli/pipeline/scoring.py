@@ -58,5 +58,5 @@ def score_pairs(scores: Scores, record: Record, second_seed: Record | None, mode
 
 
 def _asker(model: Model, parts: Parts, record: Record, scale: Scale) -> Callable[[Array], Array]:
-    probe = Probe(model, parts, [record.target.index], scale)
+    probe = Probe(model, parts, [record.target.index], scale, scores=record.model.scores)
     return lambda layouts: probe.ask(layouts)[:, 0]

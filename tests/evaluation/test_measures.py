@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from benchmarks import games
+from rle_cli.evaluation import curves
+from rle_cli.evaluation.comparison import Scores, summarise
+from rle_cli.evaluation.side_by_side import pair_prediction
+
+
+def ask(layouts):
+    return 0.1 + (layouts >= 0) @ [0.2, 0.4, -0.1, 0.2]
+
+
+def test_irof_and_insertion_equal_values_worked_out_by_hand():
+    # Untouched: 0.8. Part 2 goes first, which raises it (capped), then 1, then the tie in order.
+    attributions = np.array([0.0, 1.0, 5.0, 0.0])
+    removal = curves.removal_curve(ask, attributions)
+    assert removal == pytest.approx([1, 1, 5 / 8, 3 / 8, 1 / 8])
+    assert curves.irof(removal) == pytest.approx(1 - (0.5 + 1 + 5 / 8 + 3 / 8 + 1 / 16) / 4)
+    assert curves.insertion_curve(ask, attributions) == pytest.approx([1 / 8, 0, 4 / 8, 6 / 8, 1])
+
+
+@pytest.mark.parametrize("shape", ["text", "image"])
+def test_true_pairs_predict_and_own_effects_in_disguise_do_not(shape):
+    n, edges = games.shape_of(shape)
+    game, truth = games.own_effects(n, "slot", np.random.default_rng(0)), np.zeros((n, n))
+    for pair, strength in (((0, 5), 2), ((7, 8), -1), ((2, 10), 1.5)):
+        game, truth[pair] = games.with_pair(game, edges, pair, strength), strength
+    own = np.random.default_rng(1).normal(size=n)
+    assert pair_prediction(game, truth + truth.T, edges, 0) > 0.9
+    assert abs(pair_prediction(game, own[:, None] + own, edges, 0) or 0) < 0.5
+
+
+def test_the_difference_is_paired_and_from_the_best_other():
+    irofs = [{"a": 0.5, "b": 0.4, "c": 0.1}, {"a": 0.9, "b": 0.6, "c": 0.2}]
+    rest = {"input": "", "insertion": 0, "model_calls": 1, "seconds": 1, "removal_curve": [], "insertion_curve": []}
+    a, b, c = summarise([[Scores(method=method, irof=irof, **rest) for method, irof in row.items()] for row in irofs])
+    assert [a["irof"], a["irof_stderr"], a["irof_difference"], a["irof_difference_stderr"]] == pytest.approx(
+        [0.7, 0.2, 0.2, 0.1]
+    )
+    assert [row["irof_best_other"] for row in (a, b, c)] == ["b", "a", "a"]

@@ -1,0 +1,49 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from rle_cli.core import chain_edges, grid_edges
+from rle_cli.methods.adjacency import adjacency
+from rle_cli.methods.pair_effects import Instruments
+from rle_cli.methods.shuffles import full_shuffles, graded_shuffles
+
+
+@pytest.mark.parametrize(
+    ("slots", "edges"),
+    [
+        (nx.path_graph(9), chain_edges(9)),
+        (nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 5), ordering="sorted"), grid_edges(5)),
+    ],
+)
+def test_adjacency_equals_networkx(slots, edges):
+    n = len(slots)
+    layouts = full_shuffles(n, 100, np.random.default_rng(0))
+    for layout, cells in zip(layouts, adjacency(layouts, edges).toarray(), strict=True):
+        parts = nx.relabel_nodes(slots, dict(enumerate(layout.tolist())))
+        parts.add_nodes_from(range(n))
+        assert (cells.reshape(n, n) == np.triu(nx.to_numpy_array(parts, range(n)), 1)).all()
+
+
+def test_graded_shuffles_redraw_each_slot_at_the_rate():
+    layouts, rates = graded_shuffles(10, 20_000, np.random.default_rng(0))
+    moved = (layouts != np.arange(10)).mean(axis=1)
+    assert np.polyfit(rates, moved, 1) == pytest.approx([0.9, 0], abs=0.01)
+    assert np.bincount(layouts[:, 0])[1:] / 20_000 == pytest.approx([0.05] * 9, abs=0.006)
+    assert (graded_shuffles(10, 50, np.random.default_rng(0))[0] == layouts[:50]).all()
+
+
+def test_sparse_instruments_equal_their_dense_definition():
+    rng, edges = np.random.default_rng(0), grid_edges(3)
+    layouts, rates = graded_shuffles(9, 200, rng)
+    chances = (1 - rates)[:, None, None] * np.eye(9) + rates[:, None, None] / 9
+    centred = np.eye(9)[layouts] - chances
+    z = np.einsum("mei,mej->mij", centred[:, edges[:, 0]], centred[:, edges[:, 1]])
+    z = np.triu(z + z.transpose(0, 2, 1), 1)
+    residuals, rows = rng.choice([-2.0, 2.0], 200), np.arange(200)
+    evidence = Instruments(layouts, rates, layouts, rows, edges, False).evidence(
+        rows, residuals, np.ones(200), np.zeros((9, 9))
+    )
+    adjacent = adjacency(layouts, edges).toarray().reshape(-1, 9, 9)
+    assert evidence.signal == pytest.approx(np.tensordot(residuals, z, 1), abs=1e-3)
+    assert evidence.exposure == pytest.approx((z * adjacent).sum(axis=0), abs=1e-3)
+    assert evidence.noise == pytest.approx(4 * (z**2).sum(axis=0), abs=1e-3)

@@ -1,0 +1,57 @@
+"""Models with known behaviour, for --model tests/toys.py:NAME."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+WEIGHTS = {"good": 2.0, "great": 3.0, "bad": -2.0, "dull": -1.0, "fine": 0.5}
+
+
+def _log(count):
+    """Leave a trace of every call, which tests count across processes."""
+    if log := os.environ.get("TOY_LOG"):
+        with Path(log).open("a") as file:
+            file.write(f"{os.getpid()} {count}\n")
+
+
+def sentiment(texts):
+    _log(len(texts))
+    margins = [sum(WEIGHTS.get(word, 0) for word in text.split()) + 4 * ("not bad" in text) for text in texts]
+    return np.column_stack([np.zeros(len(texts)), margins])
+
+
+sentiment.labels = ["negative", "positive"]
+
+
+def slow_sentiment(texts):
+    time.sleep(0.25)
+    return sentiment(texts)
+
+
+def corner(pictures):
+    """Reads the top left quarter alone."""
+    _log(len(pictures))
+    half = pictures.shape[1] // 2
+    brightness = pictures[:, :half, :half].mean(axis=(1, 2, 3))
+    return np.column_stack([np.zeros(len(pictures)), (brightness - 190) / 12])
+
+
+def linear(rows):
+    return 2 * rows["a"] - rows["b"]
+
+
+def constant(batch):
+    return np.tile([0.3, 0.7], (len(batch), 1))
+
+
+def fussy(texts):
+    print("a model that prints")
+    if any("boom" in text for text in texts):
+        raise RuntimeError("cannot take boom")
+    return sentiment(texts) * (np.nan if any("nan" in text for text in texts) else 1)
+
+
+def misshapen(batch):
+    return np.zeros((len(batch) + 1, 2))
