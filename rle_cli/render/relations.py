@@ -13,7 +13,7 @@ from rle_cli.render.sheet import FAINT, MARGIN, MUTED, Sheet, colour, fitted, te
 from rle_cli.results.record import Pair, Record
 from rle_cli.results.wording import no_pairs_text, unit_text
 
-_DRAWN_PAIRS = 10
+_LINKS, _ARCS = 10, 6  # more would hide one another
 _MOST_LABELS = 50
 _HEADINGS = {"adjacent": "Effect of being adjacent", "together": "Effect of being present together"}
 
@@ -22,7 +22,7 @@ def draw(record: Record, picture: Array | None) -> bytes:
     kinds: list[str] = [kind for kind, _, _ in record.pair_matrices()]
     pairs = {kind: [pair for pair in record.pairs if pair.kind == kind] for kind in kinds}
     limits = {kind: colour_limit(record, [pair.value for pair in listed]) for kind, listed in pairs.items()}
-    strongest = {kind: listed[:_DRAWN_PAIRS] for kind, listed in pairs.items()}
+    strongest = {kind: listed[: _ARCS if picture is None else _LINKS] for kind, listed in pairs.items()}
     matrix = _Matrix(record)
     top = TITLE_HEIGHT + 0.2
     if picture is not None:
@@ -34,7 +34,7 @@ def draw(record: Record, picture: Array | None) -> bytes:
         width = max(7.0, len(kinds) * (matrix.width + MARGIN) + MARGIN)
         left = (width - len(kinds) * (matrix.width + MARGIN) + MARGIN) / 2
         # A table's columns have no order, so only its matrix is drawn.
-        arcs = Arcs(record, strongest, width) if record.modality == "text" else None
+        arcs = Arcs(record, strongest, width) if record.modality == "text" and record.pairs else None
         sheet = Sheet(width, top + (arcs.height if arcs else 0) + matrix.height + 0.1)
         if arcs:
             arcs.draw(sheet, top, limits)

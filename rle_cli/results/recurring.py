@@ -7,7 +7,7 @@ from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
 from rle_cli.results.wording import short_label, strongest_parts
 
-_TOP_PARTS = 3
+_TOP_PARTS, _TOP_PAIRS = 3, 5
 _LISTED = 20
 
 
@@ -23,12 +23,13 @@ class Recurring:
         if record.modality == "image":  # a patch's name means nothing in another picture
             return
         names = [printable(part.casefold() if record.modality == "text" else part, 40) for part in record.parts]
+        strongest = sorted(record.pairs, key=lambda pair: -abs(pair.value))[:_TOP_PAIRS]
         # Reversed, so that of a repeated word the strongest occurrence is the one that counts.
         found = {
             "parts": {names[part]: record.attributions[part] for part in reversed(strongest_parts(record, _TOP_PARTS))},
             "pairs": {
                 f"{' + '.join(sorted(names[part] for part in pair.parts))} ({pair.kind})": pair.value
-                for pair in reversed(record.pairs)
+                for pair in reversed(strongest)
             },
         }
         for family, effects in found.items():

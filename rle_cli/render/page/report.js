@@ -66,7 +66,7 @@ function barOverlay(detail, interactive) {
     const bar = styled(make("i"), {
       width: `${width}%`,
       marginLeft: `${value < 0 ? 50 - width : 50}%`,
-      background: colour(0.7 * Math.sign(value), 1),
+      background: colour(value, detail.limit),
     });
     return make("div", "bar", make("span", "", `${name} = ${detail.values[part] || "(empty)"}`), make("div", "", bar));
   });
@@ -291,7 +291,7 @@ function refresh() {
 }
 
 function showRecurring() {
-  for (const [family, heading] of [["parts", "Among the top three"], ["pairs", "Pair"]]) {
+  for (const [family, heading] of [["parts", "Among the top three"], ["pairs", "Among the top five pairs"]]) {
     const rows = recurring[family].map((row) => [row.name, row.label, row.count, `${signed(row.mean)} ${row.scale} (${row.method})`]);
     if (!rows.length) continue;
     byId("recurring").hidden = false;

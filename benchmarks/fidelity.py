@@ -1,0 +1,43 @@
+"""Held-out R² of stored results: each method's, paired by input, and rle's at smaller budgets.
+
+python -m benchmarks.fidelity DIR [--budgets 250 500]
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.reporting import with_error
+from rle_cli.pipeline.refitting import refit
+from rle_cli.results.archive import open_archive
+from rle_cli.results.files import read_result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--budgets", type=int, nargs="*", default=[], help="refit rle on its first samples")
+    arguments = parser.parse_args()
+    fidelities: dict[str, dict[str, float]] = defaultdict(dict)
+    pairs = []
+    for stored in open_archive(arguments.folder).results:
+        result = read_result(stored.folder)
+        if stored.current and result.record.fidelity is not None:
+            fidelities[stored.method][stored.input] = result.record.fidelity
+            if stored.method == "rle":
+                pairs.append(len(result.record.pairs))
+                for budget in arguments.budgets:
+                    fewer = replace(
+                        result, samples={name: values[: budget - 1] for name, values in result.samples.items()}
+                    )
+                    fidelities[f"rle at {budget}"][stored.input] = refit(fewer).record.fidelity
+    for name, by_input in fidelities.items():
+        shared = by_input.keys() & fidelities["rle"].keys()
+        lead = [fidelities["rle"][key] - by_input[key] for key in shared]
+        print(f"{name}: {with_error(list(by_input.values()))}, n = {len(by_input)}; rle less this: {with_error(lead)}")
+    print(f"rle shows pairs for {sum(map(bool, pairs))} of {len(pairs)} inputs")
+
+
+if __name__ == "__main__":
+    main()
