@@ -100,6 +100,15 @@ class Mosaic:
 
 
 @dataclass(frozen=True)
+class Canvas:
+    """A picture that a method may cut in its own way."""
+
+    picture: Array  # (H, W, 3) uint8
+    # ((H, W) slots, (f, H, W, 3) references) -> a way to ask about layouts of that cut
+    asker: Callable[[Array, Array], Callable[[Array], Array]]
+
+
+@dataclass(frozen=True)
 class Question:
     """All that a black-box method knows: the slots, a budget, and a way to ask."""
 
@@ -112,6 +121,8 @@ class Question:
     references: int = 1
     tolerance: float | None = None
     runs: int = 1
+    canvas: Canvas | None = None
+    refine: float = 0.0  # the share of the budget for the canvas
 
 
 @dataclass(frozen=True)

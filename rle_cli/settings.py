@@ -101,6 +101,14 @@ class Settings(BaseModel):
         1, "Method", "K", "Share the budget among K independent runs and report their agreement.", ge=1, le=100
     )
     grid: Count = _option(7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID)
+    refine: float = _option(
+        0.6,
+        "Method",
+        "SHARE",
+        "The share of rle's budget for a picture's map finer than the grid. Default: 0.6; 0 leaves all to the pairs.",
+        ge=0,
+        le=0.9,
+    )
     unit: Unit = _option("auto", "Method", "UNIT", "Cut text by word, phrase or sentence. Default: auto, by length.")
     reference: Reference | None = _option(
         None, "Method", "FILL", "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask)."

@@ -19,30 +19,31 @@ def reference_picture(picture: Array, fill: str, mean_colour: Sequence[int]) -> 
 
 
 class Regions:
-    """Regions of any shape, each either in its place or filled from the reference picture."""
+    """Regions of any shape, each either in its place or filled from a reference picture."""
 
     modality: Modality = "image"
-    references = 1
 
-    def __init__(self, picture: Array, slots: Array, reference: Array) -> None:
-        self.picture, self.slots = picture, slots
+    def __init__(self, picture: Array, slots: Array, *references: Array) -> None:
+        self.picture, self.slots, self.references = picture, slots, len(references)
         self.names = [str(slot) for slot in range(slots.max() + 1)]
         self.edges: Array = np.empty((0, 2), dtype=int)
         # Where the grid does not divide the side, a patch can land in a slot one pixel larger
         # than itself and brings that pixel along; the margin supplies it at the picture's edge.
-        planes = np.pad(np.stack([picture, reference]), ((0, 0), (0, 1), (0, 1), (0, 0)), "edge")
+        planes = np.pad(np.stack([picture, *references]), ((0, 0), (0, 1), (0, 1), (0, 0)), "edge")
         self._pixels = planes.reshape(-1, 3)
-        self._plane = len(self._pixels) // 2
+        self._plane = len(self._pixels) // len(planes)
         self._index = np.arange(self._plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
         self._origins: Array = np.zeros(len(self.names), dtype=np.int32)
         self._first_alike: Array = np.arange(len(self.names), dtype=np.int16)
 
     def build(self, layouts: Array) -> Mosaic:
-        shifts = np.where(layouts < 0, self._plane, self._origins[layouts] - self._origins)
+        shifts = np.where(
+            layouts < 0, -self._plane * layouts.astype(np.int32), self._origins[layouts.clip(0)] - self._origins
+        )
         return Mosaic(self._pixels, self._index, self.slots, shifts)
 
     def keys(self, layouts: Array) -> Sequence[Hashable]:
-        return [row.tobytes() for row in np.where(layouts < 0, -1, self._first_alike[layouts])]
+        return [row.tobytes() for row in np.where(layouts < 0, layouts, self._first_alike[layouts.clip(0)])]
 
 
 class Patches(Regions):

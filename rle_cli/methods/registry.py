@@ -14,7 +14,12 @@ _PEER_BUDGETS: dict[Modality, int] = {"image": 1000, "text": 1000}
 
 METHODS: dict[MethodName, MethodTraits] = {
     "rle": MethodTraits(
-        "rle:explain", "log-odds", {"image": 1000, "text": 3000}, "adjacent", fitted=True, options=("tolerance", "runs")
+        "rle:explain",
+        "log-odds",
+        {"image": 1000, "text": 3000},
+        "adjacent",
+        fitted=True,
+        options=("tolerance", "runs", "refine"),
     ),
     "rle-paper": MethodTraits(
         "paper:explain", "probability", {"image": 5000, "text": 2000}, "adjacent", fitted=True, options=("runs",)
@@ -52,7 +57,7 @@ METHODS: dict[MethodName, MethodTraits] = {
     ),
     "random": MethodTraits("random_order:explain", "raw", {"image": 1, "text": 1}, whole_input=True),
 }
-_OWN_OPTIONS = ("tolerance", "runs", "reference", "steps")
+_OWN_OPTIONS = ("tolerance", "runs", "refine", "reference", "steps")
 _REFERENCES = {"image": ("mean", "blur", "black", "white"), "text": ("delete", "mask"), "tabular": ()}
 _SMALLEST_BUDGET = 10
 

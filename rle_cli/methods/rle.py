@@ -19,7 +19,22 @@ _LEAST_PAIR_VARIANCE = 0.1
 
 
 def explain(question: Question) -> list[Estimate]:
-    share = (question.budget - 1) // question.runs
+    if question.canvas is None:
+        return _from_shuffles(question, question.budget - 1)
+    from rle_cli.methods import pixel_map  # text runs are spared its imports
+
+    reserved = pixel_map.calls_for_map(question.budget, question.refine, question.n * question.runs)
+    estimates = _from_shuffles(question, question.budget - 1 - reserved)
+    # When --tolerance ends the shuffles early, the map keeps its proportion to them.
+    shuffles = len(estimates[0].samples["layouts"]) + question.runs
+    calls = min(reserved, pixel_map.calls_for_map(round(shuffles / (1 - question.refine)), question.refine, 0))
+    if not calls or not any(estimate.attributions.any() for estimate in estimates):
+        return estimates
+    return pixel_map.refine(estimates, question.canvas, calls, question.seed)
+
+
+def _from_shuffles(question: Question, count: int) -> list[Estimate]:
+    share = count // question.runs
     drawn = [graded_shuffles(question.n, share, rng) for rng in run_generators(question.seed, question.runs)]
     # The runs take turns, so that stopping early leaves them equally long.
     layouts = np.stack([run[0] for run in drawn], axis=1).reshape(-1, question.n)

@@ -64,12 +64,13 @@ class ImageModel(Model):
         return PixelNetwork(network, steps["mean"], steps["std"], steps.get("bgr", False))
 
     def _choose_engine(self, picture: Array) -> Any:
-        if (self._settings.engine, self.device, self.precision) == ("auto", "cpu", "float32"):
-            from rle_cli.models.openvino_engine import NotConvertible, open_engine
+        if (self._settings.engine, self.device) == ("auto", "cpu"):
+            from rle_cli.models.openvino_engine import NotConvertible, computes_in, open_engine
 
             key = [self.card.name, self.card.revision, self.card.preprocessing]
             try:
-                return open_engine(key if self._cacheable else None, lambda: self._network, picture)
+                if computes_in(self.precision):
+                    return open_engine(key if self._cacheable else None, lambda: self._network, picture, self.precision)
             except NotConvertible as reason:
                 self.notices += (f"The model runs in torch, not OpenVINO: {reason}.",)
         from rle_cli.models.torch_engine import TorchEngine

@@ -19,6 +19,7 @@ from rle_cli.models.cache import cache_path
 
 # Relative to the largest output. Float32 kernels differ by about 1e-6, reduced ones by 1e-2.
 _AGREEMENT = 1e-3
+_HINTS = {"float32": "f32", "bfloat16": "bf16"}
 
 
 class NotConvertible(Exception):
@@ -30,11 +31,11 @@ class OpenVinoEngine:
 
     name = "openvino"
 
-    def __init__(self, converted: Any) -> None:
+    def __init__(self, converted: Any, precision: str = "float32") -> None:
         core = openvino.Core()
         most_streams = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
         # Without the hint, OpenVINO silently drops to 16 bits on some processors.
-        options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": min(most_streams, 32)}
+        options = {"INFERENCE_PRECISION_HINT": _HINTS[precision], "NUM_STREAMS": min(most_streams, 32)}
         compiled = core.compile_model(converted, "CPU", options)
         # Twice the streams, so that the next picture is ready when a core comes free.
         self._queue = openvino.AsyncInferQueue(compiled, 2 * int(compiled.get_property("NUM_STREAMS")))
@@ -56,20 +57,26 @@ def _keep_output(request: Any, destination: Array) -> None:
     destination[:] = request.get_output_tensor(0).data[0]
 
 
-def open_engine(key: Any | None, network: Callable[[], Any], picture: Array) -> OpenVinoEngine:
+def computes_in(precision: str) -> bool:
+    if precision == "bfloat16":
+        return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return precision == "float32"
+
+
+def open_engine(key: Any | None, network: Callable[[], Any], picture: Array, precision: str) -> OpenVinoEngine:
     """The engine for the model that `key` identifies; None converts without the cache."""
     if key is None:
-        return _convert(network(), picture)[1]
+        return _convert(network(), picture, precision)[1]
     folder = cache_path("openvino", [key, picture.shape, version("openvino"), version("torch")])
     if (folder / "refused.txt").is_file():
         raise NotConvertible((folder / "refused.txt").read_text(encoding="utf-8"))
     if folder.is_dir():
         try:
-            return OpenVinoEngine(folder / "model.xml")
+            return OpenVinoEngine(folder / "model.xml", precision)
         except RuntimeError:  # a damaged cache is rebuilt
             shutil.rmtree(folder, ignore_errors=True)
     try:
-        converted, engine = _convert(network(), picture)
+        converted, engine = _convert(network(), picture, precision)
     except NotConvertible as refusal:
         reason = str(refusal)
         _keep(folder, lambda to: (to / "refused.txt").write_text(reason, encoding="utf-8"))
@@ -78,7 +85,8 @@ def open_engine(key: Any | None, network: Callable[[], Any], picture: Array) -> 
     return engine
 
 
-def _convert(network: Any, picture: Array) -> tuple[Any, OpenVinoEngine]:
+def _convert(network: Any, picture: Array, precision: str) -> tuple[Any, OpenVinoEngine]:
+    """The conversion is checked in float32, where a fault cannot pass for rounding."""
     import torch
 
     shifted = np.roll(picture, (len(picture) // 3, len(picture) // 2), axis=(0, 1))
@@ -100,7 +108,7 @@ def _convert(network: Any, picture: Array) -> tuple[Any, OpenVinoEngine]:
         raise NotConvertible(f"it does not convert ({cause(error)[:100]})") from error
     if not np.abs(actual - expected).max() <= _AGREEMENT * np.abs(expected).max():
         raise NotConvertible("its converted outputs differ from torch's")
-    return converted, engine
+    return converted, engine if precision == "float32" else OpenVinoEngine(converted, precision)
 
 
 def _keep(folder: Path, write: Callable[[Path], object]) -> None:

@@ -1,10 +1,12 @@
 """One job through its method."""
 
 import time
+from functools import partial
 
 import numpy as np
 
-from rle_cli.core import Advance, Array, Estimate, Question, Subject, ignore_progress
+from rle_cli.core import Advance, Array, Canvas, Estimate, Question, Subject, ignore_progress
+from rle_cli.inputs.patches import Regions
 from rle_cli.methods.registry import METHODS, check_size, method_function
 from rle_cli.models.base import Model
 from rle_cli.pipeline.cutting import Cut, cut_input
@@ -57,7 +59,13 @@ def _question(job: Job, cut: Cut, probe: Probe) -> Question:
         parts.references,
         settings.tolerance,
         settings.runs,
+        _canvas(cut.original, probe) if parts.modality == "image" else None,
+        settings.refine,
     )
+
+
+def _canvas(picture: Array, probe: Probe) -> Canvas:
+    return Canvas(picture, lambda slots, fills: partial(probe.ask, other_cut=Regions(picture, slots, *fills)))
 
 
 def _subject(job: Job, model: Model, cut: Cut, probe: Probe) -> Subject:

@@ -12,7 +12,7 @@ from rle_cli.results.store import folder_name
 from rle_cli.settings import MethodName, Settings
 
 _ALWAYS = ("method", "permutations", "tolerance", "runs", "reference", "steps", "seed", "precision")
-_BY_MODALITY = {"image": ("grid",), "text": ("unit",), "tabular": ()}
+_BY_MODALITY = {"image": ("grid", "refine"), "text": ("unit",), "tabular": ()}
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,9 @@ class Job:
         settings = self.settings.model_dump(include={*_ALWAYS, *_BY_MODALITY[self.input.modality]})
         # A model's files are known by their hash, so moving them changes nothing.
         model = asdict(self.card) | {"name": re.split(r"[/\\]", self.card.name)[-1]}
-        # These stop or split their calls according to all the targets together.
-        shared = self.settings.tolerance or self.method in ("shap", "ig")
+        # These stop, split or steer their calls according to all the targets together.
+        steered = self.method == "rle" and self.input.modality == "image" and self.settings.refine
+        shared = self.settings.tolerance or steered or self.method in ("shap", "ig")
         decisive: list[Any] = [self.input.name, self.input.sha256, self.input.background_sha256, model, settings]
         decisive += [METHODS[self.method].revision, target, self.targets if shared else None]
         return sha256(json.dumps(decisive, sort_keys=True).encode())

@@ -55,11 +55,10 @@ class Probe:
         if parts.modality == "image":
             self._rows[digest(np.asarray(self._original)[0].tobytes())] = 0
 
-    def ask(self, layouts: Array) -> Array:
-        """(m, n) layouts -> (m, targets) scores."""
-        answers = [
-            self._ask_chunk(layouts[start : start + self._chunk]) for start in range(0, len(layouts), self._chunk)
-        ]
+    def ask(self, layouts: Array, other_cut: Parts | None = None) -> Array:
+        """(m, n) layouts -> (m, targets) scores. `other_cut` gives the layouts' parts, if not the probe's own."""
+        starts = range(0, len(layouts), self._chunk)
+        answers = [self._ask_chunk(layouts[start : start + self._chunk], other_cut) for start in starts]
         return np.concatenate([self._known[:0], *answers])
 
     def score(self, inputs: Any) -> Array:
@@ -90,8 +89,10 @@ class Probe:
         self._known = target_scores(self._untouched_outputs, self._indices, scores, self.scale)
         self.outputs = self._known[0]
 
-    def _ask_chunk(self, layouts: Array) -> Array:
-        return self._recall(self._parts.keys(layouts), lambda new: self._parts.build(layouts[new]))
+    def _ask_chunk(self, layouts: Array, other_cut: Parts | None) -> Array:
+        parts = other_cut or self._parts
+        keys = [(other_cut, key) for key in parts.keys(layouts)] if other_cut else parts.keys(layouts)
+        return self._recall(keys, lambda new: parts.build(layouts[new]))
 
     def _recall(self, keys: Sequence[Hashable], build: Callable[[list[int]], Any]) -> Array:
         new: dict[Hashable, int] = {}

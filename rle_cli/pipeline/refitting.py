@@ -8,6 +8,7 @@ import numpy as np
 
 from rle_cli.core import chain_edges, grid_edges, patch_map
 from rle_cli.errors import InputError
+from rle_cli.methods import pixel_map
 from rle_cli.methods.registry import METHODS
 from rle_cli.pipeline.diagnosis import is_diagnosis, stood_still
 from rle_cli.pipeline.explaining import heatmap_of
@@ -26,7 +27,10 @@ def refit(result: Result) -> Result:
     module = importlib.import_module(f"rle_cli.methods.{METHODS[settings.method].function.partition(':')[0]}")
     n, picture = len(record.parts), result.picture
     estimate = module.fit(result.samples, chain_edges(n) if picture is None else grid_edges(isqrt(n)), picture is None)
-    still = stood_still(np.ptp([record.output, *result.samples["scores"]]), record.output, record.scale)
+    if picture is not None:
+        estimate = pixel_map.refit(estimate, picture)
+    scores = [record.output, *result.samples["scores"], *result.samples.get("covered_scores", ())]
+    still = stood_still(np.ptp(scores), record.output, record.scale)
     findings = describe(estimate, settings, still)
     findings["warnings"] = [warning for warning in record.warnings if not is_diagnosis(warning)] + findings["warnings"]
     heatmap = None if picture is None else heatmap_of(estimate, patch_map(len(picture), picture.shape[1], isqrt(n)))
