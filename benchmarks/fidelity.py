@@ -17,7 +17,7 @@ from rle_cli.results.files import read_result
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--budgets", type=int, nargs="*", default=[], help="refit rle on its first samples")
+    parser.add_argument("--budgets", type=int, nargs="*", default=[], help="refit rle on its first shuffles")
     arguments = parser.parse_args()
     fidelities: dict[str, dict[str, float]] = defaultdict(dict)
     pairs = []
@@ -28,10 +28,11 @@ def main() -> None:
             if stored.method == "rle":
                 pairs.append(len(result.record.pairs))
                 for budget in arguments.budgets:
-                    fewer = replace(
-                        result, samples={name: values[: budget - 1] for name, values in result.samples.items()}
-                    )
-                    fidelities[f"rle at {budget}"][stored.input] = refit(fewer).record.fidelity
+                    first = {
+                        name: result.samples[name][: budget - 1] for name in ("layouts", "rates", "runs", "scores")
+                    }
+                    fewer = replace(result, samples=first)
+                    fidelities[f"rle on {budget} shuffles"][stored.input] = refit(fewer).record.fidelity
     for name, by_input in fidelities.items():
         shared = by_input.keys() & fidelities["rle"].keys()
         lead = [fidelities["rle"][key] - by_input[key] for key in shared]

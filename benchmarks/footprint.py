@@ -3,13 +3,11 @@
 import os
 import tempfile
 import time
-from math import isqrt
 from pathlib import Path
 from statistics import median
 
 from benchmarks.reporting import SAMPLES, run_python, run_rle
-from rle_cli.core import grid_edges
-from rle_cli.methods import rle
+from rle_cli.pipeline.refitting import refit
 from rle_cli.results.files import read_result
 
 REPEATS = 3
@@ -39,7 +37,7 @@ def main() -> None:
         }.items():
             cost, folder = explain(name, *options)
             result, started = read_result(folder), time.perf_counter()
-            rle.fit(result.samples, grid_edges(isqrt(len(result.record.parts))), False)
+            refit(result)
             fit = time.perf_counter() - started
             size = sum(path.stat().st_size for path in folder.iterdir()) / 1000
             print(

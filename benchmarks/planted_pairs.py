@@ -6,10 +6,13 @@ from itertools import product
 import numpy as np
 
 from benchmarks import games
-from rle_cli.methods import paper, rle
+from rle_cli.methods import paper, pixel_map, rle
 from rle_cli.results.graph import find_pairs
+from rle_cli.settings import Settings
 
 BUDGETS = {"text": 2000, "image": 1000}
+# Of a picture's budget, rle shuffles only what its finer map leaves.
+SHUFFLES = BUDGETS | {"image": 1000 - pixel_map.calls_for_map(1000, Settings().refine, 49)}
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 
 
@@ -19,7 +22,8 @@ def ranks_first(method: object, shape: str, noise: float, seed: int) -> bool:
     pair = tuple(sorted(rng.choice(n, 2, replace=False) if shape == "text" else rng.choice(edges)))
     game = games.own_effects(n, games.NULL_KINDS[seed % 3], rng)
     game = games.with_noise(games.with_pair(game, edges, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng)
-    (estimate,) = method.explain(games.question(game, shape, BUDGETS[shape], seed))
+    budget = (SHUFFLES if method is rle else BUDGETS)[shape]
+    (estimate,) = method.explain(games.question(game, shape, budget, seed))
     return divmod(np.abs(np.triu(estimate.relations, 1)).argmax(), n) == pair
 
 
@@ -28,7 +32,7 @@ def shows_a_pair(shape: str, sigmoid: bool, noise: float, seed: int) -> bool:
     n, _ = games.shape_of(shape)
     game = games.own_effects(n, games.NULL_KINDS[seed % 4], rng)
     game = games.with_noise(games.through_sigmoid(game, n, rng) if sigmoid else game, noise, rng)
-    (estimate,) = rle.explain(games.question(game, shape, BUDGETS[shape], seed))
+    (estimate,) = rle.explain(games.question(game, shape, SHUFFLES[shape], seed))
     return bool(find_pairs(estimate, "adjacent"))
 
 

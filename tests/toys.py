@@ -38,6 +38,11 @@ def corner(pictures):
     return np.column_stack([np.zeros(len(pictures)), (brightness - 190) / 12])
 
 
+def red_and_blue(pictures):
+    """One output reads red in the upper half, the other blue in the lower."""
+    return np.column_stack([pictures[:, :42, :, 0].mean(axis=(1, 2)), pictures[:, 42:, :, 2].mean(axis=(1, 2))])
+
+
 def linear(rows):
     return 2 * rows["a"] - rows["b"]
 

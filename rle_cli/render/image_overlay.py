@@ -19,7 +19,7 @@ def heat_limit(record: Record, heatmap: Array) -> float:
 
 def tinted(picture: Array, heatmap: Array, limit: float) -> Array:
     """The attributions' colours, shaded by the grey picture so that the subject stays visible."""
-    shade = faded(picture)[..., :1] / 255
+    shade = 0.25 + 0.75 * faded(picture)[..., :1] / 255
     tint = colour(heatmap, limit)[..., :3]
     return (255 * (0.8 * tint * shade + 0.2 * (tint + shade) / 2)).astype(np.uint8)
 
@@ -33,6 +33,6 @@ def draw(record: Record, picture: Array, heatmap: Array) -> bytes:
     sheet.picture(MARGIN, top, PICTURE_WIDTH, picture)
     sheet.picture(right, top, PICTURE_WIDTH, tinted(picture, heatmap, limit))
     label_patches(sheet, right, top, record, picture)
-    per_pixel = ", per pixel" if record.method in ("ig", "shap") else ""
-    sheet.colour_bar(right, top + height + 0.15, PICTURE_WIDTH, limit, unit_text(record) + per_pixel)
+    per_area = {"ig": ", per pixel", "shap": ", per pixel", "rle": ", per patch"}.get(record.method, "")
+    sheet.colour_bar(right, top + height + 0.15, PICTURE_WIDTH, limit, unit_text(record) + per_area)
     return sheet.png()

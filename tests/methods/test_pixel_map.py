@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rle_cli
+from rle_cli.core import patch_map, region_means
+from rle_cli.inputs.patches import Regions
+from rle_cli.methods.cell_effects import CellRegression
+from rle_cli.methods.cells import Cells
+from rle_cli.methods.pixel_map import calls_for_map
+from tests.support import bright_corner, encoded, noise, toy
+
+SIDE = 84
+ROWS, COLUMNS = np.indices((SIDE, SIDE))
+DISC = (ROWS - 23) ** 2 + (COLUMNS - 37) ** 2 < 11**2  # across the corners of several patches
+BAR = (abs(ROWS - 61) < 4) & (abs(COLUMNS - 50) < 20)
+
+
+def scene():
+    picture = noise(SIDE, SIDE) // 16 + 60
+    picture[DISC], picture[BAR] = (230, 40, 40), (40, 40, 230)
+    return picture
+
+
+def red_in_disc(pictures):
+    return pictures[:, DISC, 0].mean(axis=1) / 20
+
+
+def overlap(heatmap, region):
+    """The share of the region among as many of the hottest pixels."""
+    return region.ravel()[np.argsort(-heatmap, axis=None)[: region.sum()]].mean()
+
+
+def explain(model=red_in_disc, **options):
+    return rle_cli.explain(scene(), model, **{"image_size": SIDE, "scores": "raw"} | options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_map_follows_a_shape_that_the_grid_cannot(seed):
+    refined, plain = explain(seed=seed), explain(seed=seed, refine=0)
+    assert overlap(refined.heatmap, DISC) > 0.9
+    assert overlap(plain.heatmap, DISC) < 0.8
+    assert np.array(refined.relations).shape == (49, 49)
+    assert np.allclose(plain.heatmap, np.array(plain.attributions)[patch_map(SIDE, SIDE, 7)])
+
+
+def test_the_map_has_the_attributions_unit_and_sign():
+    found = explain(lambda pictures: red_in_disc(pictures) - pictures[:, BAR, 2].mean(axis=1) / 40)
+    assert found.heatmap[DISC].mean() > 0 > found.heatmap[BAR].mean()
+    by_patch = region_means(found.heatmap, patch_map(SIDE, SIDE, 7))
+    assert by_patch.sum() == pytest.approx(sum(found.attributions), rel=1e-4)
+    assert 0.5 < np.polyfit(found.attributions, by_patch, 1)[0] < 1.5
+
+
+@pytest.mark.parametrize("budget", [10, 150, 207, 401, 1000])
+def test_every_call_counts_toward_the_budget(budget):
+    sent = []
+    found = explain(lambda pictures: sent.append(len(pictures)) or red_in_disc(pictures), permutations=budget)
+    assert 0.85 * budget <= sum(sent) == found.model_calls <= budget
+
+
+@given(st.integers(10, 10**5), st.floats(0, 0.9), st.integers(4, 1024))
+def test_the_shuffles_keep_their_part_of_any_budget(budget, share, patches):
+    calls = calls_for_map(budget, share, patches)
+    assert calls % 2 == 0
+    assert 0 <= calls <= share * budget + 0.5
+    assert budget - calls >= min(budget, 3 * patches)
+
+
+def test_a_tolerance_shortens_the_map_too():
+    found = explain(permutations=4000, tolerance=1.0)
+    assert found.model_calls <= 510
+    assert overlap(found.heatmap, DISC) > 0.85
+
+
+def test_targets_share_the_calls_and_each_gets_its_own_map(rle, tmp_path):
+    (tmp_path / "scene.png").write_bytes(encoded(scene()))
+    options = ("--image-size", SIDE, "--scores", "raw", "--no-pictures", "--json")
+    records = rle("explain", "scene.png", *toy("red_and_blue"), "--target", 0, "--target", 1, *options).records
+    assert [record["model_calls"] <= 1000 for record in records] == [True, True]
+    for record, region in zip(records, (DISC, BAR), strict=True):
+        assert overlap(rle_cli.load(record["dir"]).heatmap, region) > 0.8
+
+
+def test_a_refit_gives_the_stored_map(rle, tmp_path):
+    (tmp_path / "corner.png").write_bytes(encoded(bright_corner()))
+    record = rle("explain", "corner.png", *toy("corner"), "--image-size", 56, "--no-pictures", "--json").record
+    assert rle("refit", "rle-out", "--out", "again").status == 0
+    (again,) = tmp_path.glob("again/corner*")
+    stored = rle_cli.load(record["dir"]).heatmap
+    assert len(np.unique(stored)) > 49
+    assert np.allclose(rle_cli.load(again).heatmap, stored, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "picture", [np.full((8, 8, 3), 7, np.uint8), noise(8, 8), np.eye(20, dtype=np.uint8)[..., None].repeat(3, 2)]
+)
+def test_tiny_and_flat_pictures_get_a_finite_map(picture):
+    found = rle_cli.explain(picture, lambda p: p[:, :4].mean(axis=(1, 2, 3)), image_size=len(picture), scores="raw")
+    assert found.heatmap.shape == picture.shape[:2]
+    assert np.isfinite(found.heatmap).all()
+
+
+def test_cell_effects_are_recovered_whatever_the_fills_add():
+    rng = np.random.default_rng(0)
+    cells = Cells.of(scene())
+    truth = 30.0 * region_means(DISC, cells.slots)
+    covered, fills = rng.random((600, len(truth))) < rng.uniform(0.2, 0.8, (600, 1)), rng.integers(5, size=600)
+    share = covered @ cells.areas
+    scores = fills * share + 3 * share**2 - covered @ (truth * cells.areas)
+    effects = CellRegression(cells, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)
+    assert np.average(np.abs(effects - (truth - truth @ cells.areas)), weights=cells.areas) < 0.3
+
+
+def test_a_region_is_filled_from_the_reference_that_the_layout_names():
+    picture, first, second = (noise(6, 6, seed) for seed in range(3))
+    slots = patch_map(6, 6, 2)
+    regions = Regions(picture, slots, first, second)
+    layouts = np.array([[0, -1, -2, 3], [0, -2, -2, 3]], dtype=np.int16)
+    expected = np.choose(slots[..., None], [picture, first, second, picture])
+    assert np.array_equal(np.asarray(regions.build(layouts))[0], expected)
+    assert len(set(regions.keys(layouts))) == 2
