@@ -79,7 +79,8 @@ def train_table_model():
 
 def test_the_readmes_commands_run(rle, checkout):
     train_table_model()
-    commands = re.findall(r"^rle .*", (ROOT / "README.md").read_text().replace("\\\n", ""), re.MULTILINE)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    commands = re.findall(r"^rle .*", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
     commands += re.findall(r"\$\(BIN\)/(rle .*)", (ROOT / "Makefile").read_text())
     assert len(commands) > 5
     for command in commands:

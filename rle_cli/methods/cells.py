@@ -46,7 +46,8 @@ def fills(picture: Array, cells: Cells) -> tuple[Array, Array]:
     A model answers to any one fill in a way of its own. Only what holds across many is the picture's:
     flat colours taken from it, which remove everything, and its large pieces flattened, which keep colour.
     """
-    colours = _means(picture, patch_map(*picture.shape[:2], _DONOR_GRID))
+    height, width = picture.shape[:2]
+    colours = _means(picture, patch_map(height, width, _DONOR_GRID))
     flat = [np.broadcast_to(colour, picture.shape) for colour in colours]
     cuts = (_cut(cells.edge_strength, pieces) for pieces in _FLATTENED_PIECES)
     flattened = [_means(picture, cut)[cut] for cut in cuts]

@@ -15,6 +15,7 @@ from scipy.special import ndtri
 from rle_cli.core import LAYOUT_TYPE, Array, Canvas, Estimate, patch_map, untouched_layout
 from rle_cli.methods.cell_effects import CellRegression, standardised
 from rle_cli.methods.cells import Cells, fills
+from rle_cli.methods.one_thread import one_thread
 
 _FEWEST_CALLS = 60
 _MOST_CALLS = 1500  # the map has stopped improving by then
@@ -39,8 +40,9 @@ def refine(estimates: list[Estimate], canvas: Canvas, calls: int, seed: int) -> 
     ask = canvas.asker(cells.slots, pictures)
     n = len(cells.areas)
     grid_maps = [_grid_map(estimate.attributions, cells) for estimate in estimates]
-    regressions = [CellRegression(cells, grid_map) for grid_map in grid_maps]
-    noise_root = cholesky(cells.likeness(_NOISE_REACH) + 1e-6 * np.eye(n))
+    with one_thread():
+        regressions = [CellRegression(cells, grid_map) for grid_map in grid_maps]
+        noise_root = cholesky(cells.likeness(_NOISE_REACH) + 1e-6 * np.eye(n))
     rng = np.random.default_rng([seed, 0, 1])  # apart from every run's shuffles
 
     covered, scores = np.zeros((calls, n), dtype=bool), np.zeros((calls, len(estimates)))
@@ -48,9 +50,11 @@ def refine(estimates: list[Estimate], canvas: Canvas, calls: int, seed: int) -> 
     starts = 2 * np.linspace(0, calls // 2, _ROUNDS + 1).astype(int)
     for turn, noise in enumerate(np.linspace(_FIRST_NOISE, _LAST_NOISE, _ROUNDS)):
         done, rows, target = slice(starts[turn]), slice(starts[turn], starts[turn + 1]), turn % len(estimates)
-        priorities = noise * rng.standard_normal(((rows.stop - rows.start) // 2, n)) @ noise_root
-        if turn:
-            priorities += _evened(regressions[target].effects(covered[done], used_fills[done], scores[done, target]))
+        with one_thread():
+            priorities = noise * rng.standard_normal(((rows.stop - rows.start) // 2, n)) @ noise_root
+            if turn:
+                so_far = regressions[target].effects(covered[done], used_fills[done], scores[done, target])
+                priorities += _evened(so_far)
         covered[rows] = _with_complements(priorities, rng)
         scores[rows] = ask(
             np.where(covered[rows], -1 - used_fills[rows, None], untouched_layout(n)).astype(LAYOUT_TYPE)
@@ -68,6 +72,7 @@ def refit(estimate: Estimate, picture: Array) -> Estimate:
     return _mapped(estimate, Cells.of(picture, estimate.samples["cells"])) if "cells" in estimate.samples else estimate
 
 
+@one_thread()
 def _mapped(estimate: Estimate, cells: Cells) -> Estimate:
     """The map is in the attributions' unit for an area of one patch, and has their mean."""
     samples, grid_map = estimate.samples, _grid_map(estimate.attributions, cells)

@@ -7,6 +7,7 @@ import numpy as np
 from rle_cli.core import Array, Estimate, Question
 from rle_cli.methods.adjacency import mirrored
 from rle_cli.methods.agreement import agreement
+from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.pair_effects import Evidence
 from rle_cli.methods.sequential import sample_until
 from rle_cli.methods.shuffles import graded_shuffles, run_generators
@@ -51,6 +52,7 @@ def _from_shuffles(question: Question, count: int) -> list[Estimate]:
     return sample_until(estimate, _FIRST_ROUND * question.runs, len(layouts), question.tolerance)
 
 
+@one_thread()
 def fit(samples: dict[str, Array], edges: Array, ordered: bool) -> Estimate:
     """One fit to all the runs' samples; each run is also fitted alone, for their agreement."""
 

@@ -48,9 +48,8 @@ class TorchEngine:
     def predict(self, pictures: Mosaic | Array, advance: Advance) -> Array:
         with torch.inference_mode(), computing_in(self._precision, self._device):
             if isinstance(pictures, Mosaic):
-                pixels, index, slots, shifts = (
-                    self._place(part) for part in (pictures.pixels, pictures.index, pictures.slots, pictures.shifts)
-                )
+                pixels, index, shifts = map(self._place, (pictures.pixels, pictures.index, pictures.shifts))
+                slots = self._place(pictures.slots).long()
                 outputs = self._batcher.run(lambda rows: self._network(pixels[index + rows[:, slots]]), shifts, advance)
             else:
                 outputs = self._batcher.run(lambda rows: self._network(self._place(rows)), pictures, advance)

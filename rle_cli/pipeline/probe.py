@@ -91,7 +91,9 @@ class Probe:
 
     def _ask_chunk(self, layouts: Array, other_cut: Parts | None) -> Array:
         parts = other_cut or self._parts
-        keys = [(other_cut, key) for key in parts.keys(layouts)] if other_cut else parts.keys(layouts)
+        keys = parts.keys(layouts)
+        if other_cut:
+            keys = [(other_cut, key) for key in keys]
         return self._recall(keys, lambda new: parts.build(layouts[new]))
 
     def _recall(self, keys: Sequence[Hashable], build: Callable[[list[int]], Any]) -> Array:

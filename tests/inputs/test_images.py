@@ -104,7 +104,8 @@ def test_any_size_is_explained_on_what_the_model_saw(rle, size):
     image = Image.new("L", size, 20)
     image.paste(240, (0, 0, size[0] // 2, size[1] // 2))
     image.save("photo.JPG")
-    record = rle("explain", "photo.JPG", *toy("corner"), *QUICK, "--grid", 2, "--image-size", 32, "--json").record
+    options = ("--grid", 2, "--image-size", 32, "--refine", 0, "--json")
+    record = rle("explain", "photo.JPG", *toy("corner"), *QUICK, *options).record
     heatmap, seen = rle_cli.load(record["dir"]).heatmap, np.asarray(Image.open(Path(record["dir"], "input.png")))
     assert ((heatmap == heatmap.max()) == (seen[..., 0] > 130)).mean() > 0.99
 

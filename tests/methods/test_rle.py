@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import rle_cli
 from benchmarks import games
@@ -9,6 +10,7 @@ from rle_cli.methods import paper, rle
 from rle_cli.results.graph import find_groups, find_pairs
 from rle_cli.stats import upper_triangle
 from tests import toys
+from tests.support import bright_corner
 
 TEXT = "the film was not bad and the cast good"
 
@@ -122,3 +124,13 @@ def test_the_paper_matrix_is_mirrored_and_its_attributions_are_row_means():
     expected[2, 9] = expected[9, 2] = -1.5
     assert found.relations == pytest.approx(expected, abs=0.03)
     assert (found.attributions == found.relations.mean(axis=1)).all()
+
+
+def test_the_number_of_threads_changes_no_digit():
+    def explained(threads):
+        with threadpool_limits(threads):
+            text = rle_cli.explain(TEXT, toys.sentiment, permutations=500)
+            picture = rle_cli.explain(bright_corner(), toys.corner, image_size=56, permutations=400)
+        return text, picture, picture.heatmap.tobytes()
+
+    assert explained(1) == explained(2)

@@ -148,6 +148,13 @@ def test_the_engines_agree_and_the_conversion_is_cached(monkeypatch, tmp_path):
     assert shuffled_outputs(device="cpu")[0] == pytest.approx(expected, abs=1e-3)
 
 
+def test_bfloat16_runs_in_openvino_where_the_processor_has_it():
+    expected, _ = shuffled_outputs(device="cpu")
+    found, model = shuffled_outputs(device="cpu", precision="bfloat16")
+    assert model.engine == ("openvino" if openvino_engine.computes_in("bfloat16") else "torch")
+    assert 1e-3 < np.std(found - expected) / np.std(expected) < 0.1
+
+
 class Branching(torch.nn.Module):
     def forward(self, pictures):
         means = pictures.mean(dim=(2, 3))

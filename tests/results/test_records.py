@@ -45,6 +45,15 @@ def test_format_1_is_reported_diffed_and_redrawn(rle):
     assert (ran.status, f"{len(STORED)} results matched" in ran.out) == (0, True)
 
 
+def test_format_1_samples_are_refitted_to_their_map(rle):
+    (stored,) = FIXTURES.glob("format-1/refined_*")
+    shutil.copytree(stored, Path("copy", stored.name))
+    assert rle("refit", "copy", "--out", "again").status == 0
+    heatmap = rle_cli.load(stored).heatmap
+    assert len(np.unique(heatmap)) > 100
+    assert rle_cli.load(Path("again", stored.name)).heatmap == pytest.approx(heatmap, abs=1e-3)
+
+
 def test_a_newer_format_is_refused_by_name(rle):
     shutil.copytree(STORED[0], "runs/new")
     Path("runs/new/explanation.json").write_text('{"format": 2}')
