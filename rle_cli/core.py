@@ -64,7 +64,7 @@ def region_means(heatmap: Array, regions: Array) -> Array:
     return region_sums(heatmap, regions) / np.bincount(regions.ravel())
 
 
-class Parts(Protocol):
+class Parts(Hashable, Protocol):
     """An input cut up, which can turn layouts into a model's inputs."""
 
     modality: Modality

@@ -56,9 +56,7 @@ class RunProgress:
         if self._started == 1:
             self._began = self._last_line = time.monotonic()
             if self._bar.disable:
-                note(
-                    f"Explaining {self._inputs:,} input{'s' * (self._inputs != 1)}, at most {calls:,} model calls each"
-                )
+                note(f"Explanations to make: {self._inputs:,}, each of at most {calls:,} model calls")
         self.advance(0)
 
     def finished(self, worked: bool) -> None:

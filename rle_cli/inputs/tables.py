@@ -13,6 +13,7 @@ from rle_cli.inputs.delimited import read_cells
 from rle_cli.inputs.items import Input, Item, sha256
 from rle_cli.inputs.numbers import typed_table
 from rle_cli.inputs.rows import Row, select_columns
+from rle_cli.inputs.suspect_cells import background_notes, spelling_check
 from rle_cli.textfiles import read_text
 
 _OWN_BACKGROUND = "No --background was given, so the input's own rows serve as the background."
@@ -64,19 +65,18 @@ def row_items(
     if background is None and len(table) == 1:
         raise UsageError(f"{name} has one row, which cannot be its own background; give --background FILE")
     references = table if background is None else select_columns(background, list(table.columns), "--background")
+    notes += background_notes(references)
     if len(references) > limits.BACKGROUND_ROWS:
         notes.append(
             f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(references):,} background rows was used."
         )
         references = references.sample(limits.BACKGROUND_ROWS, random_state=0)
-    background_checksum = _checksum(references)
+    background_checksum, misspellings = _checksum(references), spelling_check(references)
 
     def read(position: int) -> Input:
         cells = table.iloc[[position]]
-        row = Row(cells, references)
-        return Input(
-            f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, tuple(notes)
-        )
+        row, warnings = Row(cells, references), (*notes, *misspellings(cells.iloc[0]))
+        return Input(f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, warnings)
 
     return [Item(f"{name}#{position + 1}", functools.partial(read, position)) for position in range(len(table))]
 

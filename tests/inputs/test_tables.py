@@ -1,10 +1,11 @@
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from rle_cli.errors import InputError
-from rle_cli.inputs.tables import read_table
+from rle_cli.inputs.tables import read_table, row_items
 
 CLEAN = "size,count,kind,new\n1.5,1200,red,True\n-0.25,7,,False\n,30,dark blue,True\n"
 
@@ -65,3 +66,28 @@ def test_an_ambiguous_number_needs_the_option():
 def test_a_broken_table_names_its_fault(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+ROWS = "kind,size\ncafé,1\ntea,2\ncafé,3\ntea,4\ntea,5\n"
+
+
+def warnings(rows, background=ROWS):
+    items = row_items("t", read(rows), read(background), {})
+    return [note for item in items for note in item.read().notes]
+
+
+def test_clean_rows_and_new_categories_bring_no_warning():
+    assert warnings(ROWS + "milk,6\n,7\n") == []
+
+
+@pytest.mark.parametrize("spelling", ["CAFÉ", "café.", "cafe\u0301"])
+def test_a_category_spelled_another_way_is_named(spelling):
+    (warning,) = warnings(f"kind,size\n{spelling},1\ntea,2\n")
+    assert ascii(spelling) in warning
+    assert ascii("café") in warning
+
+
+@pytest.mark.parametrize(("last_row", "cause"), [("tea,#DIV/0!", "'size'.*'#DIV/0!'"), ("Total,15", "'Total'")])
+def test_a_stray_word_or_a_total_in_the_background_is_named(last_row, cause):
+    (warning,) = warnings("kind,size\ntea,1\n", ROWS + last_row)
+    assert re.search(cause, warning)
