@@ -102,10 +102,10 @@ class Settings(BaseModel):
     )
     grid: Count = _option(7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID)
     refine: float = _option(
-        0.6,
+        0.4,
         "Method",
         "SHARE",
-        "The share of rle's budget for a picture's map finer than the grid. Default: 0.6; 0 leaves all to the pairs.",
+        "The share of rle's budget for a picture's map finer than the grid. Default: 0.4; 0 leaves all to the pairs.",
         ge=0,
         le=0.9,
     )

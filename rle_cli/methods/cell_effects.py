@@ -6,7 +6,7 @@ from scipy.linalg import cholesky, eigh, solve
 from rle_cli.core import Array, region_means
 from rle_cli.methods.cells import Cells
 
-_REACH = 0.13
+_REACH = 0.07
 _OWN_VARIANCE = 0.05
 _HINT_VARIANCE = 0.15
 _NUISANCE_PENALTY = 0.05
