@@ -9,7 +9,7 @@ from rle_cli.core import Array
 from rle_cli.render.sheet import DPI
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = {
+METHOD_COLOURS = {
     "rle": "#d55e00",
     "rle-paper": "#e69f00",
     "ime": "#cc79a7",
@@ -33,7 +33,7 @@ def draw_curves(removal: dict[str, Array], insertion: dict[str, Array], inputs: 
                 np.linspace(0, 1, len(curve)),
                 curve,
                 "--" if method == "random" else "-",
-                color=_COLOURS[method],
+                color=METHOD_COLOURS[method],
                 label=method,
             )
         axes.set(title=title, xlabel=f"share of parts {verb}", xlim=(0, 1), ylim=(0, 1.02))
