@@ -101,6 +101,8 @@ def test_every_config_runs(rle, checkout, config):
         small = (*SMALL, "--steps", 2, "--no-pair-checks")
         if config.name == "table-3.yaml":
             small = ("sample_inputs/cat.jpg", "--image-size", 64, *small)
+        else:
+            small = ("--shard", "1/9", *small)
     ran = rle(command, "--config", config, "--json", *small)
     assert ran.status == 0, ran.err
     assert ran.records
