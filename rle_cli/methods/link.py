@@ -32,6 +32,12 @@ class Link:
     def slope(self, index: Array) -> Array:
         return self.line + self.height / self.width * (1 - np.tanh((index - self.centre) / self.width) ** 2)
 
+    def overall_slope(self, index: Array) -> float:
+        """The slope of the line through the samples. The mean of their own slopes would miss a step
+        that falls between them, as a rule's does."""
+        centred = index - index.mean()
+        return float(centred @ self(index) / (centred @ centred)) if self.height else self.line
+
 
 def fit_link(index: Array, scores: Array) -> Link:
     """The best curve from a left-out index to scores of unit variance."""

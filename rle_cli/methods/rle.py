@@ -11,7 +11,7 @@ from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.pair_effects import Evidence
 from rle_cli.methods.sequential import sample_until
 from rle_cli.methods.shuffles import graded_shuffles, run_generators
-from rle_cli.methods.surrogate import ERROR_FLOOR, Surrogate, SurrogateFitter
+from rle_cli.methods.surrogate import Surrogate, SurrogateFitter
 from rle_cli.stats import noise_threshold
 
 _FIRST_ROUND = 200
@@ -77,7 +77,7 @@ def _estimate(layouts: Array, rates: Array, scores: Array, edges: Array, ordered
     attributions, stderr = surrogate.effects @ contributions, surrogate.stderr(contributions)
     neighbours = np.zeros((n, n), dtype=bool)
     neighbours[edges[:, 0], edges[:, 1]] = neighbours[edges[:, 1], edges[:, 0]] = True
-    relations, errors, shrinkage = _shrunk(*evidence.either_order().effects(ERROR_FLOOR), neighbours)
+    relations, errors, shrinkage = _shrunk(*evidence.either_order().effects(surrogate.error_floor), neighbours)
     np.fill_diagonal(relations, attributions - (relations * neighbours).sum(axis=1) / 2)
     np.fill_diagonal(errors, np.sqrt(stderr**2 + (errors**2 * neighbours).sum(axis=1) / 4))
     np.fill_diagonal(shrinkage, 1)
@@ -96,7 +96,7 @@ def _estimate(layouts: Array, rates: Array, scores: Array, edges: Array, ordered
 
 def _text_matrices(surrogate: Surrogate, evidence: Evidence, neighbours: Array) -> dict[str, Array]:
     design = surrogate.design
-    directed, directed_stderr, _ = _shrunk(*evidence.effects(ERROR_FLOOR), np.triu(neighbours))
+    directed, directed_stderr, _ = _shrunk(*evidence.effects(surrogate.error_floor), np.triu(neighbours))
     matrices = {"directed": directed, "directed_stderr": directed_stderr}
     if len(design.columns("together")):
         reader = design.together()

@@ -16,7 +16,7 @@ from rle_cli.stats import noise_threshold
 
 # No error is reported below this share of the scores' spread. On a model that the surrogate fits
 # perfectly, what is left of the penalty would otherwise stand out as pairs.
-ERROR_FLOOR = 2e-3
+_ERROR_FLOOR = 2e-3
 _FIRST_PENALTIES = {"count": 10, "present": 10, "home": 20, "first": 30, "last": 30, "neighbours": 60, "strong": 1}
 _OTHER_PENALTY = 100
 _MOST_STRANGERS = 100
@@ -26,10 +26,16 @@ _FEWEST_TO_HOLD_OUT = 25
 _MOST_REFINEMENTS = 10
 _LEAST_GAIN = 0.02
 _DAMPING = 0.02
+# Under this the link is a step, as for a rule or a hard label. Its samples lie on plateaus, where
+# the coefficients can move without a residual to show it, so errors get a higher floor.
+_LEAST_MEAN_GAIN = 0.5
+_STEP_ERROR_FLOOR = 0.03
 # Shares of the scores' variance. Repeated steps through the link of a rough fit chase its noise,
 # which left-out errors no longer show; a nearly exact fit needs no second opinion.
 _ROUGH = 0.2
+_CLOSE = 0.05
 _NEARLY_EXACT = 0.01
+_EXACT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,20 @@ class Surrogate:
 
     @property
     def mean_slope(self) -> float:
-        return float(self.link.slope(self.left_out).mean())
+        return self.link.overall_slope(self.left_out)
+
+    @property
+    def gains(self) -> Array:
+        """The link's slope at each sample, as a share of the mean slope."""
+        return self.link.slope(self.left_out) / self.mean_slope
+
+    @property
+    def is_step(self) -> bool:
+        return bool(self.gains.mean() < _LEAST_MEAN_GAIN)
+
+    @property
+    def error_floor(self) -> float:
+        return _STEP_ERROR_FLOOR if self.is_step else _ERROR_FLOOR
 
     @property
     def effects(self) -> Array:
@@ -62,7 +81,7 @@ class Surrogate:
 
     def stderr(self, readers: Array) -> Array:
         """The errors of `effects @ readers`."""
-        return np.maximum(self.mean_slope * self.ridge.stderr(self.solution, self.left_out, readers), ERROR_FLOOR)
+        return np.maximum(self.mean_slope * self.ridge.stderr(self.solution, self.left_out, readers), self.error_floor)
 
 
 class SurrogateFitter:
@@ -104,6 +123,15 @@ class SurrogateFitter:
         promise = np.outer(importance, importance).ravel()[strangers]
         likeliest = strangers[np.argsort(-promise, kind="stable")[:_MOST_STRANGERS]]
         design = Design(plain.design.blocks + word_pair_blocks(self._layouts, self._edges, likeliest))
+        curved = self._extend(plain, design, rows, scores, importance)
+        if curved.residuals.var() > _CLOSE:
+            return curved
+        straight = self._solve(design, rows, scores, (scores, Link()), curved.prior, rounds=4)
+        exact = np.var(scores - straight.left_out) < _EXACT
+        return straight if _beats(straight, curved) or (exact and curved.is_step) else curved
+
+    def _extend(self, plain: Surrogate, design: Design, rows: Array, scores: Array, importance: Array) -> Surrogate:
+        """The fit of text's larger design, from the plain fit's link or afresh."""
         if plain.through_link:
             continued = self._solve(design, rows, scores, (plain.left_out, plain.link), plain.prior, rounds=4)
             if continued.residuals.var() < _NEARLY_EXACT:
@@ -121,7 +149,7 @@ class SurrogateFitter:
             best = refined
             if best.residuals.var() > _ROUGH:
                 break
-            if best.residuals.std() < ERROR_FLOOR / 10:
+            if best.residuals.std() < _ERROR_FLOOR / 10:
                 break
         return best
 
@@ -148,7 +176,7 @@ class SurrogateFitter:
 
     def _strong_pairs(self, surrogate: Surrogate, rows: Array) -> list[Block]:
         """Terms of their own for pairs above the noise, free of their group's penalty."""
-        effects, stderr = self._evidence(surrogate, rows).either_order().effects(ERROR_FLOOR)
+        effects, stderr = self._evidence(surrogate, rows).either_order().effects(surrogate.error_floor)
         n = len(effects)
         strength = np.triu(np.abs(effects) / stderr, 1).ravel()
         cells = np.argsort(-strength, kind="stable")[:_MOST_STRONG_PAIRS]
@@ -160,7 +188,8 @@ class SurrogateFitter:
             surrogate.design.pair_matrix(names, surrogate.effects)
             for names in (("neighbours", "strangers", "strong"), ("order", "strangers' order"), ("near",))
         )
-        slopes = surrogate.link.slope(surrogate.left_out) / surrogate.mean_slope
+        slopes = surrogate.gains
+        slopes += max(_LEAST_MEAN_GAIN - slopes.mean(), 0)
         return self._instruments.evidence(
             rows, surrogate.residuals, slopes, adjacent + adjacent.T + order - order.T + near
         )

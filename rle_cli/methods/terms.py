@@ -59,24 +59,28 @@ def word_pair_blocks(layouts: Array, edges: Array, strangers: Array) -> list[Blo
         apart = np.column_stack([slots[:-distance], slots[distance:]])
         before = adjacency(layouts, apart, ordered=True)[:, cells].toarray()
         if distance == 1:
-            order = before[:, : len(forward)] - before[:, len(forward) :]
+            as_listed, reverse = np.hsplit(before, 2)
+            order, both = as_listed - reverse, as_listed * reverse
         near = np.maximum(near, weight * before)
     written = len(edges)
     blocks = [
         adjacent_block("strangers", layouts, edges, strangers),
         Block("order", order[:, :written], forward[:written], has_mean=True),
         Block("strangers' order", order[:, written:], strangers, in_input=0.0),
+        # Without it, "a b a" would make other pairs stand in for what one order alone does.
+        Block("both orders", both, forward, in_input=0.0),
         Block("near", near, cells, in_input=_near_in_input(cells, n)),
     ]
     if n <= _TOGETHER_UP_TO:
         # Both terms are 1 when neither word is there and 0 when one is there once. They have the
         # coefficient of "both present", and leave a word's own terms to mean its effect among all
-        # the other words, as in the input. The second also follows repeated words.
+        # the other words. That holds the whole of each pair, so an attribution gives half of it back.
+        # The second also follows repeated words.
         surplus = np.minimum(sums_by_part(layouts, 1), 3).astype(np.int8) - 1
         i, j = np.triu_indices(n, 1)
         blocks += [
-            Block("together", (surplus[:, i] < 0) & (surplus[:, j] < 0), pair_ids(i, j, n), in_input=0.0),
-            Block("copies together", surplus[:, forward // n] * surplus[:, forward % n], forward, in_input=0.0),
+            Block("together", (surplus[:, i] < 0) & (surplus[:, j] < 0), pair_ids(i, j, n), in_input=-1.0),
+            Block("copies together", surplus[:, forward // n] * surplus[:, forward % n], forward, in_input=-1.0),
         ]
     return [block for block in blocks if block.values.size]
 

@@ -15,7 +15,7 @@ from rle_cli.pipeline.cutting import Cut, cut_input
 from rle_cli.pipeline.events import Failed, Watcher
 from rle_cli.pipeline.jobs import Job
 from rle_cli.pipeline.planning import Plan, make_plan
-from rle_cli.pipeline.saving import explain_and_save
+from rle_cli.pipeline.saving import explain_and_save, find_finished
 from rle_cli.pipeline.scoring import score_attributions, score_pairs
 from rle_cli.results import manifest
 from rle_cli.results.store import Store, write_file
@@ -94,7 +94,8 @@ def _evaluate_item(
 
 
 def _evaluate(job: Job, model: Model, cut: Cut, store: Store, watcher: Watcher) -> Evaluated:
-    watcher.started(f"{job.method}: {job.input.name}", job.budget)
+    if not all(find_finished(job)):
+        watcher.started(f"{job.method}: {job.input.name}", job.budget)
     result, done = explain_and_save(store, job, model, cut, watcher.advance)
     scores = stored = _stored_scores(done.folder)
     scores = scores or score_attributions(result, model, cut)

@@ -55,6 +55,36 @@ def test_direction_and_presence_are_told_from_adjacency():
     ]
 
 
+@pytest.mark.parametrize(
+    ("rule", "attributions", "pairs"),
+    [
+        (lambda text: "good" in text, {"good": 1}, []),
+        (lambda text: "good" in text and "not" in text, {"good": 0.5, "not": 0.5}, [((0, 3), "together")]),
+        (lambda text: "good" in text or "not" in text, {"good": 0.5, "not": 0.5}, [((0, 3), "together")]),
+        (lambda text: "not bad" in text, {"not": 0.5, "bad": 0.5}, [((3, 4), "adjacent")]),
+        (
+            lambda text: ("good" in text) + 2 * ("not bad" in text),
+            {"good": 1, "not": 1, "bad": 1},
+            [((3, 4), "adjacent")],
+        ),
+    ],
+    ids=["word", "and", "or", "phrase", "word and phrase"],
+)
+def test_a_rule_is_read_at_its_true_size_with_no_other_pair(rule, attributions, pairs):
+    found = rle_cli.explain("good it was not bad at all", lambda texts: [float(rule(text)) for text in texts])
+    assert found.attributions == pytest.approx([attributions.get(part, 0) for part in found.parts], abs=0.02)
+    assert [(pair.parts, pair.kind) for pair in found.pairs] == pairs
+
+
+def test_a_hard_label_on_a_sum_shows_its_words_and_no_pair():
+    def label(texts):
+        return [float(text.count("good") + text.count("not") > text.count("bad")) for text in texts]
+
+    found = rle_cli.explain("good it was not bad at all", label)
+    assert np.round(np.array(found.attributions) / max(found.attributions)).tolist() == [1, 0, 0, 1, -1, 0, 0]
+    assert found.pairs == []
+
+
 def test_linked_pairs_form_groups():
     rng, edges = np.random.default_rng(0), games.shape_of("image")[1]
     game = games.own_effects(49, "count", rng)
