@@ -32,7 +32,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -39,7 +39,9 @@ def _measure(
     every effect of one part in one slot, and of both being present."""
     others = np.setdiff1d(np.arange(n), pair)
     layouts = np.tile(untouched_layout(n), (_TRIALS, 2, 2, 1))
-    for trial, site in zip(layouts, rng.choice(sites, _TRIALS), strict=True):
+    drawn = rng.choice(sites, _TRIALS)
+    drawn[1::2] = drawn[1::2, :, ::-1]  # a matrix speaks for both orders
+    for trial, site in zip(layouts, drawn, strict=True):
         trial[..., list(pair)] = rng.choice(others, 2)
         trial[..., site.ravel()] = rng.choice(others)
         for a, b in np.ndindex(2, 2):

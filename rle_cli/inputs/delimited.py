@@ -38,7 +38,7 @@ def read_cells(text: str) -> Cells:
     for line, row in body:
         if any(row[len(header) :]) or len(row) < _width(header):
             raise InputError(
-                f"has {len(row)} cells on line {line}, but {len(header)} in its header on line {rows[start][0]}"
+                f"has {len(header)} cells in its header on line {rows[start][0]}, but {len(row)} on line {line}"
             )
         row += [""] * (len(header) - len(row))
     filled = [c for c, name in enumerate(header) if name or any(row[c] for _, row in body)]

@@ -44,6 +44,8 @@ def read_column(path: Path, column: str) -> list[str]:
     else:
         cells = read_cells(read_text(path))
         table = pd.DataFrame(cells.rows, columns=cells.header)
+    if table.empty:
+        raise InputError("has no rows")
     chosen = select_columns(table, [column], str(path))[column].astype(object)
     return [str(cell).strip() for cell in chosen.where(chosen.notna(), "")]
 

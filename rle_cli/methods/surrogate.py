@@ -26,10 +26,10 @@ _FEWEST_TO_HOLD_OUT = 25
 _MOST_REFINEMENTS = 10
 _LEAST_GAIN = 0.02
 _DAMPING = 0.02
-# Under this the link is a step, as for a rule or a hard label. Its samples lie on plateaus, where
-# the coefficients can move without a residual to show it, so errors get a higher floor.
+# A rule or a hard label bends the link into a step. Its samples lie on plateaus, where the
+# coefficients can move without a residual to show it, so errors get a higher floor.
+_STEP_ERROR_FLOOR = 0.05
 _LEAST_MEAN_GAIN = 0.5
-_STEP_ERROR_FLOOR = 0.03
 # Shares of the scores' variance. Repeated steps through the link of a rough fit chase its noise,
 # which left-out errors no longer show; a nearly exact fit needs no second opinion.
 _ROUGH = 0.2
@@ -54,8 +54,13 @@ class Surrogate:
     prior: _Prior
     left_out: Array  # each sample's index by the fit without it
     link: Link
-    residuals: Array  # and the error of that prediction
+    scores: Array
     through_link: bool
+
+    @property
+    def residuals(self) -> Array:
+        """The errors of the left-out predictions."""
+        return self.scores - self.link(self.left_out)
 
     @property
     def mean_slope(self) -> float:
@@ -68,7 +73,8 @@ class Surrogate:
 
     @property
     def is_step(self) -> bool:
-        return bool(self.gains.mean() < _LEAST_MEAN_GAIN)
+        on_plateaus = self.gains.mean() < _LEAST_MEAN_GAIN and self.residuals.var() < _CLOSE
+        return bool(on_plateaus or (self.link.height and len(np.unique(self.scores)) == 2))
 
     @property
     def error_floor(self) -> float:
@@ -160,8 +166,7 @@ class SurrogateFitter:
         ridge = Ridge(design.matrix[rows], *(_linearised(scores, *start) if start else _unbent(scores)))
         solution, prior = self._tune(design, ridge, prior, rounds)
         left_out = ridge.left_out(solution)
-        link = fit_link(left_out, scores)
-        return Surrogate(design, ridge, solution, prior, left_out, link, scores - link(left_out), start is not None)
+        return Surrogate(design, ridge, solution, prior, left_out, fit_link(left_out, scores), scores, bool(start))
 
     def _tune(self, design: Design, ridge: Ridge, prior: _Prior, rounds: int) -> tuple[Solution, _Prior]:
         for _ in range(rounds):

@@ -11,7 +11,7 @@ from rle_cli.textfiles import read_text
 
 def labels_file(given: Sequence[str]) -> Path | None:
     """The file that the option names, if it names one and not the classes themselves."""
-    if len(given) == 1 and (os.path.isfile(given[0]) or given[0].endswith((".txt", ".json"))):
+    if len(given) == 1 and (os.path.isfile(given[0]) or given[0].lower().endswith((".txt", ".json"))):
         return Path(given[0])
     return None
 
@@ -22,14 +22,19 @@ def read_labels(given: Sequence[str]) -> list[str]:
         return [name.strip() for name in (given[0].split(",") if len(given) == 1 else given)]
     try:
         text = read_text(path)
-        names = _from_json(json.loads(text)) if path.suffix == ".json" else text.split("\n")
+        names = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else text.split("\n")
     except InputError as error:
         raise UsageError(f"--labels {path} {error}") from error
+    except json.JSONDecodeError as error:
+        raise UsageError(f"--labels {path} is not JSON on line {error.lineno}: {error.msg}") from error
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise UsageError(
             f"--labels {path} should hold a JSON list, or an object between names and indices from 0"
         ) from error
-    return [name.strip() for name in names if name.strip()]
+    labels = [name.strip() for name in names if name.strip()]
+    if not labels:
+        raise UsageError(f"--labels {path} is empty")
+    return labels
 
 
 def _from_json(names: object) -> list[str]:

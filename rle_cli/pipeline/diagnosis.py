@@ -26,7 +26,7 @@ def diagnose(estimate: Estimate, settings: Settings, still: bool) -> tuple[bool,
     none_stands_out = not estimate.attributions.any() or (
         stderr is not None and not above_noise(estimate.attributions, stderr).any()
     )
-    remedy = "--method rle" if settings.method == "rle-paper" else "fewer parts (--grid, --unit) or --method ime"
+    remedy = "or --method rle" if settings.method == "rle-paper" else "fewer parts (--grid, --unit) or --method ime"
     if fidelity is not None and fidelity < _NO_FIDELITY and (none_stands_out or fidelity <= 0):
         return False, [
             f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). Try more --permutations, "

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from rle_cli.cli.progress import RunProgress
 from rle_cli.evaluation import curves
 from rle_cli.inputs.patches import Regions
 from rle_cli.models.scores import target_scores
@@ -63,10 +64,22 @@ def test_stored_work_is_reused_and_an_evaluation_goes_on(rle, toy_calls):
     assert record.stat().st_mtime_ns == written
     whole = rle("evaluate", *options, "--json").records
     assert whole[:6] == first
-    assert all((row["pair_agreement"] is None) == (row["method"] == "random") for row in whole)
+    assert all((row["pair_agreement"] is None) == (row["method"] == "random") for row in first)
+    # Both sentences have "bad" somewhere before "not", and the model reads only the other order.
+    assert all(row["pair_prediction"] > 0.9 for row in first if row["method"] == "rle")
     calls = toy_calls()
     table = rle("evaluate", *options).out
     assert toy_calls() == calls
     mean = np.mean([row["irof"] for row in whole if row["method"] == "rle"])
     assert f"{mean:.3f} ±" in table
     assert f"| rle | 3 | {mean:.3f} ±" in Path("rle-out/evaluation/summary.md").read_text()
+
+
+def test_progress_counts_a_reused_result_once(rle, monkeypatch):
+    Path("t.txt").write_text(sentences(3))
+    options = ("t.txt", "--lines", *toy("sentiment"), "--methods", "rle", "--permutations", 100, "--no-pictures")
+    rle("evaluate", *options, "--rows", "1-2")
+    started = []
+    monkeypatch.setattr(RunProgress, "started", lambda self, name, calls: started.append(name))
+    assert rle("evaluate", *options).status == 0
+    assert started == ["rle: t.txt:3"]

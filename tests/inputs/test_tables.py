@@ -58,7 +58,7 @@ def test_an_ambiguous_number_needs_the_option():
     [
         ("", "empty"),
         ("a,b\n", "no rows"),
-        ("a,b\n1,2\n3,4\n5,6,7\n", "3 cells on line 4"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "but 3 on line 4"),
         ("a,a\n1,2\n", "two columns named 'a'"),
         (b"PK\x03\x04\0\0\x81", "not text"),
     ],

@@ -74,6 +74,8 @@ def test_a_failing_input_does_not_stop_the_others_or_spoil_the_json(rle):
         (("--model", "broken.py:f"), "failed on import: SyntaxError"),
         (("--model", "broken.pt2"), "cannot be loaded"),
         ((*toy("corner"), "--labels", "a,b,c"), "3 labels"),
+        ((*toy("corner"), "--labels", "empty.txt"), "is empty"),
+        ((*toy("corner"), "--labels", "BROKEN.JSON"), "is not JSON on line 2"),
         ((*toy("corner"), "--target", "cat"), "The classes are: 0, 1"),
         ((*toy("corner"), "--weights", "own.pt"), "--weights goes with"),
         ((*toy("corner"), "--method", "ih"), "does not take image"),
@@ -83,6 +85,8 @@ def test_a_failing_input_does_not_stop_the_others_or_spoil_the_json(rle):
 )
 def test_a_wrong_model_or_option_gets_one_line(rle, arguments, message):
     Path("broken.py").write_text("def f(:")
+    Path("empty.txt").touch()
+    Path("BROKEN.JSON").write_text('["cat",\n dog]')
     Path("broken.pt2").write_text("not an export")
     ran = rle("explain", CAT, *arguments)
     assert ran.status == 2
