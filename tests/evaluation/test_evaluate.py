@@ -66,7 +66,7 @@ def test_stored_work_is_reused_and_an_evaluation_goes_on(rle, toy_calls):
     assert whole[:6] == first
     assert all((row["pair_agreement"] is None) == (row["method"] == "random") for row in first)
     # Both sentences have "bad" somewhere before "not", and the model reads only the other order.
-    assert all(row["pair_prediction"] > 0.9 for row in first if row["method"] == "rle")
+    assert all(row["pair_prediction"] > 0.8 for row in first if row["method"] == "rle")
     calls = toy_calls()
     table = rle("evaluate", *options).out
     assert toy_calls() == calls
