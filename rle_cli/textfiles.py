@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import BinaryIO
 
-from bs4.dammit import UnicodeDammit
-
 from rle_cli import limits
 from rle_cli.errors import InputError, cause
 
@@ -32,6 +30,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit  # a quarter of `rle --help`'s time if imported at the top
+
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")

@@ -40,7 +40,7 @@ def watched(*arguments, **variables):
 def test_help_imports_nothing_heavy(arguments):
     process, seen = watched(*arguments)
     assert "Usage: rle" in process.stdout
-    assert not {"torch", "numpy", "matplotlib"} & set(seen["modules"])
+    assert not {"torch", "numpy", "matplotlib", "bs4"} & set(seen["modules"])
 
 
 def test_cached_models_run_offline_with_no_contact_and_no_telemetry(rle, tmp_path):
