@@ -40,13 +40,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--only", choices=BUDGETS)
     arguments = parser.parse_args()
+    shapes = [arguments.only] if arguments.only else list(BUDGETS)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)
-    for shape, noise in product(BUDGETS, (0, 0.5)):
+    for shape, noise in product(shapes, (0, 0.5)):
         ours = sum(ranks_first(rle, shape, noise, seed) for seed in seeds)
         theirs = sum(ranks_first(paper, shape, noise, seed) for seed in seeds)
         print(f"planted, {shape}, noise {noise}: rle {ours}, rle-paper {theirs} of {len(seeds)}", flush=True)
-    for shape, sigmoid, noise in product(BUDGETS, (False, True), (0, 0.5)):
+    for shape, sigmoid, noise in product(shapes, (False, True), (0, 0.5)):
         alarms = sum(shows_a_pair(shape, sigmoid, noise, seed) for seed in seeds)
         print(f"no pair, {shape}, sigmoid {sigmoid}, noise {noise}: {alarms} of {len(seeds)} show one", flush=True)
 

@@ -11,7 +11,7 @@ from rle_cli.methods.link import Link, fit_link
 from rle_cli.methods.pair_effects import Evidence, Instruments
 from rle_cli.methods.regression import Ridge, Solution
 from rle_cli.methods.shuffles import distinct_rows
-from rle_cli.methods.terms import TOGETHER, Block, Design, adjacent_block, own_blocks, word_pair_blocks
+from rle_cli.methods.terms import TOGETHER, Block, Design, adjacent_block, own_blocks, slot_block, word_pair_blocks
 from rle_cli.stats import noise_threshold
 
 # No error is reported below this share of the scores' spread. On a model that the surrogate fits
@@ -36,6 +36,8 @@ _ROUGH = 0.2
 _CLOSE = 0.05
 _NEARLY_EXACT = 0.01
 _EXACT = 1e-3
+# Terms for slots are kept only if they leave at most this share of the error.
+_MOST_LEFT_BY_SLOTS = 0.5
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,7 @@ class SurrogateFitter:
         importance = first.prior.importance
         if not self._ordered:
             return plain
+        plain = self._weigh_slots(plain, blocks, rows, scores)
         strangers = np.setdiff1d(pair_ids(*np.triu_indices(n, 1), n), neighbours)
         promise = np.outer(importance, importance).ravel()[strangers]
         likeliest = strangers[np.argsort(-promise, kind="stable")[:_MOST_STRANGERS]]
@@ -135,6 +138,19 @@ class SurrogateFitter:
         straight = self._solve(design, rows, scores, (scores, Link()), curved.prior, rounds=4)
         exact = np.var(scores - straight.left_out) < _EXACT
         return straight if _beats(straight, curved) or (exact and curved.is_step) else curved
+
+    def _weigh_slots(self, best: Surrogate, blocks: list[Block], rows: Array, scores: Array) -> Surrogate:
+        """For a model that weighs every word by its slot. Left out, that blurs the link, and what
+        remains of the saturation shows as pairs. Words' strengths and slots' weights take turns."""
+        for _ in range(_MOST_REFINEMENTS):
+            if best.residuals.std() < _ERROR_FLOOR:
+                break
+            more = [*blocks, slot_block(self._layouts, best.design.strengths(best.solution.coefficients))]
+            weighed = self._solve(Design(more), rows, scores, (best.left_out, best.link), best.prior, rounds=2)
+            if weighed.residuals.var() > _MOST_LEFT_BY_SLOTS * best.residuals.var():
+                break
+            best = self._refine(weighed, more, rows, scores)
+        return best
 
     def _extend(self, plain: Surrogate, design: Design, rows: Array, scores: Array, importance: Array) -> Surrogate:
         """The fit of text's larger design, from the plain fit's link or afresh."""

@@ -43,6 +43,13 @@ def own_blocks(layouts: Array, ordered: bool) -> list[Block]:
     return blocks
 
 
+def slot_block(layouts: Array, strengths: Array) -> Block:
+    """One term for each slot: the strength of the part that fills it."""
+    centred = strengths - strengths.mean()
+    centred /= centred.std() or 1
+    return Block("slot", centred[layouts], in_input=centred)
+
+
 def adjacent_block(name: str, layouts: Array, edges: Array, cells: Array, has_mean: bool = False) -> Block:
     formed = np.isin(cells, pair_ids(edges[:, 0], edges[:, 1], layouts.shape[1]))
     return Block(name, adjacency(layouts, edges)[:, cells].toarray(), cells, has_mean, formed)
@@ -105,6 +112,14 @@ class Design:
     def columns(self, name: str) -> Array:
         """A group's columns; none if the design has no such group."""
         return np.flatnonzero(self.groups == (self.group_names.index(name) if name in self.group_names else -1))
+
+    def strengths(self, coefficients: Array) -> Array:
+        """(n,): the effect of one more copy of each part, in the average slot."""
+        strengths = coefficients[self.columns("count")]
+        for block in self.blocks:
+            if block.name == "slot":
+                strengths = strengths + block.in_input * coefficients[self.columns("slot")].mean()
+        return strengths
 
     def together(self) -> Array:
         """(columns, pairs): turns coefficients into each pair's effect of being present together."""

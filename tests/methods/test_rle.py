@@ -31,6 +31,22 @@ def test_models_without_pairs_show_none(shape):
     assert sum(alarms) <= 1
 
 
+def test_words_weighed_by_their_slots_and_saturated_are_fitted_without_pairs():
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        game = games.through_sigmoid(games.own_effects(12, "slot", rng), 12, rng)
+        (found,) = rle.explain(games.question(game, "text", 2000, seed))
+        assert found.fidelity > 0.999
+        assert not find_pairs(found, "adjacent")
+
+
+def test_a_word_weighed_by_its_slot_gets_its_effect_there():
+    rng = np.random.default_rng(0)
+    strengths, by_slot = rng.normal(size=12), rng.uniform(0, 2, size=12)
+    (found,) = rle.explain(games.question(lambda layouts: strengths[layouts] @ by_slot, "text", 2000))
+    assert found.attributions == pytest.approx((strengths - strengths.mean()) * by_slot, abs=0.02)
+
+
 def test_own_effects_and_a_pair_are_recovered_apart():
     weights = np.random.default_rng(0).normal(size=12)
     game = games.with_pair(lambda layouts: weights[layouts].sum(axis=1), games.shape_of("text")[1], (3, 4), 2)
