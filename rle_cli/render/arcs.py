@@ -1,17 +1,17 @@
 """Parts in a row, with adjacent pairs as arcs above them and pairs present together below."""
 
 import numpy as np
-from matplotlib.markers import CARETDOWN
 
 from rle_cli.plaintext import printable
-from rle_cli.render.sheet import MARGIN, MUTED, Sheet, colour, text_width
+from rle_cli.render.lettering import text_width
+from rle_cli.render.sheet import MARGIN, MUTED, Sheet, colour
 from rle_cli.results.record import Pair, Record
 from rle_cli.results.wording import signed
 
 _SIZE = 10
 _SPACE = 0.16
 _TALLEST = 0.95
-_HALO = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.85}
+_VALUED = 3  # how many arcs of a kind show their value
 
 
 class Arcs:
@@ -38,40 +38,27 @@ class Arcs:
         upper_kind = next(iter(self._pairs))
         above = top + self._reach[upper_kind]
         for x, name in zip(self._centres, self._names, strict=True):
-            if self._upright:
-                sheet.text(x, above + 0.2, name, self._size, ha="center", va="baseline")
-            else:
-                sheet.text(x, above + self._band / 2, name, self._size, ha="center", va="center", rotation=90)
-        angles = np.linspace(0, np.pi, 40)
+            sheet.text(x, above + self._band / 2, name, self._size, align="center", upward=not self._upright)
         for kind, pairs in self._pairs.items():
             base, direction = (above, -1) if kind == upper_kind else (above + self._band, 1)
-            for rank, pair in reversed(list(enumerate(pairs))):
-                start, end = self._centres[list(pair.parts)] + np.sign(np.diff(pair.parts)) * [0.03, -0.03]
-                strength = abs(pair.value) / limits[kind]
-                # The palette's middle is near white, where a thin line would vanish.
-                ink = colour(np.sign(pair.value) * max(strength, 0.3), 1)
-                ys = base + direction * self._rise(pair) * np.sin(angles)
-                sheet.line(
-                    (start + end) / 2 + (start - end) / 2 * np.cos(angles),
-                    ys,
-                    ink,
-                    1 + 2.5 * strength,
-                    solid_capstyle="butt",
-                )
-                if pair.directed:
-                    sheet.line(
-                        [end], [base + 0.04], ink, marker=CARETDOWN, markersize=7 + 4 * strength, markeredgewidth=0
-                    )
-                if rank < 3:
-                    sheet.text(
-                        (start + end) / 2,
-                        base + direction * (self._rise(pair) + 0.1),
-                        signed(pair.value),
-                        7.5,
-                        MUTED,
-                        ha="center",
-                        bbox=_HALO,
-                    )
+            for pair in reversed(pairs):
+                self._draw_arc(sheet, pair, base, direction, abs(pair.value) / limits[kind])
+            for pair in pairs[:_VALUED]:
+                x, y = self._centres[list(pair.parts)].mean(), base + direction * (self._rise(pair) + 0.1)
+                width = text_width(signed(pair.value), 7.5) + 0.02
+                sheet.box(x - width / 2, y - 0.06, width, 0.12, ("white", 0.85))
+                sheet.text(x, y, signed(pair.value), 7.5, MUTED, align="center")
+
+    def _draw_arc(self, sheet: Sheet, pair: Pair, base: float, direction: int, strength: float) -> None:
+        start, end = self._centres[list(pair.parts)] + np.sign(np.diff(pair.parts)) * [0.03, -0.03]
+        # The palette's middle is near white, where a thin line would vanish.
+        ink = colour(np.sign(pair.value) * max(strength, 0.3), 1)
+        angles = np.linspace(0, np.pi, 40)
+        xs = (start + end) / 2 + (start - end) / 2 * np.cos(angles)
+        sheet.line(xs, base + direction * self._rise(pair) * np.sin(angles), ink, 1 + 2.5 * strength)
+        if pair.directed:
+            size = 0.05 + 0.03 * strength
+            sheet.shape(end + size * np.array([-1, 0, 1]), base + 0.04 - size * np.array([1.5, 0, 1.5]), ink)
 
     def _rise(self, pair: Pair) -> float:
         span = abs(np.diff(self._centres[list(pair.parts)])[0])

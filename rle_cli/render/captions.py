@@ -4,7 +4,8 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.plaintext import printable
-from rle_cli.render.sheet import MARGIN, MUTED, Sheet, fitted
+from rle_cli.render.lettering import fitted
+from rle_cli.render.sheet import MARGIN, MUTED, Sheet
 from rle_cli.results.record import Record
 from rle_cli.results.wording import facts, prediction_text
 

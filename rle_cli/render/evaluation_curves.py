@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rle_cli.core import Array
-from rle_cli.render.sheet import DPI
+from rle_cli.render.lettering import DPI
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 METHOD_COLOURS = {

@@ -3,7 +3,8 @@
 from rle_cli.plaintext import printable
 from rle_cli.render.captions import colour_limit
 from rle_cli.render.image_overlay import heat_limit, tinted
-from rle_cli.render.sheet import MARGIN, MUTED, Sheet, colour, fitted, text_width
+from rle_cli.render.lettering import fitted, text_width
+from rle_cli.render.sheet import MARGIN, MUTED, Sheet, colour
 from rle_cli.render.word_overlay import draw_word, flow
 from rle_cli.results.record import Record
 from rle_cli.results.result import Result
@@ -23,7 +24,7 @@ def draw_sheet(rows: list[list[tuple[Result, float]]]) -> bytes:
     heights = [_height(row[0][0]) + 2 * _CAPTION for row in rows]
     sheet = Sheet(max(lefts[-1] + width + MARGIN, 4), 0.5 + sum(heights) + 0.4)
     for left, heading in zip(lefts, headings, strict=True):
-        sheet.text(left + width / 2, 0.3, heading, 10, bold=True, ha="center")
+        sheet.text(left + width / 2, 0.3, heading, 10, bold=True, align="center")
     top = 0.5
     for row, height in zip(rows, heights, strict=True):
         first = row[0][0]

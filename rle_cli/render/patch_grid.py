@@ -3,8 +3,6 @@
 from math import isqrt
 
 import numpy as np
-from matplotlib.patches import FancyArrowPatch
-from matplotlib.patheffects import withStroke
 
 from rle_cli.core import Array, patch_bounds
 from rle_cli.render.sheet import INK, MUTED, Sheet, colour
@@ -29,8 +27,8 @@ def label_patches(
 ) -> None:
     xs, ys = _cuts(x, y, width, record, picture)
     for k in range(0, len(xs) - 1, len(xs) // 11 + 1):
-        sheet.text(xs[k : k + 2].mean(), y - 0.1, f"c{k + 1}", 7, MUTED, ha="center")
-        sheet.text(x - 0.04, ys[k : k + 2].mean(), f"r{k + 1}", 7, MUTED, ha="right")
+        sheet.text(xs[k : k + 2].mean(), y - 0.1, f"c{k + 1}", 7, MUTED, align="center")
+        sheet.text(x - 0.04, ys[k : k + 2].mean(), f"r{k + 1}", 7, MUTED, align="right")
 
 
 def draw_links(
@@ -39,35 +37,19 @@ def draw_links(
     sheet.picture(x, y, width, faded(picture))
     label_patches(sheet, x, y, record, picture, width)
     xs, ys = _cuts(x, y, width, record, picture)
-    sheet.axes.vlines(xs, ys[0], ys[-1], "white", linewidth=0.5)
-    sheet.axes.hlines(ys, xs[0], xs[-1], "white", linewidth=0.5)
+    sheet.grid(xs, ys, 0.5)
     side = len(xs) - 1
     centres = np.array([(xs[c : c + 2].mean(), ys[r : r + 2].mean()) for r in range(side) for c in range(side)])
+    along = np.linspace(0, 1, 30)[:, None]
     for pair in reversed(pairs):
-        ends = centres[list(pair.parts)]
+        start, end = centres[list(pair.parts)]
+        across, down = end - start
         # A bend keeps a long link from hiding the short ones along its line.
-        bend = 0.18 if np.hypot(*(ends[0] - ends[1])) > 1.5 * width / side else 0
+        bend = 0.36 if np.hypot(across, down) > 1.5 * width / side else 0
+        link = start + along * (end - start) + bend * along * (1 - along) * [-down, across]
         thickness = 1.5 + 3 * abs(pair.value) / limit
-        sheet.axes.add_artist(
-            FancyArrowPatch(
-                *ends,
-                arrowstyle="-",
-                connectionstyle=f"arc3,rad={bend}",
-                shrinkA=0,
-                shrinkB=0,
-                zorder=3,
-                color=colour(pair.value, limit),
-                linewidth=thickness,
-                path_effects=[withStroke(linewidth=thickness + 1.6, foreground="white")],
-            )
-        )
-        sheet.line(
-            ends[:, 0],
-            ends[:, 1],
-            "none",
-            marker="o",
-            markersize=4.5,
-            markerfacecolor=INK,
-            markeredgecolor="white",
-            zorder=4,
-        )
+        sheet.line(link[:, 0], link[:, 1], "white", thickness + 1.6)
+        sheet.line(link[:, 0], link[:, 1], colour(pair.value, limit), thickness)
+    ends = centres[sorted({part for pair in pairs for part in pair.parts})]
+    for size, fill in ((5.5, "white"), (3.5, INK)):
+        sheet.dots(ends[:, 0], ends[:, 1], size, fill)

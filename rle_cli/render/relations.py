@@ -8,8 +8,9 @@ from rle_cli.core import Array
 from rle_cli.plaintext import printable
 from rle_cli.render.arcs import Arcs
 from rle_cli.render.captions import TITLE_HEIGHT, colour_limit, draw_title
+from rle_cli.render.lettering import fitted, text_width
 from rle_cli.render.patch_grid import draw_links
-from rle_cli.render.sheet import FAINT, MARGIN, MUTED, Sheet, colour, fitted, text_width
+from rle_cli.render.sheet import FAINT, MARGIN, MUTED, Sheet, colour
 from rle_cli.results.record import Pair, Record
 from rle_cli.results.wording import no_pairs_text, unit_text
 
@@ -82,20 +83,14 @@ class _Matrix:
             values[pair.parts] = values[pair.parts[::-1]] = pair.value
         colours = colour(values, limit)
         colours[np.diag_indices(n)] = (0.85, 0.85, 0.85, 1)  # own effects are in the overlay
-        sheet.text(left + side / 2, y + 0.15, _HEADINGS[kind], 9, bold=True, ha="center")
-        sheet.cells(left, top, side, side, colours, edgecolors="white", linewidth=0.4 if n <= 50 else 0)
+        sheet.text(left + side / 2, y + 0.15, _HEADINGS[kind], 9, bold=True, align="center")
+        sheet.cells(left, top, side, side, colours)
+        if n <= _MOST_LABELS:
+            borders = np.linspace(0, side, n + 1)
+            sheet.grid(left + borders, top + borders, 0.4)
         sheet.box(left, top, side, side, edge=FAINT)
         for position, label in enumerate(self._labels):
             offset = (position * self._stride + 0.5) * side / n
-            sheet.text(left - 0.05, top + offset, label, self._size, MUTED, ha="right")
-            sheet.text(
-                left + offset,
-                top + side + 0.05,
-                label,
-                self._size,
-                MUTED,
-                ha="right",
-                rotation=90,
-                rotation_mode="anchor",
-            )
+            sheet.text(left - 0.05, top + offset, label, self._size, MUTED, align="right")
+            sheet.text(left + offset, top + side + 0.05, label, self._size, MUTED, align="right", upward=True)
         sheet.colour_bar(left, top + side + self._gutter + 0.08, side, limit, unit_text(record))

@@ -5,7 +5,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rle_cli.plaintext import printable
 from rle_cli.render.captions import TITLE_HEIGHT, draw_title
-from rle_cli.render.sheet import INK, MARGIN, MUTED, Sheet, colour, text_width
+from rle_cli.render.lettering import text_width
+from rle_cli.render.sheet import INK, MARGIN, MUTED, Sheet, colour
 from rle_cli.results.record import Record
 from rle_cli.results.wording import short_label, signed, strongest_parts
 
@@ -26,14 +27,14 @@ def draw(record: Record) -> bytes:
     xs = left + (levels - low) / span * _PLOT_WIDTH
     for row, (label, value, error) in enumerate(bars):
         y, (start, end) = top + row * _ROW, xs[row : row + 2]
-        sheet.text(left - 0.25, y + _ROW / 2, label, ha="right")
+        sheet.text(left - 0.25, y + _ROW / 2, label, align="right")
         sheet.box(start, y + 0.04, end - start, _ROW - 0.08, colour(np.sign(value) * 0.7, 1))
         sheet.line([end, end], [y + 0.04, y + _ROW + 0.04], MUTED, 0.5)
         amount = signed(value) + (f" ± {signed(error)[1:]}" if error else "")
         sheet.text(max(start, end) + 0.06, y + _ROW / 2, amount, 8)
     sheet.line([xs[0]] * 2, [top - 0.05, top + 0.04], MUTED, 0.5)
-    sheet.text(xs[0], top - 0.14, f"baseline {levels[0]:.4g}", 8.5, MUTED, ha="center")
-    sheet.text(xs[-1], bottom + 0.13, f"prediction {record.output:.4g}", 8.5, bold=True, ha="center")
+    sheet.text(xs[0], top - 0.14, f"baseline {levels[0]:.4g}", 8.5, MUTED, align="center")
+    sheet.text(xs[-1], bottom + 0.13, f"prediction {record.output:.4g}", 8.5, bold=True, align="center")
     unit = "the model's output" if record.scale == "raw" else f"{record.scale} of {short_label(record)}"
     draw_axis(sheet, left, bottom + 0.27, _PLOT_WIDTH, low, span, unit)
     return sheet.png()
@@ -46,9 +47,9 @@ def draw_axis(sheet: Sheet, x: float, y: float, width: float, low: float, span: 
             at = x + (tick - low) / span * width
             sheet.line([at, at], [y, y + 0.04], INK)
             sheet.text(
-                at, y + 0.13, f"{tick:.6g}".replace("-", "−") if abs(tick) > 1e-9 * span else "0", 8, ha="center"
+                at, y + 0.13, f"{tick:.6g}".replace("-", "−") if abs(tick) > 1e-9 * span else "0", 8, align="center"
             )
-    sheet.text(x + width / 2, y + 0.34, unit, 8.5, MUTED, ha="center")
+    sheet.text(x + width / 2, y + 0.34, unit, 8.5, MUTED, align="center")
 
 
 def _bars(record: Record) -> list[tuple[str, float, float]]:

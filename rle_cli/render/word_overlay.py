@@ -2,7 +2,8 @@
 
 from rle_cli.plaintext import printable
 from rle_cli.render.captions import TITLE_HEIGHT, colour_limit, draw_title
-from rle_cli.render.sheet import INK, MARGIN, MUTED, Sheet, colour, fitted, text_width
+from rle_cli.render.lettering import fitted, text_width
+from rle_cli.render.sheet import INK, MARGIN, MUTED, Sheet, colour
 from rle_cli.results.record import Record
 from rle_cli.results.wording import signed, unit_text
 
@@ -27,8 +28,8 @@ def draw(record: Record) -> bytes:
     for part, (x, line, width) in enumerate(places):
         left, top = MARGIN + x, TITLE_HEIGHT + line * line_height
         draw_word(sheet, left, top, width, 0.34, words[part], _SIZE, record.attributions[part] / limit)
-        sheet.text(left + width / 2, top + 0.45, values[part], 7.5, ha="center")
-        sheet.text(left + width / 2, top + 0.59, errors[part], 7, MUTED, ha="center")
+        sheet.text(left + width / 2, top + 0.45, values[part], 7.5, align="center")
+        sheet.text(left + width / 2, top + 0.59, errors[part], 7, MUTED, align="center")
     sheet.colour_bar(sheet.width / 2 - 1.6, bottom + 0.05, 3.2, limit, unit_text(record))
     return sheet.png()
 
@@ -49,6 +50,4 @@ def draw_word(
 ) -> None:
     """`strength` runs from -1 to 1."""
     sheet.box(x, y, width, height, colour(strength, 1))
-    sheet.text(
-        x + width / 2, y + 0.7 * height, word, size, "white" if abs(strength) > 0.6 else INK, ha="center", va="baseline"
-    )
+    sheet.text(x + width / 2, y + height / 2, word, size, "white" if abs(strength) > 0.6 else INK, align="center")
