@@ -96,7 +96,11 @@ class Mosaic:
         return replace(self, shifts=self.shifts[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return self.pixels.take(self.index + self.shifts.take(self.slots, axis=1), axis=0)
+        pictures = np.empty((len(self), *self.index.shape, 3), dtype=np.uint8)
+        # One at a time stays in the processor's cache, and "clip" writes to `out` without a buffer.
+        for picture, shifts in zip(pictures, self.shifts, strict=True):
+            self.pixels.take(self.index + shifts.take(self.slots), axis=0, out=picture, mode="clip")
+        return pictures
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from rle_cli.core import LAYOUT_TYPE, Array
 from rle_cli.errors import InputError, UsageError, did_you_mean
@@ -46,9 +47,8 @@ class Columns:
         self.names = list(row.cells.columns)
         self.edges: Array = np.empty((0, 2), dtype=int)
         self.references = len(row.background)
-        pools = [_pool(row.cells[name], row.background[name]) for name in self.names]
-        self._pools = [pool.array for pool in pools]
-        self._codes = np.column_stack([pd.factorize(pool)[0] for pool in pools]).astype(LAYOUT_TYPE)
+        self._pools = [_pool(row.cells[name], row.background[name]) for name in self.names]
+        self._codes = np.column_stack([pd.factorize(pool)[0] for pool in self._pools]).astype(LAYOUT_TYPE)
         self.values = ["" if pd.isna(pool[0]) else _show(pool[0]) for pool in self._pools]
 
     def build(self, layouts: Array) -> pd.DataFrame:
@@ -61,8 +61,10 @@ class Columns:
         return np.ascontiguousarray(codes).view(f"V{codes.itemsize * codes.shape[1]}").ravel().tolist()
 
 
-def _pool(cell: pd.Series, background: pd.Series) -> pd.Series:
+def _pool(cell: pd.Series, background: pd.Series) -> Array | ExtensionArray:
     """The row's value followed by the background's, in one type."""
+    if cell.dtype == background.dtype and isinstance(cell.dtype, np.dtype) and cell.dtype.kind in "biuf":
+        return np.concatenate([cell.to_numpy(), background.to_numpy()])  # pandas takes ten times as long
     is_number = pd.api.types.is_numeric_dtype
     if cell.isna().all() and not is_number(background):
         cell = cell.astype(background.dtype)
@@ -74,7 +76,7 @@ def _pool(cell: pd.Series, background: pd.Series) -> pd.Series:
             raise InputError(f"{cell.name!r} is {cell.iloc[0]!r}, but the background has numbers there") from error
     elif is_number(cell) and pd.api.types.is_string_dtype(background.dropna()):
         cell = cell.map(_show).astype(background.dtype)  # a category such as "3" among "3", "5+"
-    return pd.concat([cell, background], ignore_index=True)
+    return pd.concat([cell, background], ignore_index=True).array
 
 
 def _show(value: object) -> str:
