@@ -10,6 +10,7 @@ gives S; the even r/n only subtracts a row and a column: z = S - R[i] - R[j].
 """
 
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from scipy import sparse
@@ -47,28 +48,29 @@ class Instruments:
     def __init__(
         self, layouts: Array, rates: Array, distinct: Array, copy_of: Array, edges: Array, ordered: bool
     ) -> None:
-        self._n = n = layouts.shape[1]
-        self._ordered = ordered
-        merge = sparse.csr_array((np.ones(len(layouts), dtype=np.float32), (copy_of, np.arange(len(layouts)))))
+        n = layouts.shape[1]
         size = max(1, _EDGES_AT_ONCE // len(edges))
-        chunks = [
-            _instrument(layouts[a : a + size], rates[a : a + size], edges, ordered)
-            for a in range(0, len(layouts), size)
-        ]
-        self._sparse = merge @ sparse.vstack([chunk[0] for chunk in chunks], format="csr")
-        self._even = merge @ np.vstack([chunk[1] for chunk in chunks])
-        adjacent = adjacency(distinct, edges, ordered)
-        self._where_adjacent = self._sparse.multiply(adjacent).tocsr() - self._even_part(adjacent)
-        self._squares = self._sparse.multiply(self._sparse).tocsr() - 2 * self._even_part(self._sparse)
+        self._even = np.empty(distinct.shape)
+        self._sparse, self._where_adjacent, self._squares = _Stack(), _Stack(), _Stack()
+        for start in range(0, len(distinct), size):
+            rows, copies = slice(start, start + size), np.flatnonzero(copy_of // size == start // size)
+            places = np.stack([copy_of[copies] - start, np.arange(len(copies))]).astype(np.int32)
+            merge = sparse.csr_array((np.ones(len(copies), dtype=np.float32), tuple(places)))
+            chunk, even = (merge @ part for part in _instrument(layouts[copies], rates[copies], edges, ordered))
+            adjacent = adjacency(distinct[rows], edges, ordered)
+            self._even[rows] = even
+            self._sparse.append(chunk)
+            self._where_adjacent.append(chunk.multiply(adjacent) - _refilled(adjacent, _even_part(adjacent, even)))
+            self._squares.append(_refilled(chunk, chunk.data * (chunk.data - 2 * _even_part(chunk, even))))
         self._cells = ~np.eye(n, dtype=bool) if ordered else np.triu(np.ones((n, n), dtype=bool), 1)
 
     def evidence(self, rows: Array, residuals: Array, slopes: Array, fitted: Array) -> Evidence:
         """Correct the (n, n) effects that a fit on `rows` found, by what is left in its residuals."""
         errors, gains, used = np.zeros((3, len(self._even)))
         errors[rows], gains[rows], used[rows] = residuals, slopes, 1
-        exposure = self._square(gains @ self._where_adjacent)
+        exposure = self._where_adjacent.weighted_sum(gains)
         even = errors @ self._even
-        left = self._square(errors @ self._sparse) - even[:, None] - even
+        left = self._sparse.weighted_sum(errors) - even[:, None] - even
         noise = self._sum_of_squares(errors**2)
         # z is about 1 where a pair is adjacent, so the exposure counts its sightings.
         borrowed = _BORROWED_SAMPLES / (_BORROWED_SAMPLES + exposure.clip(0))
@@ -78,17 +80,34 @@ class Instruments:
     def _sum_of_squares(self, weights: Array) -> Array:
         products = self._even.T @ (weights[:, None] * self._even)
         own = np.diag(products)
-        return (self._square(weights @ self._squares) + own[:, None] + own + 2 * products).clip(0)
+        return (self._squares.weighted_sum(weights) + own[:, None] + own + 2 * products).clip(0)
 
-    def _even_part(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """Each stored cell times R[i] + R[j]."""
-        rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-        first, second = np.divmod(matrix.indices, self._n)
-        values = matrix.data * (self._even[rows, first] + self._even[rows, second])
-        return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
-    def _square(self, cells: Array) -> Array:
-        return cells.reshape(self._n, self._n)
+class _Stack:
+    """An (m, n²) sparse matrix, held as chunks of its rows: working on a large one whole takes gigabytes."""
+
+    def __init__(self) -> None:
+        self._chunks: list[sparse.csr_array] = []
+
+    def append(self, chunk: sparse.csr_array) -> None:
+        self._chunks.append(chunk)
+
+    def weighted_sum(self, weights: Array) -> Array:
+        """(n, n), from one weight a row."""
+        ends = np.cumsum([chunk.shape[0] for chunk in self._chunks])
+        cells = sum(part @ chunk for part, chunk in zip(np.split(weights, ends[:-1]), self._chunks, strict=True))
+        return cells.reshape(isqrt(len(cells)), -1)
+
+
+def _even_part(matrix: sparse.csr_array, even: Array) -> Array:
+    """R[i] + R[j] for each stored cell."""
+    rows = np.repeat(np.arange(len(even)), np.diff(matrix.indptr))
+    first, second = np.divmod(matrix.indices, even.shape[1])
+    return even[rows, first] + even[rows, second]
+
+
+def _refilled(matrix: sparse.csr_array, values: Array) -> sparse.csr_array:
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _instrument(layouts: Array, rates: Array, edges: Array, ordered: bool) -> tuple[sparse.csr_array, Array]:

@@ -5,7 +5,7 @@ import pytest
 from rle_cli.core import chain_edges, grid_edges
 from rle_cli.methods.adjacency import adjacency
 from rle_cli.methods.pair_effects import Instruments
-from rle_cli.methods.shuffles import full_shuffles, graded_shuffles
+from rle_cli.methods.shuffles import distinct_rows, full_shuffles, graded_shuffles
 
 
 @pytest.mark.parametrize(
@@ -32,18 +32,25 @@ def test_graded_shuffles_redraw_each_slot_at_the_rate():
     assert (graded_shuffles(10, 50, np.random.default_rng(0))[0] == layouts[:50]).all()
 
 
-def test_sparse_instruments_equal_their_dense_definition():
+@pytest.mark.parametrize("edges_at_once", [100, 100_000])
+def test_sparse_instruments_equal_their_dense_definition(monkeypatch, edges_at_once):
+    monkeypatch.setattr("rle_cli.methods.pair_effects._EDGES_AT_ONCE", edges_at_once)
     rng, edges = np.random.default_rng(0), grid_edges(3)
     layouts, rates = graded_shuffles(9, 200, rng)
     chances = (1 - rates)[:, None, None] * np.eye(9) + rates[:, None, None] / 9
     centred = np.eye(9)[layouts] - chances
     z = np.einsum("mei,mej->mij", centred[:, edges[:, 0]], centred[:, edges[:, 1]])
     z = np.triu(z + z.transpose(0, 2, 1), 1)
-    residuals, rows = rng.choice([-2.0, 2.0], 200), np.arange(200)
-    evidence = Instruments(layouts, rates, layouts, rows, edges, False).evidence(
-        rows, residuals, np.ones(200), np.zeros((9, 9))
+    firsts, copy_of = distinct_rows(layouts)
+    distinct = layouts[firsts]
+    m = len(distinct)
+    assert m < len(layouts)
+    z = np.stack([z[copy_of == row].sum(axis=0) for row in range(m)])
+    residuals = rng.choice([-2.0, 2.0], m)
+    evidence = Instruments(layouts, rates, distinct, copy_of, edges, False).evidence(
+        np.arange(m), residuals, np.ones(m), np.zeros((9, 9))
     )
-    adjacent = adjacency(layouts, edges).toarray().reshape(-1, 9, 9)
+    adjacent = adjacency(distinct, edges).toarray().reshape(-1, 9, 9)
     assert evidence.signal == pytest.approx(np.tensordot(residuals, z, 1), abs=1e-3)
     assert evidence.exposure == pytest.approx((z * adjacent).sum(axis=0), abs=1e-3)
     assert evidence.noise == pytest.approx(4 * (z**2).sum(axis=0), abs=1e-3)
