@@ -27,6 +27,7 @@ bench: install
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.footprint
 	$(BIN)/python -m benchmarks.batch
+	$(BIN)/python -m benchmarks.scaling
 
 schema: install
 	$(BIN)/python -c "import json; from rle_cli.results.record import Record; \

@@ -1,10 +1,7 @@
 """Shared by the benchmarks: figures with errors, and commands run under measurement."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,14 +26,11 @@ class Cost:
 
 
 def run_python(*arguments: object) -> Cost:
-    started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors:
-        child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            errors.seek(0)
-            raise SystemExit(f"{errors.read()[-2000:]}\nfailed: python {' '.join(map(str, arguments))}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    words = [str(argument) for argument in arguments]
+    run = subprocess.run([sys.executable, "-m", "benchmarks.measured", *words], capture_output=True, text=True)
+    if run.returncode:
+        raise SystemExit(f"{run.stderr[-2000:]}\nfailed: python {' '.join(words)}")
+    return Cost(*map(float, run.stdout.split()))
 
 
 def run_rle(*arguments: object) -> Cost:
