@@ -95,7 +95,9 @@ class _Stack:
     def weighted_sum(self, weights: Array) -> Array:
         """(n, n), from one weight a row."""
         ends = np.cumsum([chunk.shape[0] for chunk in self._chunks])
-        cells = sum(part @ chunk for part, chunk in zip(np.split(weights, ends[:-1]), self._chunks, strict=True))
+        cells = np.zeros(self._chunks[0].shape[1])
+        for part, chunk in zip(np.split(weights, ends[:-1]), self._chunks, strict=True):
+            cells += part @ chunk
         return cells.reshape(isqrt(len(cells)), -1)
 
 
