@@ -46,7 +46,7 @@ class Arcs:
             for pair in pairs[:_VALUED]:
                 x, y = self._centres[list(pair.parts)].mean(), base + direction * (self._rise(pair) + 0.1)
                 width = text_width(signed(pair.value), 7.5) + 0.02
-                sheet.box(x - width / 2, y - 0.06, width, 0.12, ("white", 0.85))
+                sheet.box(x - width / 2, y - 0.06, width, 0.12, "white")
                 sheet.text(x, y, signed(pair.value), 7.5, MUTED, align="center")
 
     def _draw_arc(self, sheet: Sheet, pair: Pair, base: float, direction: int, strength: float) -> None:
