@@ -29,6 +29,7 @@ from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.results.store import Store
 from rle_cli.results.wording import prediction_text
+from rle_cli.schema import Schema
 from rle_cli.settings import Modality, Settings, make_settings
 
 _BATCH_OPTIONS = ("inputs", "shard", "scheduler", "dry_run", "json", "methods", "pair_checks")
@@ -121,28 +122,22 @@ def _read(given: Any, settings: Settings, worker: Worker, background: Any) -> In
             )
         given = Image.fromarray(given)
     if isinstance(given, Image.Image):
-        _steps(worker, "image")
+        _schema(worker, "image")
         upright = ImageOps.exif_transpose(given)
         return Input(
             "image", "image", sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes()), upright, False
         )
     if _is_pandas(given):
-        from rle_cli.inputs.tables import read_background, row_items
+        from rle_cli.inputs.tables import read_background, read_table, row_items
 
-        table = given.to_frame().T.infer_objects() if given.ndim == 1 else given
-        if background is None and settings.background:
-            background = read_background(settings.background, settings.decimal)
-        items = row_items(
-            "table",
-            table.rename(columns=str),
-            None if background is None else background.rename(columns=str),
-            _steps(worker, "tabular"),
-        )
+        schema = _schema(worker, "tabular")
+        table = read_table(given.to_frame().T.infer_objects() if given.ndim == 1 else given, settings, schema)
+        items = row_items("table", table, read_background(background, settings, schema), schema, settings)
     elif isinstance(given, str | os.PathLike):
         is_path = not isinstance(given, str) or os.path.isfile(given) or looks_like_file(given)
         sources = Sources(settings.replace(**{"inputs" if is_path else "text": (os.fspath(given),)}), background)
         kinds = sources.modalities()[:1]
-        items = sources.unusable(kinds) or sources.items(kinds[0], _steps(worker, kinds[0]), only=True)
+        items = sources.unusable(kinds) or sources.items(kinds[0], _schema(worker, kinds[0]), only=True)
     else:
         raise InputError(f"cannot explain a {type(given).__name__}; give a path, a text, a picture or a table row")
     if len(items) != 1:
@@ -150,11 +145,11 @@ def _read(given: Any, settings: Settings, worker: Worker, background: Any) -> In
     try:
         return items[0].read()
     except InputError as error:
-        raise InputError(f"{items[0].name}: {error}") from error
+        raise type(error)(f"{items[0].name}: {error}") from error
 
 
-def _steps(worker: Worker, modality: Modality) -> dict[str, Any]:
+def _schema(worker: Worker, modality: Modality) -> Schema:
     card = worker.model(modality).card
     if card.modality != modality:
         raise UsageError(f"the model takes {card.modality} input, but the input is {modality}")
-    return card.preprocessing
+    return card.schema

@@ -1,5 +1,6 @@
 """Reading a YAML config into option values."""
 
+import glob
 import os
 from pathlib import Path
 from typing import Any
@@ -38,7 +39,8 @@ def read_config(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
         if not all(isinstance(item, yaml.ScalarNode) for item in items):
             raise UsageError(f"{origins[key]} takes a value or a flat list; quote a text that holds ': '")
         if isinstance(node, yaml.SequenceNode):
-            values[key] = [_anchor(key, item.value, path.parent) for item in items]
+            are_names = key == "labels" and len(items) > 1
+            values[key] = [item.value if are_names else _anchor(key, item.value, path.parent) for item in items]
         elif node.style or node.value not in _NULLS:
             values[key] = _anchor(key, node.value, path.parent)
     return values, origins
@@ -75,7 +77,9 @@ def _anchor(key: str, value: str, folder: Path) -> str:
     if key not in ("inputs", "out", "background", "weights", "model", "labels") or value == "-":
         return value
     anchored = os.path.normpath(folder / os.path.expanduser(value))
-    if key in ("model", "labels"):  # these can be names as well
-        is_file = ".py:" in value or value.endswith((".pt2", ".joblib"))
-        return anchored if is_file or os.path.exists(anchored) else value
+    if key == "labels":
+        return anchored if os.path.isfile(anchored) else value
+    if key == "model":  # a folder of results may have a model's name
+        is_file = ".py:" in value or value.endswith((".pt2", ".onnx", ".joblib")) or os.path.isfile(anchored)
+        return anchored if is_file or glob.glob("*config.json", root_dir=anchored) else value
     return anchored

@@ -127,6 +127,7 @@ class Question:
     runs: int = 1
     canvas: Canvas | None = None
     refine: float = 0.0  # the share of the budget for the canvas
+    noise: Array | None = None  # (targets,) a random model's standard deviation
 
 
 @dataclass(frozen=True)
@@ -180,4 +181,4 @@ class MethodTraits:
     fitted: bool = False
     options: tuple[str, ...] = ()  # options that only some methods read
     packages: tuple[str, ...] = ()
-    revision: int = 1  # raise it when results change, so that stored ones are not reused
+    revision: int = 2  # raise it when results change, so that stored ones are not reused

@@ -22,6 +22,10 @@ class UsageError(RleError):
     exit_status = 2
 
 
+class MisfitError(InputError, UsageError):
+    """The options or the model do not suit one input. The others go on; if none suits, it was bad usage."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known names, or nothing when none is near."""
     spellings = {candidate.casefold(): candidate for candidate in known}
@@ -33,5 +37,7 @@ def cause(error: BaseException) -> str:
     """Another library's exception as one short line."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
+    if isinstance(error, MemoryError):
+        return "out of memory"
     message = " ".join(str(error).split())
     return message[:300] if isinstance(error, RleError) else f"{type(error).__name__}: {message[:300]}"

@@ -49,24 +49,32 @@ class Settings(BaseModel):
     text: Strings = _option((), "Inputs", "STRING", "A text to explain; repeatable.")
     modality: Modality | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
     lines: bool = _option(False, "Inputs", None, "Each line of a text file is one input.")
-    column: str | None = _option(None, "Inputs", "NAME", "Each cell of this CSV or JSON Lines column is one text.")
+    column: str | None = _option(None, "Inputs", "NAME", "Each cell of this column of a table is one text.")
     rows: str | None = _option(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
     decimal: Literal["point", "comma"] | None = _option(
         None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
     )
+    encoding: str | None = _option(None, "Inputs", "NAME", "For text and CSV files that are not UTF-8: cp1251.")
+    sheet: str | None = _option(None, "Inputs", "NAME", "For a workbook with several sheets.")
+    exclude: Strings = _option((), "Inputs", "COLUMN", "A table's column that is no feature; repeatable.")
     background: Path | None = _option(None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.")
 
     model: str | None = _option(
         None,
         "Model",
         "NAME",
-        "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2 or .joblib file, or FILE.py:FUNCTION. "
-        "Default: resnet50 for images, DistilBERT SST-2 for text.",
+        "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2, .onnx or .joblib file, a boosted tree's "
+        "own file, or FILE.py:FUNCTION. Default: resnet50 for images, DistilBERT SST-2 for text.",
     )
+    revision: str | None = _option(None, "Model", "REV", "A hub model's commit or tag.")
     weights: Path | None = _option(None, "Model", "FILE", "Your checkpoint for a timm or torchvision architecture.")
     labels: Strings = _option((), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas.")
     scores: Scores | None = _option(
         None, "Model", "KIND", "What the model returns: logits, probabilities, multilabel or raw."
+    )
+    output: str | None = _option(None, "Model", "NAME|INDEX", "Which of a network's several outputs holds the scores.")
+    crop: Literal["model", "none"] = _option(
+        "model", "Model", "KIND", "model (default) crops as the model's own steps do; none resizes the whole picture."
     )
     image_size: Count | None = _option(
         None,
@@ -142,6 +150,15 @@ class Settings(BaseModel):
                 raise ValueError("should be square, such as 7 or 7x7")
             return sides[1]
         return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, value: str | None) -> str | None:
+        try:
+            "".encode(value or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError("should be an encoding's name, such as cp1251 or shift_jis") from None
+        return value and value.lower()
 
     @field_validator("shard")
     @classmethod

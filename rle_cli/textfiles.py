@@ -29,14 +29,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"cannot be read: {cause(error)}") from error
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
+    """The text, and a warning if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit  # a quarter of `rle --help`'s time if imported at the top
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    if text is None or "\0" in text:
-        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
+    text, used = (decoded.unicode_markup, decoded.original_encoding or "") if data else ("", encoding or "utf-8")
+    if text is None or "\0" in text or (encoding and used != encoding):
+        raise InputError(f"is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; give its own --encoding")
+    note = f"The file is not UTF-8 and was read as {used}. If its letters look wrong, give --encoding."
+    return text.replace("\r\n", "\n").replace("\r", "\n"), () if encoding or used.startswith("utf") else (note,)
 
 
 def read_text(path: Path, limit: int = limits.TEXT_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit))
+    """A file of options, such as a config or a list of labels."""
+    return decode(read_bytes(path, limit))[0]

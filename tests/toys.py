@@ -1,6 +1,7 @@
 """Models with known behaviour, for --model tests/toys.py:NAME."""
 
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -56,6 +57,16 @@ def fussy(texts):
     if any("boom" in text for text in texts):
         raise RuntimeError("cannot take boom")
     return sentiment(texts) * (np.nan if any("nan" in text for text in texts) else 1)
+
+
+def loud(texts):
+    os.write(1, b"from native code\n")
+    subprocess.run(["echo", "from a child"], check=True)
+    return sentiment(texts)
+
+
+def misshapen_on_bad(texts):
+    return sentiment(texts)[: len(texts) - any("bad" in text for text in texts)]
 
 
 def misshapen(batch):

@@ -9,7 +9,7 @@ import typer
 
 from rle_cli import __version__
 from rle_cli.cli import console, diff, evaluate, explain, redo, report
-from rle_cli.errors import RleError
+from rle_cli.errors import RleError, cause
 
 INTERRUPTED = 130
 
@@ -57,5 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         console.error("out of memory; try fewer --permutations or a smaller --batch-size")
         sys.exit(1)
+    except OSError as error:  # every file that rle opens has its own message, which leaves standard output
+        console.error(f"cannot write {error.filename or 'the output'}: {cause(error)}")
+        os._exit(1)  # Python would try the same write again on its way out
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

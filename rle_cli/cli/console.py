@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any, TextIO
@@ -42,7 +43,12 @@ class Output:
 @contextlib.contextmanager
 def reserved_output(as_json: bool) -> Iterator[Output]:
     """Whatever a model or a library prints meanwhile goes to standard error."""
-    output = Output(sys.stdout, as_json)
+    own: TextIO = sys.stdout
+    if own is sys.__stdout__:
+        # Native code and child processes write to descriptor 1, some only as the process ends, so it is not given back.
+        own = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
+        os.dup2(2, 1)
+    output = Output(own, as_json)
     with contextlib.redirect_stdout(sys.stderr):
         yield output
 

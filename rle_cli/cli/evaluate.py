@@ -7,7 +7,7 @@ from rle_cli.cli.options import takes_settings
 from rle_cli.settings import Settings
 
 
-@takes_settings(without=("method", "background", "decimal", "scheduler", "dry_run"))
+@takes_settings(without=("method", "background", "decimal", "exclude", "scheduler", "dry_run"))
 def evaluate(settings: Settings) -> None:
     """Compare methods on your model and inputs, at one budget, by IROF and insertion.
 
@@ -16,6 +16,4 @@ def evaluate(settings: Settings) -> None:
     from rle_cli.cli.evaluate_output import run_evaluate
 
     with console.reserved_output(settings.json_lines) as output:
-        succeeded = run_evaluate(settings, output)
-    if not succeeded:
-        raise typer.Exit(1)
+        raise typer.Exit(run_evaluate(settings, output))

@@ -14,7 +14,7 @@ from rle_cli.settings import Settings
 _UNBOUNDED = 200
 
 
-def run_evaluate(settings: Settings, output: console.Output) -> bool:
+def run_evaluate(settings: Settings, output: console.Output) -> int:
     with RunProgress() as progress:
         watcher = RunWatcher(output, progress)
 
@@ -36,4 +36,4 @@ def run_evaluate(settings: Settings, output: console.Output) -> bool:
         console.note(
             f"Higher is better; ± is one standard error. Tables and pictures: {write_evaluation(inputs, settings)}"
         )
-    return not watcher.counts["failed"]
+    return watcher.exit_status

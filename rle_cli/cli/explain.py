@@ -21,6 +21,4 @@ def explain(settings: Settings) -> None:
     from rle_cli.cli.explain_output import run_explain, show_work
 
     with console.reserved_output(settings.json_lines) as output:
-        succeeded = (show_work if settings.dry_run else run_explain)(settings, output)
-    if not succeeded:
-        raise typer.Exit(1)
+        raise typer.Exit((show_work if settings.dry_run else run_explain)(settings, output))

@@ -25,7 +25,7 @@ class _ExplainWatcher(RunWatcher):
                 )
 
 
-def run_explain(settings: Settings, output: console.Output) -> bool:
+def run_explain(settings: Settings, output: console.Output) -> int:
     with RunProgress() as progress:
         watcher = _ExplainWatcher(output, progress)
         try:
@@ -38,10 +38,10 @@ def run_explain(settings: Settings, output: console.Output) -> bool:
         console.note(f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them.")
     for path in summaries:
         console.note(f"All rows: {path}")
-    return not watcher.counts["failed"]
+    return watcher.exit_status
 
 
-def show_work(settings: Settings, output: console.Output) -> bool:
+def show_work(settings: Settings, output: console.Output) -> int:
     statuses, seconds = [], 0.0
     for entry in foresee(settings):
         statuses.append(entry.status)
@@ -57,4 +57,4 @@ def show_work(settings: Settings, output: console.Output) -> bool:
     (console.note if output.as_json else output.console.print)(
         f"{tally}. Estimated time: about {console.duration(seconds)}."
     )
-    return "failed" not in statuses
+    return int("failed" in statuses)

@@ -11,7 +11,7 @@ import typer
 from rle_cli.config import read_config
 from rle_cli.settings import OPTIONS, Settings, make_settings
 
-_REPEATABLE = ("text", "target")
+_REPEATABLE = ("text", "target", "exclude")
 
 
 def _flag(name: str) -> str:

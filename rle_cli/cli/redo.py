@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
 from rle_cli.folders import RECORD_FILE
+
+if TYPE_CHECKING:
+    from rle_cli.results.archive import Stored
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)]
 
@@ -18,7 +21,7 @@ def redraw(folder: Folder) -> None:
     from rle_cli.pipeline.saving import write_pictures
     from rle_cli.results.files import read_result
 
-    _for_each_result(folder, "redrawn", lambda stored: write_pictures(read_result(stored), stored))
+    _for_each_result(folder, "redrawn", lambda stored: write_pictures(read_result(stored.folder), stored.folder))
 
 
 def refit(
@@ -27,6 +30,7 @@ def refit(
     """Fit rle and rle-paper results again from their stored samples. Needs no model."""
     from rle_cli.pipeline import refitting
     from rle_cli.pipeline.worker import pack
+    from rle_cli.results import manifest
     from rle_cli.results.files import read_result
     from rle_cli.results.store import Store
 
@@ -34,22 +38,25 @@ def refit(
         out.resolve() == folder.resolve().parent and (folder / RECORD_FILE).exists()
     ):
         raise UsageError("--out should lie apart from DIR, so that the stored fits are kept")
+
+    def refit_one(stored: "Stored") -> None:
+        packed = pack(refitting.refit(read_result(stored.folder)), True)
+        saved = store.save(stored.folder.resolve().name, packed.files)
+        if stored.current:
+            manifest.append(store, manifest.done_entry(packed.record, saved.name))
+
     with Store(out) as store:
-        _for_each_result(
-            folder,
-            "refitted",
-            lambda stored: store.save(stored.resolve().name, pack(refitting.refit(read_result(stored)), True).files),
-        )
+        _for_each_result(folder, "refitted", refit_one)
 
 
-def _for_each_result(folder: Path, verb: str, act: Callable[[Path], object]) -> None:
+def _for_each_result(folder: Path, verb: str, act: Callable[["Stored"], object]) -> None:
     from rle_cli.results.archive import open_archive
 
     archive = open_archive(folder)
     problems, done = list(archive.unreadable), 0
     for stored in archive.results:
         try:
-            act(stored.folder)
+            act(stored)
             done += 1
         except InputError as error:
             problems.append(f"{stored.input}: {error}")

@@ -11,8 +11,8 @@ class RunWatcher:
     def __init__(self, output: console.Output, progress: RunProgress) -> None:
         self.output, self.progress = output, progress
         self.counts: Counter[str] = Counter()
-        self.inputs = 0
-        self._last_warnings: list[str] = []
+        self.inputs = self._misfits = 0
+        self._said: set[str] = set()
         self.started, self.advance = progress.started, progress.advance
 
     def planned(self, inputs: int) -> None:
@@ -25,6 +25,7 @@ class RunWatcher:
     def finished(self, outcomes: list[Done] | Failed) -> None:
         if isinstance(outcomes, Failed):
             self.counts["failed"] += 1
+            self._misfits += outcomes.misfit
             console.error(f"{outcomes.input[:120] or repr('')}: {outcomes.error}")
             if self.output.as_json:
                 self.output.json({"input": outcomes.input, "error": outcomes.error})
@@ -36,12 +37,17 @@ class RunWatcher:
             self.show(done)
         self.progress.finished(worked=not all(done.reused for done in outcomes))
 
+    @property
+    def exit_status(self) -> int:
+        """What suits no input at all is bad usage."""
+        return 2 if 0 < self._misfits == self.counts.total() else int(self.counts["failed"] > 0)
+
     def show(self, done: Done) -> None:
         """Print a result; a command that has something to print overrides this."""
 
     def _warn(self, done: Done) -> None:
         # What holds for a whole table or model is said once, not for each of a thousand rows.
         for warning in done.record.warnings:
-            if warning not in self._last_warnings or warning.startswith("No signal"):
+            if warning not in self._said or warning.startswith("No signal"):
                 console.warning(f"{done.record.input[:120]}: {warning}")
-        self._last_warnings = done.record.warnings
+        self._said.update(done.record.warnings)

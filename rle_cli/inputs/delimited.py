@@ -1,77 +1,105 @@
-"""The cells of a CSV or TSV file, as spreadsheets save them."""
+"""The cells of a CSV or TSV file, exactly as they are written.
 
+They are split by the csv module, as in pandas' Python engine, because only it tells a row's line
+and refuses a stray quote. pandas types them later.
+"""
+
+import contextlib
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from rle_cli import limits
 from rle_cli.errors import InputError
+from rle_cli.inputs.cells import (
+    ROWS_TO_JUDGE_BY,
+    Cells,
+    Line,
+    Wanted,
+    check_cell_count,
+    filled,
+    find_header,
+    looks_like_number,
+    tabulate,
+)
 
 _DELIMITERS = ",;\t|"
-_ROWS_TO_JUDGE_BY = 200
 
 csv.field_size_limit(limits.TEXT_FILE_BYTES)
 
 
-@dataclass(frozen=True)
-class Cells:
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]  # each row's line in the file
-    delimiter: str
+class _StrayQuote(InputError):
+    def __init__(self, line: int) -> None:
+        super().__init__(
+            f'has a quote (") on line {line} that does not close at the end of its cell; remove it, or double it '
+            "and put the whole cell in quotes"
+        )
+        self.line = line
 
 
-def read_cells(text: str) -> Cells:
-    hint = re.match(r'"?sep=(.)"?\n', text)  # Excel's own way to name the delimiter
-    if hint:
+def read_delimited(text: str, wanted: Wanted) -> Cells:
+    if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's own way to name the delimiter
         text = "\n" + text[hint.end() :]
-    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate))
-    rows = list(_rows(text, delimiter))
+    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate, wanted))
+    if text.count(delimiter) + text.count("\n") > limits.TABLE_CELLS:  # then count first, and keep nothing
+        count = 0
+        for _, row in _lines(text, delimiter):
+            check_cell_count(count := count + len(row))
+    try:
+        lines = list(_lines(text, delimiter, strict=True))
+        notes = _check_for_swallowed_rows(lines, delimiter)
+    except _StrayQuote as stray:
+        # Many programs write tab-separated text with no quoting at all.
+        with contextlib.suppress(InputError):
+            if delimiter == "\t":
+                frame, notes = tabulate(list(filled(_lines(text, delimiter, quoting=csv.QUOTE_NONE))), wanted)
+                note = f"Line {stray.line} has a stray quote, so every quote in the file was read as text."
+                return Cells(frame, delimiter, (*notes, note))
+        raise
+    frame, header_notes = tabulate(list(filled(lines)), wanted)
+    return Cells(frame, delimiter, header_notes + notes)
+
+
+def _lines(text: str, delimiter: str, **dialect: Any) -> Iterator[Line]:
+    # A quote after a space opens a cell only where the writer puts a space after every delimiter.
+    first = text[: text.find("\n")]
+    spaced = f'{delimiter} "' in text and 0 < first.count(delimiter) == first.count(f"{delimiter} ")
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, **dialect)
+    start = 1
+    try:
+        for row in reader:
+            if row:
+                yield start, row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise _StrayQuote(start) from error
+
+
+def _fitness(text: str, delimiter: str, wanted: Wanted) -> tuple[int, int, bool]:
+    """How many wanted names the header has, and how many rows agree on their width. A comma loses a
+    tie between wide tables, as it may be a decimal one."""
+    rows = [row for _, row in islice(filled(_lines(text[: limits.MEGABYTE], delimiter)), ROWS_TO_JUDGE_BY)]
     if not rows:
-        raise InputError("is empty")
-    start = _header_position([row for _, row in rows[:_ROWS_TO_JUDGE_BY]])
-    header, body = rows[start][1], rows[start + 1 :]
-    for line, row in body:
-        if any(row[len(header) :]) or len(row) < _width(header):
-            raise InputError(
-                f"has {len(header)} cells in its header on line {rows[start][0]}, but {len(row)} on line {line}"
-            )
-        row += [""] * (len(header) - len(row))
-    filled = [c for c, name in enumerate(header) if name or any(row[c] for _, row in body)]
-    names = [header[c] or f"Unnamed: {c}" for c in filled]  # pandas' name for a saved index
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"has two columns named {repeated[0]!r} on line {rows[start][0]}; is that line its header?")
-    return Cells(names, [[row[c] for c in filled] for _, row in body], [line for line, _ in body], delimiter)
+        return 0, 0, False
+    start, named = find_header(rows, wanted)
+    widths = Counter(map(len, rows))
+    cells = len(rows[start]) if named else max(widths, key=lambda cells: (widths[cells], cells))
+    return named, widths[cells] if named or cells > 1 else 0, cells > 1 and delimiter != ","
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, with their line numbers."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    cells = 0
-    for raw in reader:
-        if (cells := cells + len(raw)) > limits.TABLE_CELLS:
-            raise InputError(f"has over {limits.TABLE_CELLS:,} cells, the limit for a table")
-        if any(row := [cell.strip() for cell in raw]):
-            yield reader.line_num, row
-
-
-def _fitness(text: str, delimiter: str) -> tuple[int, bool]:
-    """How many rows agree on a width above 1. A comma loses a tie, as it may be a decimal one."""
-    widths = Counter(len(row) for _, row in islice(_rows(text[: limits.MEGABYTE], delimiter), _ROWS_TO_JUDGE_BY))
-    width, agreeing = max(widths.items(), key=lambda entry: entry[::-1], default=(0, 0))
-    return (agreeing if width > 1 else 0), width > 1 and delimiter != ","
-
-
-def _width(row: list[str]) -> int:
-    return max(position for position, cell in enumerate(row, 1) if cell)
-
-
-def _header_position(rows: list[list[str]]) -> int:
-    """Titles and notes above the header fill fewer columns than the table does."""
-    widths = Counter(map(_width, rows))
-    usual = max(widths, key=lambda width: (widths[width], width))
-    return next(position for position, row in enumerate(rows) if _width(row) >= usual)
+def _check_for_swallowed_rows(lines: list[Line], delimiter: str) -> tuple[str, ...]:
+    """Two stray quotes make valid CSV, with the rows between them in one cell. Such a cell has a line
+    break, and each of its lines has the shape of a row."""
+    broken = [(line, row) for line, row in lines if any("\n" in cell for cell in row)]
+    for line, row in broken:
+        pieces = [piece.split(delimiter) for piece in delimiter.join(row).split("\n")]
+        numeric = [c for c, cell in enumerate(row) if looks_like_number(cell)]
+        if all(len(piece) == len(row) and all(looks_like_number(piece[c]) for c in numeric) for piece in pieces):
+            if numeric or delimiter == "\t":
+                raise _StrayQuote(line)
+            return (f"The quoted cell on line {line} spans {len(pieces)} lines, which were read as one row.",)
+    return ()

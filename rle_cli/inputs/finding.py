@@ -28,7 +28,7 @@ _IMAGES = (
     ".ppm",
     ".pgm",
 )
-_TABLES = (".csv", ".tsv", ".parquet")
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm")
 _JSON_LINES = (".jsonl", ".ndjson")
 
 
@@ -70,7 +70,10 @@ def _named(path: Path, settings: Settings) -> Found:
             True,
             "no such file or folder" + (" (for a text, use --text)" if " " in path.name and not path.suffix else ""),
         )
-    modality = settings.modality or _modality(path, settings) or ("text" if path.suffix.lower() == ".md" else None)
+    # In a folder, Markdown and JSON files are more often notes and metadata than inputs.
+    as_table: Modality = "text" if settings.column else "tabular"
+    if_named: dict[str, Modality] = {".md": "text", **dict.fromkeys((".json", *_JSON_LINES), as_table)}
+    modality = settings.modality or _modality(path, settings) or if_named.get(path.suffix.lower())
     # Checked again on reading; here it spares the wait for a model that has nothing to explain.
     is_text = modality in ("text", "tabular") and path.suffix.lower() != ".parquet"
     problem = size_problem(path.stat().st_size, limits.TEXT_FILE_BYTES) if is_text else None
@@ -104,10 +107,10 @@ def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
 
 
 def _is_option(path: Path, settings: Settings) -> bool:
-    """A background or a list of labels may lie among the inputs."""
+    """A background, a model or a list of labels may lie among the inputs."""
     return any(
         option and os.path.realpath(option) == os.path.realpath(path)
-        for option in (settings.background, *settings.labels[:1])
+        for option in (settings.background, settings.model, *settings.labels[:1])
     )
 
 

@@ -4,7 +4,7 @@ import io
 import warnings
 
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from rle_cli import limits
@@ -13,7 +13,7 @@ from rle_cli.errors import InputError, cause
 # Named one by one because Pillow would hand an EPS file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF", "PPM")
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 # Pillow raises at twice this figure, which makes its guard and rle's limit the same one.
 Image.MAX_IMAGE_PIXELS = limits.PIXELS // 2
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -27,14 +27,24 @@ def decode_image(data: bytes) -> tuple[Image.Image, list[str]]:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
         # A phone's JPEG carries previews and depth maps as extra frames.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        is_deep = ";16" in str(image.tile)
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         notes = [f"The file has {frames} frames; the first was explained."] if frames > 1 else []
-        return as_rgb(image, notes), notes
+        picture = as_rgb(image, notes)
+        # Pillow drops the low byte of a 16-bit colour picture on loading, so there it can only be said.
+        if is_deep and (brightest := max(high for _, high in picture.getextrema())) < 64:  # type: ignore[misc]
+            notes.append(
+                f"The picture is dark (at most {brightest} of 255). If the file uses only 12 or 14 of its 16 bits, "
+                "rescale it as in training."
+            )
+        return picture, notes
     except UnidentifiedImageError as error:
         raise InputError(f"is not an image in a format that rle reads ({', '.join(_FORMATS)})") from error
     except Image.DecompressionBombError as error:
         raise InputError(f"is over the limit of {limits.PIXELS // 10**6} megapixels") from error
+    except MemoryError as error:
+        raise InputError("is too large for the memory that is free; scale it down") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"is a damaged or truncated image ({cause(error)})") from error
 
@@ -45,24 +55,28 @@ def as_rgb(image: Image.Image, notes: list[str]) -> Image.Image:
         image = _to_8_bits(image, notes)
     alpha = None
     if image.has_transparency_data:
-        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        if image.mode not in ("LA", "RGBA"):
+            image = image.convert("LA" if image.mode == "L" else "RGBA")
         alpha = image.getchannel("A")
-        image = image.convert(image.mode[:-1])
     if profile:
-        image = _to_srgb(image, profile, notes)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha is not None:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return image
+        image = _to_srgb(image.convert("L") if image.mode == "LA" else image, profile, notes)
+    if alpha is None:
+        return image if image.mode == "RGB" else image.convert("RGB")
+    # Pasted, because converting and compositing would each copy a picture that may be a gigabyte.
+    white = Image.new("RGB", image.size, "white")
+    white.paste(image, mask=alpha)
+    return white
 
 
 def _to_8_bits(image: Image.Image, notes: list[str]) -> Image.Image:
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
-    low, high = 0.0, 1.0 if image.mode == "F" else 65535.0
-    if values.min() < low or values.max() > high:
-        low, high = float(values.min()), float(values.max())
-        notes.append(f"Pixel values from {low:g} to {high:g} were stretched to 8 bits.")
+    # Cameras and scanners store 8, 10 or 12 bits in 16 or 32, which would come out nearly black.
+    ceilings = (1, 255) if image.mode == "F" else (255, 1023, 4095, 65535)
+    low, high = min(float(values.min()), 0), next((top for top in ceilings if values.max() <= top), None)
+    if low < 0 or high is None:
+        low, high = float(values.min()), values.max()
+    if low or high not in (1, 65535):
+        notes.append(f"Pixel values from {low:g} to {high:g} were taken as black to white.")
     values -= low
     values *= 255 / ((high - low) or 1)
     return Image.fromarray(values.round(out=values).astype(np.uint8))
@@ -74,7 +88,7 @@ def _to_srgb(image: Image.Image, profile: bytes, notes: list[str]) -> Image.Imag
         # Converting sRGB to itself would only add rounding, and differ from the model's library.
         if "srgb" in (source.profile.profile_description or "").lower():
             return image
-        if source.profile.xcolor_space.strip() == "RGB":
+        if source.profile.xcolor_space.strip() == "RGB" and image.mode not in ("RGB", "RGBA"):
             image = image.convert("RGB")
         srgb = ImageCms.createProfile("sRGB")
         return ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image

@@ -58,20 +58,21 @@ def image_item(path: Path) -> Item:
     return Item(path_name(path), read)
 
 
-def text_file_item(path: Path) -> Item:
+def text_file_item(path: Path, encoding: str | None) -> Item:
     def read() -> Input:
         data = read_bytes(path, limits.TEXT_FILE_BYTES)
-        return Input(path_name(path), "text", sha256(data), _checked(decode(data).strip()))
+        text, notes = decode(data, encoding)
+        return Input(path_name(path), "text", sha256(data), _checked(text.strip()), notes=notes)
 
     return Item(path_name(path), read)
 
 
-def text_item(text: str, name: str | None = None) -> Item:
+def text_item(text: str, name: str | None = None, notes: tuple[str, ...] = ()) -> Item:
     """A text with no file of its own is named by its own words."""
     data = text.encode(errors="replace")  # a shell can pass bytes that are not text
     text, checksum = data.decode(), sha256(data)
     label = name or (text if len(text) <= 200 else f"{text[:180]}… {checksum[:8]}")
-    return Item(label, lambda: Input(label, "text", checksum, _checked(text), is_path=name is not None))
+    return Item(label, lambda: Input(label, "text", checksum, _checked(text), is_path=name is not None, notes=notes))
 
 
 def _checked(text: str) -> str:

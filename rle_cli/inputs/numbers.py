@@ -1,16 +1,17 @@
-"""Typing a table's cells as pandas would, whichever way its numbers are spelled."""
+"""Numbers written with decimal commas or thousands marks, respelled so that pandas reads them."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
+from pandas._libs.parsers import STR_NA_VALUES as MISSING
 
 from rle_cli.errors import InputError
-from rle_cli.inputs.delimited import Cells
 
-# What pandas reads as missing, and so what a model trained through pandas saw as missing.
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _GROUP_MARKS = " \u00a0\u202f'’"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the thousands mark
+# A column that is known to hold numbers may still have a stray word among them.
+_MOST_STRAYS = 0.5
 
 
 def _number(decimal: str) -> re.Pattern[str]:
@@ -22,43 +23,55 @@ def _number(decimal: str) -> re.Pattern[str]:
 _NUMBERS = {decimal: _number(decimal) for decimal in _MARKS}
 
 
-def typed_table(cells: Cells, decimal: str | None) -> pd.DataFrame:
-    text = pd.DataFrame(cells.rows, columns=cells.header, dtype=object)
-    text = text.mask(text.isin(_MISSING))
-    # For each column, the decimal marks under which every cell is a number.
-    readings = {name: _readings(text[name]) for name in text}
-    certain = {marks[0] for marks in readings.values() if len(marks) == 1}
-    if decimal is None and len(certain) == 1:
-        (decimal,) = certain
-    return pd.DataFrame({name: _typed(text[name], readings[name], decimal, cells) for name in text})
-
-
-def _readings(column: pd.Series) -> list[str]:
-    values = column.dropna().unique()
-    return [decimal for decimal, number in _NUMBERS.items() if all(map(number.fullmatch, values))]
-
-
-def _typed(column: pd.Series, readings: list[str], decimal: str | None, cells: Cells) -> pd.Series:
-    values = column.dropna()
-    if not readings:
-        if values.str.lower().isin(("true", "false")).all():
-            return column.str.lower().map({"true": True, "false": False})
-        return column.infer_objects()
-    if len(readings) == 2 and decimal is None:
-        # In a comma-separated file a bare 1.234 has a decimal point; elsewhere it may be 1234.
-        marks = "," if cells.delimiter in ",\t" else ",."
-        for row, value in values.items():
-            if any(mark in value for mark in marks):
+def respelled(
+    written: pd.DataFrame, delimiter: str, decimal: str | None, known: Collection[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The cells with each column of numbers spelled plainly, and what had to be assumed.
+    `known` names the columns that the model or the background takes as numbers."""
+    values = {name: {cell.strip() for cell in column.unique()} - MISSING for name, column in written.items()}
+    # For each column, the decimal marks under which its cells are numbers.
+    readings = {name: _readings(values[name], name in known) for name in written}
+    shown = {name: marks[0] for name, marks in readings.items() if len(marks) == 1}
+    dotted = any("." in value for name in written if "point" in readings[name] for value in values[name])
+    if delimiter == "," and dotted and decimal is None:
+        # Among numbers with points, a quoted "1,2" may as well be a list: it stays text, as in pandas.
+        for name in [name for name, mark in shown.items() if mark == "comma" and name not in known]:
+            readings[name] = []
+            del shown[name]
+    usual = decimal or (next(iter(shown.values())) if len(set(shown.values())) == 1 else None)
+    plain, notes = written.copy(), []
+    for name, marks in readings.items():
+        if not marks:
+            continue
+        chosen = usual if usual in marks else marks[0]
+        both_ways = _first_with_a_mark(written[name], "," if delimiter in ",\t" and usual != "comma" else ",.")
+        if len(marks) == 2 and decimal is None and both_ways:
+            where = f"{both_ways[1]!r} in column {name!r} on line {both_ways[0]}"
+            if usual is None:
                 raise InputError(
-                    f"has {value!r} in column {column.name!r} on line {cells.lines[row]}, which could be "
-                    "a fraction or thousands; give --decimal point or --decimal comma"
+                    f"has {where}, which could be a fraction or thousands; give --decimal point or --decimal comma"
                 )
-    mark, thousands = _MARKS[decimal if decimal in readings else readings[0]]
+            if _MARKS[chosen][1] in both_ways[1]:
+                notes.append(f"{where} was read as thousands, going by the other columns; --decimal changes that.")
+        elif chosen == "comma" and delimiter == "," and decimal is None and name not in known:
+            notes.append(f"The commas in column {name!r} were read as decimal marks.")
+        plain[name] = written[name].map({cell: _plain(cell, chosen) for cell in written[name].unique()})
+    return plain, notes
+
+
+def _readings(values: set[str], is_known: bool) -> list[str]:
+    numbers = {decimal: sum(1 for value in values if number.fullmatch(value)) for decimal, number in _NUMBERS.items()}
+    fewest = max(*numbers.values(), _MOST_STRAYS * len(values)) if is_known else len(values)
+    return [decimal for decimal, count in numbers.items() if count >= fewest]
+
+
+def _first_with_a_mark(column: pd.Series, marks: str) -> tuple[int, str] | None:
+    marked = column[column.str.contains(rf"\d[{marks}]\d")]
+    return (marked.index[0], marked.iloc[0].strip()) if len(marked) else None
+
+
+def _plain(cell: str, decimal: str) -> str:
+    mark, thousands = _MARKS[decimal]
+    cell = cell.strip()
     plain = str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(thousands + _GROUP_MARKS))
-    # Python's own parser gives back the very float that was written; pandas' can be a digit off.
-    numbers = column.map(lambda value: _parse(value.translate(plain)), na_action="ignore")
-    return pd.to_numeric(numbers)
-
-
-def _parse(number: str) -> float:
-    return int(number) if number.lstrip("+-").isdecimal() and len(number) < 19 else float(number)
+    return cell.translate(plain) if _NUMBERS[decimal].fullmatch(cell) else cell

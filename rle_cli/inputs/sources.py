@@ -7,8 +7,9 @@ from rle_cli import limits
 from rle_cli.errors import InputError, UsageError
 from rle_cli.inputs.finding import Found, find_files
 from rle_cli.inputs.items import Item, failed_item, image_item, path_name, text_file_item, text_item
+from rle_cli.schema import Schema
 from rle_cli.settings import Modality, Settings, row_ranges
-from rle_cli.textfiles import decode, read_stream, read_text
+from rle_cli.textfiles import decode, read_bytes, read_stream
 
 
 class Sources:
@@ -33,18 +34,18 @@ class Sources:
     def has_files(self) -> bool:
         return any(file.problem is None for file in self._files)
 
-    def items(self, modality: Modality, preprocessing: dict[str, Any], only: bool) -> list[Item]:
+    def items(self, modality: Modality, schema: Schema, only: bool) -> list[Item]:
         """The items for one model. The `only` model of a run also takes files of unknown kind."""
         items = list(self._texts) if modality == "text" else []
-        background = self._background
-        if modality == "tabular" and self._settings.background:
+        background = None
+        if modality == "tabular":
             from rle_cli.inputs.tables import read_background
 
-            background = read_background(self._settings.background, self._settings.decimal)
+            background = read_background(self._background, self._settings, schema)
         for file in self._files:
             if file.problem is None and (file.modality == modality or (only and file.modality is None)):
                 try:
-                    items += self._read(file, modality, preprocessing, background)
+                    items += self._read(file, modality, schema, background)
                 except InputError as error:
                     items.append(failed_item(path_name(file.path), error))
         return items
@@ -61,12 +62,7 @@ class Sources:
             if file.problem:
                 problems.append((path_name(file.path), file.problem))
             elif file.modality is None and len(modalities) != 1:
-                problems.append(
-                    (
-                        path_name(file.path),
-                        "is of a kind that its name does not tell; give --modality, or --column for JSON Lines",
-                    )
-                )
+                problems.append((path_name(file.path), "is of a kind that its name does not tell; give --modality"))
             elif file.named and file.modality not in (None, *modalities):
                 problems.append((path_name(file.path), f"is {file.modality} input, but this run takes {taken} input"))
         return [failed_item(name, InputError(problem)) for name, problem in problems]
@@ -74,36 +70,38 @@ class Sources:
     def passed_over(self, modalities: list[Modality]) -> int:
         return sum(not file.named and file.modality not in modalities for file in self._files)
 
-    def _read(self, file: Found, modality: Modality, preprocessing: dict[str, Any], background: Any) -> list[Item]:
+    def _read(self, file: Found, modality: Modality, schema: Schema, background: Any) -> list[Item]:
         settings, name = self._settings, path_name(file.path)
         if modality == "image":
             return [image_item(file.path)]
         if modality == "text" and not settings.column:
-            return self._lines(read_text(file.path), name) if settings.lines else [text_file_item(file.path)]
+            if not settings.lines:
+                return [text_file_item(file.path, settings.encoding)]
+            return self._lines(*decode(read_bytes(file.path, limits.TEXT_FILE_BYTES), settings.encoding), name)
         from rle_cli.inputs import tables
 
         if modality == "text":
-            cells = tables.read_column(file.path, settings.column or "")
-            return [text_item(cell, f"{name}#{number}") for number, cell in self._picked(cells)]
-        table = tables.read_table(file.path, settings.decimal)
-        rows = tables.row_items(name, table, background, preprocessing)
+            cells, notes = tables.read_column(file.path, settings.column or "", settings)
+            return [text_item(cell, f"{name}#{number}", notes) for number, cell in self._picked(cells)]
+        rows = tables.row_items(name, tables.read_table(file.path, settings, schema), background, schema, settings)
         return [row for _, row in self._picked(rows)]
 
     def _standard_input(self) -> list[Item]:
         try:
-            text = decode(read_stream(sys.stdin.buffer, limits.TEXT_FILE_BYTES))
+            text, notes = decode(read_stream(sys.stdin.buffer, limits.TEXT_FILE_BYTES), self._settings.encoding)
             if not text.strip():
                 raise InputError("is empty")
-            return self._lines(text, None) if self._settings.lines else [text_item(text.strip())]
+            return self._lines(text, notes, None) if self._settings.lines else [text_item(text.strip(), None, notes)]
         except InputError as error:
             return [failed_item("standard input", error)]
 
-    def _lines(self, text: str, name: str | None) -> list[Item]:
-        lines = text.split("\n", limits.INPUTS)
-        if len(lines) > limits.INPUTS:
+    def _lines(self, text: str, notes: tuple[str, ...], name: str | None) -> list[Item]:
+        if text.rstrip().count("\n") >= limits.INPUTS:
             raise InputError(f"has over {limits.INPUTS:,} lines, the limit for one file")
         items = [
-            text_item(line.strip(), name and f"{name}:{number}") for number, line in self._picked(lines) if line.strip()
+            text_item(line.strip(), name and f"{name}:{number}", notes)
+            for number, line in self._picked(text.split("\n", limits.INPUTS))
+            if line.strip()
         ]
         if not items:
             raise InputError("has no text to explain: it is empty")

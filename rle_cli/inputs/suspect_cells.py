@@ -6,20 +6,41 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from rle_cli.errors import did_you_mean
+from rle_cli.inputs.column_types import Typed
+
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
+_WHO_LACKS_IT = {"background": "the background lacks", "model": "the model has never seen"}
 
 
-def background_notes(background: pd.DataFrame) -> list[str]:
-    """A stray word or a row of totals in the background reaches every row's explanation."""
+def unseen_values(table: Typed, rows: pd.Index, holder: str) -> list[str]:
+    """The categories in these rows that training did not have."""
+    notes = []
+    for name, unseen in table.unseen.items():
+        if values := unseen[unseen.index.intersection(rows)].unique().tolist():
+            column = table.columns[name]
+            listed = ", ".join(map(ascii, values[:3])) + " and more" * (len(values) > 3)
+            fate = "; it gets a missing value there" * isinstance(table.frame[name].dtype, pd.CategoricalDtype)
+            hint = did_you_mean(str(values[0]), map(str, column.categories or ()))
+            notes.append(f"{holder} has {listed} in column {name!r}, which {_WHO_LACKS_IT[column.source]}{fate}.{hint}")
+    return notes
+
+
+def stray_words(background: pd.DataFrame) -> list[str]:
     notes = []
     for name, column in _text_columns(background).items():
         strays = column[pd.to_numeric(column, errors="coerce").isna()]
         if 0 < len(strays) < len(column) / 4:
             notes.append(f"Column {name!r} of the background is read as text, because it holds {strays.iloc[0]!r}.")
-    last = background.iloc[-1].dropna()
-    if len(last) and _plain(str(last.iloc[0])) in _TOTALS and (background[last.index[0]] == last.iloc[0]).sum() == 1:
-        notes.append(f"The background's last row is labelled {last.iloc[0]!r}; remove it if it sums up the others.")
     return notes
+
+
+def total_row(background: pd.DataFrame) -> list[str]:
+    """Takes every column of the file, as the one that says "Total" is seldom a feature."""
+    for name, cell in background.iloc[-1].items():
+        if isinstance(cell, str) and _plain(cell) in _TOTALS and (background[name] == cell).sum() == 1:
+            return [f"The background's last row is labelled {cell!r}; remove it if it sums up the others."]
+    return []
 
 
 def spelling_check(background: pd.DataFrame) -> Callable[[pd.Series], list[str]]:

@@ -1,114 +1,142 @@
-"""Table files: their rows as inputs, or one column's cells as texts."""
+"""A table's rows as inputs, or one column's cells as texts."""
 
 import functools
-import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from rle_cli import limits
-from rle_cli.errors import InputError, UsageError, cause
-from rle_cli.inputs.delimited import read_cells
+from rle_cli.errors import InputError, MisfitError, UsageError, did_you_mean
+from rle_cli.inputs.cells import Cells, Wanted, column_key, match_columns
+from rle_cli.inputs.column_types import Typed, columns_like, known_columns, typed_table
 from rle_cli.inputs.items import Input, Item, sha256
-from rle_cli.inputs.numbers import typed_table
-from rle_cli.inputs.rows import Row, select_columns
-from rle_cli.inputs.suspect_cells import background_notes, spelling_check
-from rle_cli.textfiles import read_text
+from rle_cli.inputs.rows import Row
+from rle_cli.inputs.suspect_cells import spelling_check, stray_words, total_row, unseen_values
+from rle_cli.inputs.table_files import read_cells
+from rle_cli.schema import Schema
+from rle_cli.settings import Settings
 
 _OWN_BACKGROUND = "No --background was given, so the input's own rows serve as the background."
 
 
-def read_table(path: Path, decimal: str | None = None) -> pd.DataFrame:
-    table = (
-        _read_parquet(path) if path.suffix.lower() == ".parquet" else typed_table(read_cells(read_text(path)), decimal)
-    )
-    if table.empty:
-        raise InputError("has no rows below its header")
-    return table
+def read_table(source: Path | pd.DataFrame, settings: Settings, schema: Schema) -> Cells:
+    if isinstance(source, pd.DataFrame):
+        return Cells(source.rename(columns=str).reset_index(drop=True))
+    return read_cells(source, settings, Wanted(schema.names or (), schema.names is None and schema.count is not None))
 
 
-def read_background(path: Path, decimal: str | None) -> pd.DataFrame:
+def read_background(given: pd.DataFrame | None, settings: Settings, schema: Schema) -> Cells | None:
+    """`given` is a Python caller's own table, which stands for --background."""
+    source = settings.background if given is None else given
     try:
-        return read_table(path, decimal)
+        return None if source is None else read_table(source, settings, schema)
     except InputError as error:
-        raise UsageError(f"--background {path} {error}") from error
+        raise UsageError(f"--background {settings.background} {error}") from error
 
 
-def read_column(path: Path, column: str) -> list[str]:
-    """One column's cells exactly as they are written."""
-    if path.suffix.lower() == ".parquet":
-        table = _read_parquet(path)
-    elif path.suffix.lower() in (".jsonl", ".ndjson"):
-        table = pd.DataFrame(_json_rows(read_text(path)), dtype=object)
+def read_column(path: Path, column: str, settings: Settings) -> tuple[list[str], tuple[str, ...]]:
+    """One column's cells exactly as they are written, and the warnings about their file."""
+    cells = read_cells(path, settings, Wanted([column]))
+    chosen = cells.frame[match_columns(cells.frame, [column], "the table")[0]].astype(object)
+    return [str(cell).strip() for cell in chosen.where(chosen.notna(), "")], cells.notes
+
+
+def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> list[Item]:
+    """One item for each row, in the columns and the types that the model takes."""
+    notes = total_row((background or table).frame)
+    _check_excluded(settings.exclude, [cells.frame for cells in (table, background) if cells], schema)
+    table = _features(table, schema, settings, "the table")
+    if table.frame.shape[1] > limits.COLUMNS:
+        raise InputError(f"has {table.frame.shape[1]:,} columns, and the limit is {limits.COLUMNS:,}")
+    if background is None:
+        if len(table.frame) == 1:
+            raise MisfitError("has one row, which cannot be its own background; give --background FILE")
+        rows = typed = typed_table(table, known_columns(schema, [table.frame]), settings.decimal)
+        notes.insert(0, _OWN_BACKGROUND)
     else:
-        cells = read_cells(read_text(path))
-        table = pd.DataFrame(cells.rows, columns=cells.header)
-    if table.empty:
-        raise InputError("has no rows")
-    chosen = select_columns(table, [column], str(path))[column].astype(object)
-    return [str(cell).strip() for cell in chosen.where(chosen.notna(), "")]
-
-
-def row_items(
-    name: str, table: pd.DataFrame, background: pd.DataFrame | None, preprocessing: dict[str, Any]
-) -> list[Item]:
-    """One item for each row, in the columns that the model takes."""
-    features, feature_count = preprocessing.get("features"), preprocessing.get("feature_count")
-    table = select_columns(table, features, name) if features else table
-    if feature_count not in (None, table.shape[1]):
-        raise UsageError(
-            f"{name} has {table.shape[1]} columns, but the model takes {feature_count} and knows no names; "
-            "keep only its features, in order, or fit it on a DataFrame"
-        )
-    if table.shape[1] > limits.COLUMNS:
-        raise InputError(f"has {table.shape[1]:,} columns, and the limit is {limits.COLUMNS:,}")
-    notes = [_OWN_BACKGROUND] if background is None else []
-    if background is None and len(table) == 1:
-        raise UsageError(f"{name} has one row, which cannot be its own background; give --background FILE")
-    references = table if background is None else select_columns(background, list(table.columns), "--background")
-    notes += background_notes(references)
-    if len(references) > limits.BACKGROUND_ROWS:
-        notes.append(
-            f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(references):,} background rows was used."
-        )
-        references = references.sample(limits.BACKGROUND_ROWS, random_state=0)
-    background_checksum, misspellings = _checksum(references), spelling_check(references)
+        rows, typed = _typed_alike(table, _same_columns(background, table, schema, settings), schema, settings)
+        notes += [f"In the background: {note}" for note in typed.notes if note not in rows.notes]
+        notes += unseen_values(typed, typed.frame.index, "The background")
+    references = _references(typed, notes)
+    background_checksum = sha256((_checksum(references) + str(references.dtypes.tolist())).encode())
+    # Where the model knows a column, what it has never seen has been named already.
+    unknown = references.drop(columns=list(typed.columns))
+    notes += stray_words(unknown)
+    misspellings = spelling_check(unknown)
 
     def read(position: int) -> Input:
-        cells = table.iloc[[position]]
-        row, warnings = Row(cells, references), (*notes, *misspellings(cells.iloc[0]))
+        cells = rows.frame.iloc[[position]]
+        for column, strays in rows.not_numbers.items():
+            if cells.index[0] in strays.index:
+                raise InputError(f"{column!r} is {strays[cells.index[0]]!r}, but that column holds numbers")
+        warnings = (*rows.notes, *notes, *unseen_values(rows, cells.index, "This row"), *misspellings(cells.iloc[0]))
+        row = Row(cells, references)
         return Input(f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, warnings)
 
-    return [Item(f"{name}#{position + 1}", functools.partial(read, position)) for position in range(len(table))]
+    return [Item(f"{name}#{position + 1}", functools.partial(read, position)) for position in range(len(rows.frame))]
+
+
+def _check_excluded(excluded: tuple[str, ...], tables: list[pd.DataFrame], schema: Schema) -> None:
+    present = [name for table in tables for name in table.columns]
+    for name in excluded:
+        if column_key(name) in map(column_key, schema.names or ()):
+            raise UsageError(f"--exclude {name!r} is a feature of the model, which cannot do without it")
+        if column_key(name) not in map(column_key, present):
+            raise MisfitError(f"has no column {name!r} to exclude.{did_you_mean(name, present)}")
+
+
+def _features(cells: Cells, schema: Schema, settings: Settings, source: str) -> Cells:
+    excluded = set(map(column_key, settings.exclude))
+    frame = cells.frame[[name for name in cells.frame if column_key(name) not in excluded]]
+    if schema.names:
+        frame = frame[match_columns(frame, schema.names, source)].set_axis(list(schema.names), axis=1)
+    if schema.count not in (None, frame.shape[1]):
+        raise MisfitError(
+            f"{source} has {frame.shape[1]} columns, but the model takes {schema.count} and knows no names; "
+            "--exclude the others, or fit it on a DataFrame"
+        )
+    if frame.columns.empty:
+        raise MisfitError("has no column left after --exclude")
+    return replace(cells, frame=frame)
+
+
+def _same_columns(background: Cells, table: Cells, schema: Schema, settings: Settings) -> Cells:
+    names = list(table.frame.columns)
+    if schema.names is None and schema.count and any(cells.frame.columns[0] == "0" for cells in (table, background)):
+        # One of the two has no names of its own to be matched by.
+        frame = _features(background, schema, settings, "--background").frame
+    else:
+        try:
+            frame = background.frame[match_columns(background.frame, names, "--background")]
+        except MisfitError as error:
+            raise MisfitError(f"{error}{' If it is no feature, --exclude it.' * (not schema.names)}") from error
+    return replace(background, frame=frame.set_axis(names, axis=1))
+
+
+def _typed_alike(table: Cells, background: Cells, schema: Schema, settings: Settings) -> tuple[Typed, Typed]:
+    """The model decides a column's type; where it does not know, the background does."""
+    known = known_columns(schema, [table.frame, background.frame])
+    try:
+        references = typed_table(background, known, settings.decimal)
+    except InputError as error:
+        raise UsageError(f"--background {settings.background or ''} {error}") from error
+    return typed_table(table, columns_like(references.frame, known), settings.decimal), references
+
+
+def _references(background: Typed, notes: list[str]) -> pd.DataFrame:
+    """The background's usable rows. Adds to `notes` what became of the others."""
+    frame = background.frame
+    for name, strays in background.not_numbers.items():
+        frame = frame.drop(strays.index, errors="ignore")
+        notes.append(f"Background rows with no number in column {name!r}, such as {strays.iloc[0]!r}, were left out.")
+        if frame.empty:
+            raise MisfitError(f"the model takes numbers in column {name!r}, which holds {strays.iloc[0]!r}")
+    if len(frame) > limits.BACKGROUND_ROWS:
+        notes.append(f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(frame):,} background rows was used.")
+        frame = frame.sample(limits.BACKGROUND_ROWS, random_state=0)
+    return frame
 
 
 def _checksum(table: pd.DataFrame) -> str:
     return sha256(table.to_csv(index=False, lineterminator="\n").encode(errors="replace"))
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        with path.open("rb") as stream:
-            file = parquet.ParquetFile(stream)
-            if file.metadata.num_rows * file.metadata.num_columns > limits.TABLE_CELLS:
-                raise InputError(f"has over {limits.TABLE_CELLS:,} cells, the limit for a table")
-            return file.read().to_pandas().rename(columns=str)
-    except (OSError, pyarrow.ArrowException) as error:
-        raise InputError(f"cannot be read as Parquet: {cause(error)}") from error
-
-
-def _json_rows(text: str) -> list[dict[str, object]]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                rows.append(json.loads(line))
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"is not JSON on line {number}") from error
-            if not isinstance(rows[-1], dict):
-                raise InputError(f"holds no JSON object on line {number}")
-    return rows

@@ -95,6 +95,12 @@ class Words:
         self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
         self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]
         self._ends_unspaced = [bool(_ENDS_UNSPACED.match(piece)) for piece in self._pieces]
+        # A Latin word or a sign that is written into such a script without spaces moves without them.
+        gaps = [*self._gap_before, ""]
+        for part in range(len(spans)):
+            beside = self._ends_unspaced[max(part - 1, 0) : part] + self._starts_unspaced[part + 1 : part + 2]
+            if any(beside) and not gaps[part] and not gaps[part + 1]:
+                self._starts_unspaced[part] = self._ends_unspaced[part] = True
 
     def build(self, layouts: Array) -> list[str]:
         return [self._join(layout) for layout in layouts.tolist()]

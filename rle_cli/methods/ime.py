@@ -5,19 +5,21 @@ in each of a pair's two cells, and each part's effect alone on the diagonal, so 
 the part's attribution.
 """
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 
 from rle_cli.core import Estimate, Question
-from rle_cli.errors import UsageError
+from rle_cli.errors import MisfitError
 from rle_cli.methods.shapley_exact import exact_shapley
 from rle_cli.methods.shapley_walks import FEWEST_WALKS, sampled_shapley, walk_cost
 
 
 def explain(question: Question) -> list[Estimate]:
     n, budget = question.n, question.budget
-    exact_cost = (2**n - 1) * question.references + 1
+    # A random model has no exact values: only repeated draws show its errors.
+    exact_cost = (2**n - 1) * question.references + 1 if question.noise is None else sys.maxsize
     # A tolerance asks for the cheapest answer that is good enough, which a large table's exact one is not.
     if exact_cost <= (min(budget, 100 * walk_cost(n)) if question.tolerance and n > 2 else budget):
         return exact_shapley(question.ask, n, np.arange(question.references))
@@ -26,8 +28,16 @@ def explain(question: Question) -> list[Estimate]:
     if (budget - 1 - len(references)) // walk_cost(n) < FEWEST_WALKS:
         needed = FEWEST_WALKS * walk_cost(n) + 1
         needed = min(exact_cost, needed + min(question.references, needed // 3 + 1))
-        raise UsageError(f"--permutations {budget} is too few for ime on {n} parts; give at least {needed}")
+        # The budget here is what is left after the untouched input was asked twice.
+        raise MisfitError(f"--permutations is too few for ime on {n} parts; give at least {needed + 1}")
     estimates = sampled_shapley(question, references)
+    if question.noise is not None:
+        # All walks share one draw of the input and one of each reference, and each part gets 1/n of either.
+        shared = question.noise * np.sqrt(1 + 1 / len(references)) / n
+        estimates = [
+            replace(own, stderr=np.hypot(np.asarray(own.stderr), error))
+            for own, error in zip(estimates, shared, strict=True)
+        ]
     if len(references) == question.references:
         return estimates
     note = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from rle_cli import limits
 from rle_cli.core import Estimate, MethodTraits
-from rle_cli.errors import UsageError
+from rle_cli.errors import MisfitError, UsageError
 from rle_cli.settings import MethodName, Modality, Settings
 
 _PEER_BUDGETS: dict[Modality, int] = {"image": 1000, "text": 1000}
@@ -110,7 +110,7 @@ def resolve(settings: Settings, modality: Modality, has_gradients: bool) -> Sett
 def check_size(method: MethodName, budget: int, parts: int) -> None:
     limit = limits.FITTED_LAYOUT_CELLS if METHODS[method].fitted else limits.LAYOUT_CELLS
     if budget * parts > limit:
-        raise UsageError(
+        raise MisfitError(
             f"permutations × parts may reach {limit:,}; for {parts} parts, give --permutations {limit // parts} or "
             "fewer"
         )

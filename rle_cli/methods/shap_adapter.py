@@ -15,8 +15,10 @@ _IMAGE_FILL = "blur(128,128)"
 
 def explain(subject: Subject) -> list[Estimate]:
     if isinstance(subject.original, str):
+        # shap needs the character offsets that only a fast tokenizer gives; without one it splits at words.
+        tokenizer = subject.tokenizer if getattr(subject.tokenizer, "is_fast", False) else None
         found = _partition(
-            subject, shap.maskers.Text(subject.tokenizer), [subject.original], lambda texts: list(map(str, texts))
+            subject, shap.maskers.Text(tokenizer), [subject.original], lambda texts: list(map(str, texts))
         )
         return [
             Estimate(

@@ -22,7 +22,7 @@ def walk_cost(n: int) -> int:
 
 def sampled_shapley(question: Question, references: Array) -> list[Estimate]:
     n = question.n
-    most = (question.budget - 1 - len(references)) // walk_cost(n)
+    most = (question.budget - 1 - (question.noise is not None) - len(references)) // walk_cost(n)
     # ranks[w, i] is the step at which part i is revealed.
     ranks = np.random.default_rng([question.seed, 1]).random((most, n)).argsort(axis=1).astype(LAYOUT_TYPE)
     fills = (-1 - references).astype(LAYOUT_TYPE)

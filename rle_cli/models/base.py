@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rle_cli.core import Advance, Array
+from rle_cli.models.reading import Reading
+from rle_cli.schema import Schema
 from rle_cli.settings import Modality, Scores
 
 
@@ -19,6 +21,19 @@ class ModelCard:
     labels: list[str] | None = None
     scores: Scores | None = None  # None: judged from the output
     preprocessing: dict[str, Any] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
+    default_target: int | None = None  # None: the top class
+
+
+@dataclass(frozen=True)
+class Head:
+    """How an estimator is asked."""
+
+    predict: Callable[[Any], Any]
+    labels: list[str] | None
+    scores: Scores
+    decide: Callable[[Any], int | None] | None = None  # one row -> its class by the estimator's own rule
+    default_target: int | None = None
 
 
 class Model(ABC):
@@ -30,6 +45,10 @@ class Model(ABC):
     tokenizer: Any = None
     mean_colour: tuple[int, ...] = (128, 128, 128)
     notices: tuple[str, ...] = ()
+    takes_options: frozenset[str] = frozenset()  # of those that only some models can honour
+    # What the run has learnt about its outputs.
+    reading: Reading | None = None
+    is_random = False
 
     @abstractmethod
     def predict(self, inputs: Any, advance: Advance) -> Array:
@@ -38,6 +57,14 @@ class Model(ABC):
     def prepare(self, content: Any) -> Any:
         """What the model sees of a decoded input: its own crop, or the text that fits."""
         return content
+
+    def decide(self, inputs: Any) -> int | None:
+        """The class of one input, where the model has a rule of its own for that."""
+        return None
+
+    def for_gradients(self) -> "Model":
+        """The model as gradient methods run it."""
+        return self
 
     def path(self, original: Any, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
         """For gradient methods: a torch function of points, the reference point and the input's."""

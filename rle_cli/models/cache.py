@@ -24,15 +24,17 @@ def file_revision(*paths: Path) -> str:
     return f"sha256:{combined}"
 
 
-def model_files(folder: Path) -> list[Path]:
-    """The files that make up a model folder, without a trainer's own state."""
+def model_files(path: Path) -> list[Path]:
+    """The files that make up a model: a folder's, without a trainer's own state, or a file with its weights."""
+    if not path.is_dir():
+        return [path, *filter(Path.is_file, (path.with_name(path.name + end) for end in (".data", "_data")))]
     training = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args", "README", ".")
-    return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith(training))
+    return sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith(training))
 
 
-def hub_revision(repository: str, *filenames: str) -> str | None:
+def hub_revision(repository: str, revision: str | None, *filenames: str) -> str | None:
     """The commit of the hub's locally cached copy."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = (try_to_load_from_cache(repository, filename) for filename in filenames)
+    found = (try_to_load_from_cache(repository, filename, revision=revision) for filename in filenames)
     return next((Path(path).parent.name for path in found if isinstance(path, str)), None)

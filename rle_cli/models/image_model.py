@@ -1,5 +1,6 @@
 """A torch image classifier, with the choice of engine that runs it."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -21,6 +22,7 @@ class ImageModel(Model):
     """
 
     has_gradients = True
+    takes_options = frozenset({"image_size", "mean", "std", "output"})
 
     def __init__(
         self,
@@ -48,6 +50,25 @@ class ImageModel(Model):
             self.engine = self._engine.name
         return self._engine.predict(inputs, advance)
 
+    def output_notices(self) -> tuple[str, ...]:
+        """Try a network of unknown make on a blank picture, which shows what it returns."""
+        import torch
+
+        blank = torch.zeros(1, *self.card.preprocessing["crop"]["size"], 3)
+        with torch.no_grad():
+            notice = self._network.scores(blank)[1]
+        return (notice,) if notice else ()
+
+    def for_gradients(self) -> "ImageModel":
+        return self._in_torch
+
+    @functools.cached_property
+    def _in_torch(self) -> "ImageModel":
+        twin = copy.copy(self)
+        twin._settings, twin._engine, twin.precision = self._settings.replace(engine="torch"), None, "float32"
+        twin._network, twin.notices = self._network, tuple(note for note in self.notices if "OpenVINO" not in note)
+        return twin
+
     def path(self, original: Array, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
         import torch
 
@@ -61,13 +82,13 @@ class ImageModel(Model):
 
         steps = self.card.preprocessing
         network = self._load_network().requires_grad_(False)
-        return PixelNetwork(network, steps["mean"], steps["std"], steps.get("bgr", False))
+        return PixelNetwork(network, steps["mean"], steps["std"], steps.get("bgr", False), self._settings.output)
 
     def _choose_engine(self, picture: Array) -> Any:
         if (self._settings.engine, self.device) == ("auto", "cpu"):
             from rle_cli.models.openvino_engine import NotConvertible, computes_in, open_engine
 
-            key = [self.card.name, self.card.revision, self.card.preprocessing]
+            key = [self.card.name, self.card.revision, self.card.preprocessing, self._settings.output]
             try:
                 if computes_in(self.precision):
                     return open_engine(key if self._cacheable else None, lambda: self._network, picture, self.precision)
@@ -80,14 +101,36 @@ class ImageModel(Model):
 
 
 def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> dict[str, Any]:
-    """The weights' own steps, with --image-size, --mean and --std applied."""
+    """The weights' own steps, with --image-size, --crop, --mean and --std applied."""
     fields = dict(vars(crop))
     if side := settings.image_size:
         scaled = side * crop.resize[0] // crop.size[0]
         fields |= {"size": (side, side), "resize": (scaled, scaled)}
+    if settings.crop == "none":
+        fields |= {"resize": fields["size"], "mode": "squash"}
     channels = 1 if crop.grey else 3
     return {
         "crop": {key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()},
         "mean": np.resize(settings.mean or mean, channels).tolist(),
         "std": np.resize(settings.std or std, channels).tolist(),
     }
+
+
+def plain_notices(settings: Settings) -> tuple[str, ...]:
+    """For a network that comes with no description of its input."""
+    stated = settings.mean or settings.std
+    return (
+        ()
+        if stated
+        else ("The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std.",)
+    )
+
+
+def checkpoint_notices(card: ModelCard, settings: Settings) -> tuple[str, ...]:
+    """A checkpoint does not say how its pictures were prepared."""
+    steps, assumed = card.preprocessing, []
+    if steps["crop"]["mode"] != "squash" or steps["crop"]["resize"] != steps["crop"]["size"]:
+        assumed.append("centre crop (--crop none turns it off)")
+    if not (settings.mean or settings.std):
+        assumed.append("normalisation (--mean and --std set another)")
+    return (f"The checkpoint was given its architecture's usual {' and '.join(assumed)}.",) if assumed else ()

@@ -1,5 +1,6 @@
 """From what the user named to a loaded model."""
 
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +9,24 @@ from typing import Any
 from rle_cli.errors import RleError, UsageError, cause
 from rle_cli.models import timm_models
 from rle_cli.models.base import Model
+from rle_cli.models.boosters import native_library
 from rle_cli.models.functions import load_function, wrap_function
-from rle_cli.models.image_model import ImageModel
 from rle_cli.models.labels import read_labels
 from rle_cli.settings import Modality, Settings
 
 DEFAULT_MODELS = {"image": "resnet50", "text": "distilbert/distilbert-base-uncased-finetuned-sst-2-english"}
 UNVERSIONED = "unversioned"
-_ESTIMATOR_SUFFIXES = (".joblib", ".pkl")
+_ESTIMATOR_SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".json", ".ubj", ".txt", ".cbm")
+_FOLDER_MARKERS = ("config.json", "adapter_config.json")
+# Options that not every model can honour, and what each goes with.
+_GOES_WITH = {
+    "weights": "a timm or torchvision architecture",
+    "revision": "a model from the Hugging Face hub",
+    "mean": "a timm, torchvision, .pt2 or .onnx model",
+    "std": "a timm, torchvision, .pt2 or .onnx model",
+    "output": "a .pt2 or .onnx model, or a torch module",
+    "image_size": "an image model that has no processor of its own",
+}
 _CHECKPOINT_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".bin")
 
 
@@ -25,9 +36,11 @@ def model_path(name: str) -> Path | None:
     if file.endswith(".py"):
         return Path(file).expanduser()
     path = Path(name).expanduser()
-    is_file = name.endswith((".py", ".pt2", *_ESTIMATOR_SUFFIXES, *_CHECKPOINT_SUFFIXES))
+    is_file = name.endswith((".py", ".pt2", ".onnx", *_ESTIMATOR_SUFFIXES, *_CHECKPOINT_SUFFIXES)) or os.path.isfile(
+        path
+    )
     is_folder = name.startswith((".", "/", "~")) or (
-        path.is_dir() and ("/" in name or (path / "config.json").is_file())
+        path.is_dir() and ("/" in name or any((path / marker).is_file() for marker in _FOLDER_MARKERS))
     )
     return path if is_file or is_folder else None
 
@@ -68,17 +81,22 @@ def _load_local(name: str, path: Path, modality: Modality | None, settings: Sett
         from rle_cli.models.torch_modules import load_export
 
         return load_export(path, settings)
-    if path.suffix in _ESTIMATOR_SUFFIXES:
+    if path.suffix == ".onnx":
+        from rle_cli.models.onnx_models import OnnxModel
+
+        return OnnxModel(path, settings)
+    if path.is_file() and (path.suffix in _ESTIMATOR_SUFFIXES[:4] or native_library(path)):
         from rle_cli.models.estimators import load_estimator
 
         return load_estimator(path, modality, settings)
     if path.is_file():
         raise UsageError(
-            f"--model {path} is not a whole model; for a checkpoint, use --model ARCHITECTURE --weights {path}"
+            f"--model {path} is not a whole model in a format that rle reads; for a checkpoint, use --model "
+            f"ARCHITECTURE --weights {path}"
         )
-    if not (path / "config.json").is_file():
+    if not any((path / marker).is_file() for marker in _FOLDER_MARKERS):
         raise UsageError(f"--model {path} has no config.json; save the model there with save_pretrained")
-    if b'"pretrained_cfg"' in (path / "config.json").read_bytes():
+    if (path / "config.json").is_file() and b'"pretrained_cfg"' in (path / "config.json").read_bytes():
         return timm_models.load_timm(f"local-dir:{path}", settings)
     from rle_cli.models.huggingface import load_huggingface
 
@@ -117,21 +135,14 @@ def _wrap(live: Any, modality: Modality | None, settings: Settings) -> Model:
 
 def _refuse_unused_options(model: Model, settings: Settings) -> None:
     """An option that cannot reach this model would otherwise be dropped in silence."""
-    cropped = "crop" in model.card.preprocessing
-    normalised = cropped and isinstance(model, ImageModel)
-    architecture = normalised and model_path(settings.model or "") is None
-    unused = {
-        "--weights goes with a timm or torchvision architecture": settings.weights and not architecture,
-        "--mean and --std go with a timm, torchvision or .pt2 model": (settings.mean or settings.std)
-        and not normalised,
-        "--image-size is set by this model's own processor": settings.image_size
-        and model.card.modality == "image"
-        and not cropped,
-        "--precision goes with a torch model that rle loads itself": settings.precision != model.precision,
-    }
-    for message, applies in unused.items():
-        if applies:
-            raise UsageError(message)
+    takes = model.takes_options - ({"revision", "weights"} if model_path(settings.model or "") else set())
+    if model.card.modality != "image":  # with no --model, one run may hold pictures and texts
+        takes |= {"image_size"}
+    for option, users in _GOES_WITH.items():
+        if option not in takes and getattr(settings, option) != Settings.model_fields[option].default:
+            raise UsageError(f"--{option.replace('_', '-')} goes with {users}")
+    if settings.precision != model.precision:
+        raise UsageError("--precision goes with a torch model that rle loads itself")
 
 
 def _loading_cause(error: Exception) -> str:
@@ -139,6 +150,13 @@ def _loading_cause(error: Exception) -> str:
     while (earlier := chain[-1].__cause__ or chain[-1].__context__) and earlier not in chain:
         chain.append(earlier)
     kinds = {type(link).__name__ for link in chain}
+    statuses = {getattr(getattr(link, "response", None), "status_code", 0) for link in chain}
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"it needs the package {error.name.partition('.')[0]!r}, which is not installed here"
+    if busy := [status for status in statuses if status == 429 or status >= 500]:
+        return f"the hub is busy or down (HTTP {busy[0]}); try again later"
+    if "RevisionNotFoundError" in kinds:
+        return "the hub has no such --revision of it"
     if kinds & {"RepositoryNotFoundError", "GatedRepoError", "HfHubHTTPError"}:
         return "the hub has no such model, or it is private or gated; check the id, or run `hf auth login`"
     if kinds & {"LocalEntryNotFoundError", "OfflineModeIsEnabled", "URLError", "ConnectError"}:

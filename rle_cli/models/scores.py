@@ -6,36 +6,34 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array
-from rle_cli.errors import InputError, UsageError, did_you_mean
+from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.settings import Scale, Scores
 
 # A probability of exactly 0 or 1 has no log-odds; float32 cannot tell anything nearer 1 than this.
 _NEAREST_TO_CERTAIN = 1e-7
 
 
-def guess_scores(outputs: Array) -> Scores:
-    """For a model that does not say: one number is raw, and rows that sum to 1 are probabilities."""
-    if outputs.shape[1] == 1:
-        return "raw"
-    return "probabilities" if outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1, atol=5e-3) else "logits"
+def probability_floor(probabilities: Array) -> float:
+    """What a probability of 0 counts as. It lies below any that the model was seen to give, so that
+    log-odds never fall as a probability rises."""
+    smallest = min(side[side > 0].min(initial=1) for side in (probabilities, 1 - probabilities))
+    return max(min(_NEAREST_TO_CERTAIN, smallest / 100), 1e-300)
 
 
-def target_scores(outputs: Array, targets: Sequence[int], scores: Scores, scale: Scale) -> Array:
+def target_scores(
+    outputs: Array, targets: Sequence[int], scores: Scores, scale: Scale, floor: float | None = None
+) -> Array:
     """(m, outputs) -> (m, targets) on `scale`."""
-    chosen = outputs[:, targets].astype(float)
-    if scores == "raw":
+    outputs = outputs.astype(float)
+    chosen = outputs[:, targets]
+    if scores == "raw" or (scores, scale) == ("probabilities", "probability"):
         return chosen
     if scores == "probabilities":
-        if outputs.min() < -1e-6 or outputs.max() > 1 + 1e-6:
-            raise InputError("the model returned numbers outside 0 to 1 as probabilities; set --scores")
-        if scale == "probability":
-            return chosen
         # The other classes' sum keeps its digits where 1 - p has lost them.
-        rest = 1 - chosen
-        if outputs.shape[1] > 1 and np.allclose(outputs.sum(axis=1), 1, atol=1e-4):
-            rest = np.column_stack([np.delete(outputs, t, axis=1).sum(axis=1) for t in targets])
-        floored = [np.where(p > 0, p, _NEAREST_TO_CERTAIN) for p in (chosen, rest)]
-        return np.log(floored[0]) - np.log(floored[1])
+        others = np.column_stack([np.delete(outputs, t, axis=1).sum(axis=1) for t in targets])
+        rest = np.where(np.abs(chosen + others - 1) < 1e-6, others, 1 - chosen) if outputs.shape[1] > 1 else 1 - chosen
+        floor = floor or probability_floor(outputs)
+        return np.log(chosen.clip(floor)) - np.log(rest.clip(floor))
     if scores == "logits" and outputs.shape[1] > 1:
         chosen -= np.column_stack([_log_sum_exp(np.delete(outputs, t, axis=1)) for t in targets])
     return np.exp(-np.logaddexp(0, -chosen)) if scale == "probability" else chosen

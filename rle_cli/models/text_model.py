@@ -1,5 +1,8 @@
 """A transformers text classifier."""
 
+import bisect
+import contextlib
+import copy
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -7,13 +10,14 @@ from typing import Any
 import torch
 
 from rle_cli.core import Advance, Array
-from rle_cli.errors import UsageError
+from rle_cli.errors import InputError, UsageError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.batching import Batcher
 from rle_cli.models.devices import choose_device, computing_in
 from rle_cli.settings import Settings
 
 _TOKENS_IN_A_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 65536}
+_MOST_CHARACTERS_IN_A_TOKEN = 100
 _UNSET_WINDOW = 10**6  # a tokenizer with no stated length reports 1e30
 
 
@@ -45,14 +49,25 @@ class TextModel(Model):
             network.config.pad_token_id = -1  # decoders refuse batches without one; no token has it
 
     def prepare(self, content: str) -> str:
-        if self._window is None or len(self.tokenizer(content, verbose=False)["input_ids"]) <= self._window:
+        separator = self.tokenizer.sep_token
+        if separator and separator in content:
+            raise InputError(
+                f"holds {separator}, which joins a pair of texts; rle explains one text at a time, so wrap the model "
+                "in a function that adds the other"
+            )
+        if self._window is None or self._count_tokens(content) <= self._window:
             return content
         # Shuffles repeat long parts, so the cut leaves them room.
         room = self._window * 9 // 10
-        kept = self.tokenizer(content, truncation=True, max_length=room, return_offsets_mapping=True)
-        end = max(end for _, end in kept["offset_mapping"])
+        longest = min(len(content), _MOST_CHARACTERS_IN_A_TOKEN * room)
+        end = max(bisect.bisect(range(longest), room, key=lambda end: self._count_tokens(content[:end])) - 1, 1)
         word_end = content.rfind(" ", max(0, end - 30), end + 1)
         return content[: word_end if word_end > 0 else end].rstrip()
+
+    def for_gradients(self) -> "TextModel":
+        twin = copy.copy(self)
+        twin.precision = "float32"
+        return twin
 
     def predict(self, inputs: list[str], advance: Advance) -> Array:
         encoded = self._encode(inputs)
@@ -82,18 +97,30 @@ class TextModel(Model):
         bounds = torch.tensor(spans, device=self.device)
         overlap = ((starts < bounds[:, 1:]) & (ends > bounds[:, :1])).float()  # (parts, tokens)
         share = overlap / overlap.sum(0).clamp(min=1)
-        table = self._network.get_input_embeddings()
-        embedded = table(encoded.pop("input_ids"))
-        padding = self.tokenizer.pad_token_id
-        distance = embedded if padding is None else embedded - table.weight[padding]
+        tokens, padding = encoded["input_ids"], self.tokenizer.pad_token_id
+        weight = self._network.get_input_embeddings().weight
+        # An encoder-decoder embeds the text twice, the second time shifted by one place.
+        tables = [layer for layer in self._network.modules() if isinstance(layer, torch.nn.Embedding)]
+        tables = [table for table in tables if table.weight is weight]
 
         def gated(gates: Any) -> Any:
-            mixed = embedded - ((1 - gates) @ share)[..., None] * distance
-            rest = {name: field.expand(len(gates), -1) for name, field in encoded.items()}
-            return self._network(inputs_embeds=mixed, **rest).logits
+            def fade(table: Any, arguments: Any, embedded: Any) -> Any:
+                absence = (1 - gates) @ share
+                if not torch.equal(arguments[0][:1], tokens):
+                    absence = torch.nn.functional.pad(absence, (1, -1))
+                blank = 0 if padding is None else table.forward(tokens.new_tensor([[padding]]))
+                return embedded - absence[..., None] * (embedded - blank)
+
+            with contextlib.ExitStack() as hooks:
+                for table in tables:
+                    hooks.enter_context(table.register_forward_hook(fade))
+                return self._network(**{name: field.repeat(len(gates), 1) for name, field in encoded.items()}).logits
 
         ones = torch.ones(1, len(spans), device=self.device)
         return gated, 0 * ones, ones
+
+    def _count_tokens(self, text: str) -> int:
+        return len(self.tokenizer(text, verbose=False)["input_ids"])
 
     def _encode(self, texts: list[str]) -> Any:
         # With every word deleted, a tokenizer that adds no special tokens would give nothing.

@@ -1,6 +1,6 @@
 """Running an image network in torch, on any device."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from rle_cli.core import Advance, Array, Mosaic
 from rle_cli.models.batching import Batcher
 from rle_cli.models.devices import computing_in
+from rle_cli.models.network_outputs import choose_output
 
 # Pictures of 224×224 in a batch. On a CPU, small batches stay in the cache and run faster.
 _BATCH_SIZES = {"cpu": 4, "mps": 64, "cuda": 256}
@@ -17,19 +18,37 @@ _BATCH_SIZES = {"cpu": 4, "mps": 64, "cuda": 256}
 class PixelNetwork(torch.nn.Module):
     """A network with its normalisation inside: it takes (m, H, W, 3) pixels from 0 to 255."""
 
-    def __init__(self, network: Any, mean: Sequence[float], std: Sequence[float], bgr: bool = False) -> None:
+    def __init__(
+        self, network: Any, mean: Sequence[float], std: Sequence[float], bgr: bool, output: str | None
+    ) -> None:
         super().__init__()
-        self.network, self.bgr = network, bgr
+        self.network, self.bgr, self.output = network, bgr, output
+        weights = (tensor for tensor in network.state_dict().values() if tensor.is_floating_point())
+        self.dtype = next((tensor.dtype for tensor in weights), torch.float32)
         self.register_buffer("mean", 255 * torch.tensor(list(mean), dtype=torch.float32).view(1, -1, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(list(std), dtype=torch.float32).view(1, -1, 1, 1))
 
     def forward(self, pixels: Any) -> Any:
+        return self.scores(pixels)[0]
+
+    def scores(self, pixels: Any) -> tuple[Any, str | None]:
+        """With a notice, if they had to be chosen among several outputs."""
         planes = pixels.permute(0, 3, 1, 2)[:, : self.mean.shape[1]].float()
-        output = self.network(((planes.flip(1) if self.bgr else planes) - self.mean) / self.std)
-        output = getattr(output, "logits", output)
-        if isinstance(output, tuple | list):
-            output = output[0]
-        return output.reshape(pixels.shape[0], -1)
+        planes = ((planes.flip(1) if self.bgr else planes) - self.mean) / self.std
+        # Contiguous, as from a data loader: a network that calls `view` fails on any other strides.
+        outputs = named_tensors(self.network(planes.to(self.dtype).contiguous()))
+        name, notice = choose_output({name: tensor.shape[1:] for name, tensor in outputs.items()}, self.output)
+        return outputs[name].reshape(pixels.shape[0], -1).float(), notice
+
+
+def named_tensors(returned: Any) -> dict[str, Any]:
+    """What a network returned, by key, field or position."""
+    if hasattr(returned, "_asdict"):
+        returned = returned._asdict()
+    elif not isinstance(returned, Mapping | tuple | list):
+        returned = [getattr(returned, "logits", returned)]
+    entries = returned.items() if isinstance(returned, Mapping) else enumerate(returned)
+    return {str(name): value for name, value in entries if torch.is_tensor(value)}
 
 
 class TorchEngine:
@@ -40,8 +59,6 @@ class TorchEngine:
         self._device, self._precision = device, precision
         if device.startswith("cuda"):
             torch.backends.cudnn.benchmark = True
-            if all(parameter.dim() <= 4 for parameter in network.parameters()):
-                self._network = self._network.to(memory_format=torch.channels_last)
         automatic = max(1, _BATCH_SIZES[device.partition(":")[0]] * 224**2 // pixels)
         self._batcher = Batcher(batch_size or min(automatic, 1024))
 

@@ -11,8 +11,9 @@ from rle_cli.errors import UsageError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.cache import file_revision
 from rle_cli.models.crop import Crop
-from rle_cli.models.image_model import ImageModel, image_preprocessing
+from rle_cli.models.image_model import ImageModel, image_preprocessing, plain_notices
 from rle_cli.models.timm_models import timm_card, timm_labels
+from rle_cli.models.torch_engine import named_tensors
 from rle_cli.settings import Modality, Settings
 
 
@@ -26,7 +27,12 @@ class _FixedBatch(torch.nn.Module):
     def forward(self, pictures: Any) -> Any:
         count = pictures.shape[0]
         filled = torch.cat([pictures, pictures[:1].expand(-count % self.size, -1, -1, -1)])
-        return torch.cat([self.network(batch.contiguous()) for batch in filled.split(self.size)])[:count]
+        outputs = [named_tensors(self.network(batch)) for batch in filled.split(self.size)]
+        return {name: torch.cat([self._batched(own[name]) for own in outputs])[:count] for name in outputs[0]}
+
+    def _batched(self, output: Any) -> Any:
+        """An export for one picture may have squeezed the batch away."""
+        return output if output.shape[:1] == (self.size,) else output[None]
 
 
 def load_export(path: Path, settings: Settings) -> ImageModel:
@@ -41,14 +47,35 @@ def load_export(path: Path, settings: Settings) -> ImageModel:
     batch, channels, height, width = (size if isinstance(size, int) else None for size in shapes[0])
     if any(node.target == torch.ops.aten.batch_norm.default and node.args[5] for node in program.graph.nodes):
         raise UsageError(f"--model {path} was exported in training mode; call .eval() before exporting")
-    network = _FixedBatch(program.module(), batch) if batch else program.module()
+    network = program.module()
+    notices = ("The model was exported in training mode; its dropout was switched off.",) * _end_dropout(network)
     size = (height or 224, width or 224)
-    return _plain(network, str(path), file_revision(path), Crop(size, size, grey=channels == 1), settings)
+    crop = Crop(size, size, grey=channels == 1)
+    model = _plain(_FixedBatch(network, batch) if batch else network, str(path), file_revision(path), crop, settings)
+    model.notices += notices
+    return model
+
+
+def _end_dropout(network: Any) -> bool:
+    """Do to an exported graph what `.eval()` would have done, and say whether there was anything to do."""
+    active = [
+        (node, position)
+        for node in network.graph.nodes
+        if "dropout" in str(node.target) and hasattr(node.target, "_schema")
+        for position, argument in enumerate(node.target._schema.arguments[: len(node.args)])
+        if argument.name == "train" and node.args[position] and node.args[1]
+    ]
+    for node, position in active:
+        node.update_arg(position, False)
+    network.recompile()
+    return bool(active)
 
 
 def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> Model:
     # A copy, because the caller's module must keep its mode, its device and its gradients.
     network = copy.deepcopy(module).eval().cpu().float()
+    if hasattr(network, "merge_and_unload"):  # a PEFT adapter around its base
+        network = network.merge_and_unload()
     weights = hashlib.sha256(repr(network).encode())
     for tensor in network.state_dict().values():
         weights.update(tensor.numpy().tobytes())
@@ -56,7 +83,7 @@ def wrap_module(module: Any, modality: Modality | None, settings: Settings) -> M
     if source := getattr(module, "name_or_path", None):
         from rle_cli.models.huggingface import wrap_transformer
 
-        return wrap_transformer(network, source, revision, settings, cacheable=False)
+        return wrap_transformer(network, source, revision, settings)
     if modality != "image":
         raise UsageError(f"a torch module is given pictures; for {modality} input, pass a function that calls it")
     if hasattr(module, "pretrained_cfg"):
@@ -72,8 +99,5 @@ def _plain(
 ) -> ImageModel:
     card = ModelCard(name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings))
     model = ImageModel(card, lambda: network, settings, cacheable=cacheable)
-    if settings.mean is None and settings.std is None:
-        model.notices = (
-            "The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std.",
-        )
+    model.notices = plain_notices(settings) + model.output_notices()
     return model

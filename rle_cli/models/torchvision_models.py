@@ -1,5 +1,7 @@
 """torchvision's classifiers, with their published weights or a user's."""
 
+from typing import Any
+
 import torchvision
 
 from rle_cli.errors import UsageError, did_you_mean
@@ -7,8 +9,15 @@ from rle_cli.models.base import ModelCard
 from rle_cli.models.cache import file_revision
 from rle_cli.models.checkpoints import count_classes, load_state, read_state
 from rle_cli.models.crop import Crop
-from rle_cli.models.image_model import ImageModel, image_preprocessing
+from rle_cli.models.image_model import ImageModel, checkpoint_notices, image_preprocessing
 from rle_cli.settings import Settings
+
+# These rescale their input inside the network, but only if they were built from the published weights.
+_RESCALING = ("inception_v3", "googlenet")
+
+
+class _TorchvisionModel(ImageModel):
+    takes_options = ImageModel.takes_options | {"weights"}
 
 
 def load_torchvision(name: str, settings: Settings) -> ImageModel:
@@ -18,13 +27,15 @@ def load_torchvision(name: str, settings: Settings) -> ImageModel:
     if architecture not in known:
         raise UsageError(f"torchvision has no classifier {architecture!r}.{did_you_mean(architecture, known)}")
     published = torchvision.models.get_model_weights(architecture).__members__
-    weights = published.get(tag.upper() or "DEFAULT")
+    from_scratch = tag.upper() == "NONE" and settings.weights is not None
+    weights = published.get("DEFAULT" if from_scratch else tag.upper() or "DEFAULT")
     if weights is None:
         raise UsageError(f"torchvision's {architecture} has the weights {', '.join(published)}, not {tag!r}")
     if path := settings.weights:
         state = read_state(path)
-        classes = count_classes(torchvision.models.get_model(architecture), state, path)
-        network = load_state(torchvision.models.get_model(architecture, num_classes=classes), state, path)
+        options = _build_options(architecture, state, from_scratch, settings)
+        classes = count_classes(torchvision.models.get_model(architecture, **options), state, path)
+        network = load_state(torchvision.models.get_model(architecture, num_classes=classes, **options), state, path)
         revision, labels = file_revision(path), None
     else:
         network = torchvision.models.get_model(architecture, weights=weights, progress=False).eval()
@@ -33,5 +44,22 @@ def load_torchvision(name: str, settings: Settings) -> ImageModel:
     side, scaled = steps.crop_size[0], steps.resize_size[0]
     crop = Crop((side, side), (scaled, scaled), "center", steps.interpolation.value)
     preprocessing = image_preprocessing(crop, steps.mean, steps.std, settings)
-    card = ModelCard(f"torchvision:{architecture}.{weights.name}", revision, "image", labels, "logits", preprocessing)
-    return ImageModel(card, lambda: network, settings)
+    name = f"torchvision:{architecture}.{'NONE' if from_scratch else weights.name}"
+    card = ModelCard(name, revision, "image", labels, "logits", preprocessing)
+    model = _TorchvisionModel(card, lambda: network, settings)
+    model.notices = checkpoint_notices(card, settings) if path else ()
+    if path and architecture in _RESCALING and not tag:
+        model.notices += (
+            "The checkpoint was taken as fine-tuned from torchvision's weights, with transform_input. If it was built "
+            f"with weights=None, give --model torchvision:{architecture}.NONE.",
+        )
+    return model
+
+
+def _build_options(architecture: str, state: dict[str, Any], from_scratch: bool, settings: Settings) -> dict[str, Any]:
+    if architecture in _RESCALING:
+        # The auxiliary heads run only in training, and fine-tuning often drops them or leaves their old classes.
+        for key in [key for key in state if key.lower().startswith("aux")]:
+            del state[key]
+        return {"aux_logits": False, "transform_input": not from_scratch, "init_weights": False}
+    return {"image_size": settings.image_size} if architecture.startswith("vit_") and settings.image_size else {}

@@ -65,7 +65,7 @@ def read_inputs(settings: Settings, plan: Plan, cut_ahead: Callable[[Job], Cut |
             finished = find_finished(job)
             return Ready(job, finished, None if all(finished) else cut_ahead(job))
         except InputError as error:
-            return Failed(item.name, str(error))
+            return Failed.of(item.name, error)
 
     queue = [(item, 0) for item in plan.unusable] + [
         (item, number) for number, group in enumerate(plan.groups) for item in group.items
@@ -128,7 +128,7 @@ class _Run:
                 raise rest
             fresh = rest() if rest else []
         except InputError as error:
-            return Failed(job.input.name, str(error), job.method)
+            return Failed.of(job.input.name, error, job.method)
         return [
             reuse(job, stored) if stored else save(self._store, job, fresh[position])
             for position, stored in enumerate(step.finished)

@@ -1,8 +1,10 @@
 """Running jobs on a Dask cluster that shares no disk with this machine."""
 
+import contextlib
 import logging
 import tempfile
 import threading
+import time
 import uuid
 import warnings
 from dataclasses import replace
@@ -22,6 +24,7 @@ from rle_cli.settings import Settings
 
 _CONNECT_SECONDS = 15
 _WORKER_SECONDS = 120
+_SECONDS_BETWEEN_CHECKS = 5
 
 
 class _ModelHost(distributed.WorkerPlugin):
@@ -40,7 +43,7 @@ class _ModelHost(distributed.WorkerPlugin):
                     f"model/{self._model.name}/{file.name}": file.read_bytes() for file in model_files(self._model)
                 }
             elif self._model:
-                self._files = {f"model/{self._model.name}": self._model.read_bytes()}
+                self._files = {f"model/{file.name}": file.read_bytes() for file in model_files(self._model)}
             if settings.weights:
                 self._files[f"weights/{settings.weights.name}"] = settings.weights.read_bytes()
         except OSError as error:
@@ -79,7 +82,8 @@ def _call_host(name: str, method: str, argument: Any) -> Any:
 
 class ClusterBackend(Backend):
     def __init__(self, settings: Settings) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for library in ("distributed", "distributed.client", "tornado", "asyncio"):
+            logging.getLogger(library).setLevel(logging.CRITICAL)
         warnings.filterwarnings("ignore", message="Sending large graph")
         self._model_name = settings.model
         self._host = _ModelHost(settings)
@@ -99,10 +103,12 @@ class ClusterBackend(Backend):
 
     def call(self, method: str, argument: Any) -> Any:
         try:
-            answer = self._client.submit(_call_host, self._host.name, method, argument, pure=False).result()
+            answer = self._await(self._client.submit(_call_host, self._host.name, method, argument, pure=False))
         except distributed.KilledWorker as error:
             raise InputError("every worker that took this input died") from error
-        except (OSError, distributed.CancelledError) as error:
+        except RleError:
+            raise
+        except Exception as error:  # a lost scheduler shows as a closed socket, a cancelled task or a closed client
             raise RleError(f"the cluster was lost ({cause(error)}); run again to go on") from error
         if isinstance(answer, RleError):
             raise answer
@@ -112,7 +118,22 @@ class ClusterBackend(Backend):
             return replace(answer[0], name=f"{path}{function}"), answer[1]
         return answer
 
+    def _await(self, task: Any) -> Any:
+        """Dask would wait for ever for a worker to come back, or to get under its memory limit."""
+        last_seen = time.monotonic()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                return task.result(_SECONDS_BETWEEN_CHECKS)
+            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+            if any(worker["status"] == "running" for worker in workers.values()):
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _WORKER_SECONDS:
+                why = "are paused at their memory limit; start them with --memory-limit 0" if workers else "are gone"
+                raise RleError(f"the cluster's workers {why}. Finished results are kept; run again to go on.")
+
     def abandon(self) -> None:
-        if self._client.status == "running":
-            self._client.unregister_worker_plugin(self._host.name)
-        self._client.close()
+        with contextlib.suppress(Exception):  # the scheduler may be gone, and its workers' plugins with it
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._host.name)
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_CONNECT_SECONDS)

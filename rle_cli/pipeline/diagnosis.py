@@ -30,9 +30,10 @@ def diagnose(estimate: Estimate, settings: Settings, still: bool) -> tuple[bool,
     if fidelity is not None and fidelity < _NO_FIDELITY and (none_stands_out or fidelity <= 0):
         return False, [
             f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). Try more --permutations, "
-            f"{remedy}."
+            f"{remedy}.",
+            *estimate.warnings,
         ]
-    notes = list(estimate.warnings)
+    notes = []
     if fidelity is not None and fidelity < _LOW_FIDELITY:
         notes.append(
             f"Low fidelity (held-out R² {fidelity:.2f}): the fit misses much of what the model does. Try more "
@@ -42,7 +43,7 @@ def diagnose(estimate: Estimate, settings: Settings, still: bool) -> tuple[bool,
         notes.append(
             f"The budget ran out at a standard error of {stderr.max():.3g}, above --tolerance; raise --permutations."
         )
-    return True, notes
+    return True, [*notes, *estimate.warnings]
 
 
 def is_diagnosis(warning: str) -> bool:

@@ -89,7 +89,7 @@ def _evaluate_item(
             scored(entries[-1])
     except InputError as error:
         manifest.append(store, manifest.failed_entry(item.name, method, str(error)))
-        watcher.finished(Failed(item.name, str(error), method))
+        watcher.finished(Failed.of(item.name, error, method))
     return entries
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from rle_cli.errors import InputError, UsageError
 from rle_cli.results.record import Record
 
 
@@ -19,6 +20,11 @@ class Failed:
     input: str
     error: str
     method: str | None = None
+    misfit: bool = False  # whether the options or the model did not suit this input
+
+    @classmethod
+    def of(cls, name: str, error: InputError, method: str | None = None) -> "Failed":
+        return cls(name, str(error), method, isinstance(error, UsageError))
 
 
 class Watcher(Protocol):

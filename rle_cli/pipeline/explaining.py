@@ -1,11 +1,13 @@
 """One job through its method."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from rle_cli.core import Advance, Array, Canvas, Estimate, Question, Subject, ignore_progress
+from rle_cli.errors import InputError, RleError, cause
 from rle_cli.inputs.patches import Regions
 from rle_cli.methods.registry import METHODS, check_size, method_function
 from rle_cli.models.base import Model
@@ -21,13 +23,23 @@ def explain_job(job: Job, model: Model, cut: Cut | None = None, advance: Advance
     cut = cut or cut_input(job.input, model, job.settings)
     check_size(job.method, job.budget, len(cut.parts.names))
     traits = METHODS[job.method]
+    model = model.for_gradients() if traits.gradients else model
     probe = Probe(model, cut.parts, job.targets, traits.scale, advance)
+    if job.budget > 2:
+        probe.repeat(job.budget)
     function = method_function(job.method)
     started = time.perf_counter()  # after the first call, which may have converted the model
     if len(cut.parts.names) == 1 and not traits.gradients and cut.original is not None:
         estimates = _against_nothing(probe)
     else:
-        estimates = function(_subject(job, model, cut, probe) if traits.whole_input else _question(job, cut, probe))
+        try:
+            estimates = function(_subject(job, model, cut, probe) if traits.whole_input else _question(job, cut, probe))
+        except RleError:
+            raise
+        except Exception as error:  # other packages' methods raise their own, and so does a model under autograd
+            raise InputError(f"--method {job.method} failed: {cause(error)}") from error
+    if (noise := probe.noise) is not None:
+        estimates = [_with_noise(*entry, probe.calls) for entry in zip(estimates, noise, strict=True)]
     seconds = (time.perf_counter() - started) / len(estimates)
     is_image = job.input.modality == "image"
     return [
@@ -53,7 +65,7 @@ def _question(job: Job, cut: Cut, probe: Probe) -> Question:
         probe.ask,
         len(parts.names),
         parts.edges,
-        job.budget,
+        job.budget - probe.calls + 1,
         settings.seed,
         parts.modality == "text",
         parts.references,
@@ -61,6 +73,7 @@ def _question(job: Job, cut: Cut, probe: Probe) -> Question:
         settings.runs,
         _canvas(cut.original, probe) if parts.modality == "image" else None,
         settings.refine,
+        probe.noise,
     )
 
 
@@ -74,12 +87,27 @@ def _subject(job: Job, model: Model, cut: Cut, probe: Probe) -> Subject:
         cut.regions,
         probe.score,
         len(job.targets),
-        job.budget,
+        job.budget - probe.calls + 1,
         job.settings.seed,
         job.settings.steps,
         lambda: probe.path(cut.original, cut.regions),
         model.tokenizer,
     )
+
+
+def _with_noise(estimate: Estimate, noise: float, calls: int) -> Estimate:
+    """No difference between two means of that many draws has an error below 2σ / √calls."""
+    least = 2 * noise / np.sqrt(calls)
+    warning = (
+        f"The model is random: its score on this very input varies by {noise:.2g} from call to call, and the "
+        "prediction is one draw. If that is not meant, switch off its dropout or sampling."
+    )
+    stderr = (
+        None
+        if estimate.stderr is None
+        else np.maximum(estimate.stderr, noise * np.sqrt(2) if estimate.exact else least)
+    )
+    return replace(estimate, stderr=stderr, exact=False, warnings=(warning, *estimate.warnings))
 
 
 def _against_nothing(probe: Probe) -> list[Estimate]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from rle_cli.inputs.items import Input, sha256
@@ -11,8 +11,8 @@ from rle_cli.models.base import ModelCard
 from rle_cli.results.store import folder_name
 from rle_cli.settings import MethodName, Settings
 
-_ALWAYS = ("method", "permutations", "tolerance", "runs", "reference", "steps", "seed", "precision")
-_BY_MODALITY = {"image": ("grid", "refine"), "text": ("unit",), "tabular": ()}
+_ALWAYS = ("method", "permutations", "tolerance", "runs", "reference", "steps", "seed", "precision", "output")
+_BY_MODALITY = {"image": ("grid", "refine", "crop"), "text": ("unit", "encoding"), "tabular": ()}
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Job:
     def fingerprint(self, target: str | None) -> str:
         settings = self.settings.model_dump(include={*_ALWAYS, *_BY_MODALITY[self.input.modality]})
         # A model's files are known by their hash, so moving them changes nothing.
-        model = asdict(self.card) | {"name": re.split(r"[/\\]", self.card.name)[-1]}
+        model = vars(self.card) | {"schema": None, "name": re.split(r"[/\\]", self.card.name)[-1]}
         # These stop, split or steer their calls according to all the targets together.
         steered = self.method == "rle" and self.input.modality == "image" and self.settings.refine
-        shared = self.settings.tolerance or steered or self.method in ("shap", "ig")
+        shared = self.settings.tolerance or steered or self.method in ("shap", "ig", "ih")
         decisive: list[Any] = [self.input.name, self.input.sha256, self.input.background_sha256, model, settings]
         decisive += [METHODS[self.method].revision, target, self.targets if shared else None]
         return sha256(json.dumps(decisive, sort_keys=True).encode())

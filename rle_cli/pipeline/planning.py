@@ -35,7 +35,7 @@ def make_plan(settings: Settings, sources: Sources, backend: Backend) -> Plan:
     models = [backend.call("describe", modality) for modality in asked]
     taken = [card.modality for card, _ in models]
     groups = [
-        Group(card, gradients, sources.items(card.modality, card.preprocessing, len(models) == 1))
+        Group(card, gradients, sources.items(card.modality, card.schema, len(models) == 1))
         for card, gradients in models
     ]
     if settings.model and present and taken[0] not in present and (settings.modality or not groups[0].items):

@@ -70,6 +70,7 @@ def make_record(job: Job, model: Model, cut: Cut, probe: Probe, position: int, e
     findings = describe(estimate, job.settings, still)
     gap, gap_notes = check_completeness(estimate, output) if traits.gradients else (None, [])
     findings["warnings"] = [*job.input.notes, *cut.notes, *model.notices, *findings["warnings"], *gap_notes]
+    findings["warnings"] += probe.reading.notes
     is_text = job.input.modality == "text"
     return Record(
         input=job.input.name,

@@ -21,6 +21,7 @@ class _Row:
     unit: str
     attributions: Array
     values: list[str]
+    fingerprint: str
 
 
 class RowSummaries:
@@ -32,7 +33,7 @@ class RowSummaries:
             table, _, number = record.input.rpartition("#")
             lead = (int(number), record.target.label, record.prediction, record.baseline)
             self._tables[table, tuple(record.parts)].append(
-                _Row(lead, unit_text(record), np.array(record.attributions), record.values)
+                _Row(lead, unit_text(record), np.array(record.attributions), record.values, record.fingerprint)
             )
 
     def write(self, settings: Settings) -> list[Path]:
@@ -41,7 +42,9 @@ class RowSummaries:
             if len(rows) < 2:
                 continue
             rows.sort(key=lambda row: row.lead[:2])
-            stem = folder_name(table, True, "summary", settings.shard, sha256(table.encode()))
+            # Named by its results, so that other rows or another model never replace it.
+            members = sha256("".join(row.fingerprint for row in rows).encode())
+            stem = folder_name(table, True, "summary", settings.shard, members)
             header = ["row", "target", "prediction", "baseline", *features]
             files = {".csv": csv_bytes([header, *([*row.lead, *row.attributions.tolist()] for row in rows)])}
             if settings.pictures:

@@ -19,7 +19,7 @@ from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.settings import Modality, Settings
 
-_TRIAL_CALLS = {"image": 12, "text": 100, "tabular": 2000}
+_TRIAL_CALLS = {"image": 6, "text": 8, "tabular": 1000}  # a table's go in one batch
 _OWN_SECONDS = 0.4
 _GRADIENT_COST = 4  # a step's cost in model calls, roughly
 

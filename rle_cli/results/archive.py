@@ -40,8 +40,16 @@ def open_archive(root: Path) -> Archive:
         folders += [place] * (RECORD_FILE in names)
         manifests += [place] * (MANIFEST_FILE in names)
     entries = [(place, entry) for place in manifests for entry in read_manifest(place / MANIFEST_FILE)]
+    for place, entry in entries:
+        if entry["folder"] and not (place / entry["folder"] / RECORD_FILE).is_file():
+            entry["error"] = f"its result {entry['folder']} has been deleted; run rle explain again"
     listed = {place / entry["folder"] for place, entry in entries if entry["folder"]}
-    failed = {(entry["input"], entry["method"]) for _, entry in entries if entry["error"]}
+    # A failure is of an input or of one method on it; a deleted result is of one target.
+    failed = {
+        (entry["input"], entry["method"], entry["requested_target"])[: 3 if entry["folder"] else 2]
+        for _, entry in entries
+        if entry["error"]
+    }
     index, unreadable = [], []
     for folder in folders:
         try:
@@ -57,7 +65,7 @@ def open_archive(root: Path) -> Archive:
         Stored(
             folder,
             *identity,
-            current=latest[identity[:3]] == folder and not {identity[:2], (identity[0], None)} & failed,
+            current=latest[identity[:3]] == folder and not {identity[:3], identity[:2], (identity[0], None)} & failed,
         )
         for folder, identity in index
     ]

@@ -65,8 +65,9 @@ def compact(store: Store) -> None:
     """Drop the lines that later ones replaced."""
     path = store.root / MANIFEST_FILE
     with storing(path), store.lock:
-        if path.exists():
-            write_file(path, b"".join(map(_line, read_manifest(path))))
+        # Only if there are any: where locks do not reach other machines, a rewrite can lose their newest lines.
+        if path.exists() and len(data := b"".join(map(_line, read_manifest(path)))) < path.stat().st_size:
+            write_file(path, data)
 
 
 def read_manifest(path: Path) -> list[Entry]:

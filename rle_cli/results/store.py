@@ -4,6 +4,8 @@ import contextlib
 import os
 import re
 import shutil
+import socket
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path, PurePath
@@ -15,6 +17,9 @@ from rle_cli.errors import InputError, StorageError, UsageError, cause
 from rle_cli.folders import RECORD_FILE, WORK_FOLDER
 from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
+
+_HOST = re.sub(r"\W", "-", socket.gethostname())
+_SECONDS_TO_ABANDONED = 7 * 24 * 3600
 
 
 def folder_name(input_name: str, is_path: bool, method: str, target: str | None, fingerprint: str) -> str:
@@ -76,7 +81,7 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._work = root / WORK_FOLDER
-        self._staging = self._work / uuid.uuid4().hex
+        self._staging = self._work / f"{uuid.uuid4().hex}@{_HOST}"
         self._alive = FileLock(self._staging / "alive")
         self.lock = FileLock(self._work / "lock")
 
@@ -99,6 +104,7 @@ class Store:
     def save(self, name: str, files: dict[str, bytes]) -> Path:
         final, staged, replaced = (self.root / name, self._staging / name, self._staging / "replaced" / name)
         with storing(final):
+            replaced.parent.mkdir(parents=True, exist_ok=True)
             staged.mkdir()
             # The record goes last, so that even a search of the staging area finds no half result.
             for filename in sorted(files, key=RECORD_FILE.__eq__):
@@ -112,6 +118,10 @@ class Store:
 
     def _clear_abandoned(self) -> None:
         for staging in filter(Path.is_dir, list(self._work.iterdir())):
+            # Some network mounts keep locks to one machine, so another's folder is left until it is old.
+            is_foreign = staging.name.partition("@")[2] not in ("", _HOST)
+            if is_foreign and time.time() - staging.stat().st_mtime < _SECONDS_TO_ABANDONED:
+                continue
             try:
                 with FileLock(staging / "alive", timeout=0):
                     pass

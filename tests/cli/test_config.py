@@ -58,6 +58,11 @@ def test_flags_beat_the_file(with_config):
     assert Path("here", Path(record["dir"]).name, "overlay.png").exists()
 
 
+def test_a_label_is_not_taken_for_the_folder_of_its_name(with_config):
+    Path("project/dog").mkdir()
+    assert with_config(CLEAN + "labels: [cat, dog]\n").record["target"]["label"] == "dog"
+
+
 def test_yaml_does_not_retype_a_text(with_config):
     assert [record["text"] for record in with_config(CLEAN.replace("not bad", "[no, 1.10]")).records] == ["no", "1.10"]
 

@@ -1,8 +1,10 @@
+import io
 import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageCms
 
@@ -54,6 +56,13 @@ def test_16_bits_are_rescaled_not_clipped(format):
     assert (decoded(encoded(GREY.astype(np.uint16) * 257, format)) == as_colour(GREY)).all()
 
 
+@pytest.mark.parametrize(("format", "dtype", "top"), [("PNG", np.uint16, 4095), ("TIFF", np.int32, 255)])
+def test_fewer_bits_than_the_file_has_are_not_read_as_black(format, dtype, top):
+    image, (note,) = decode_image(encoded((GREY / 255 * top).round().astype(dtype), format))
+    assert (np.asarray(image) == as_colour(GREY)).all()
+    assert f"from 0 to {top}" in note
+
+
 def test_transparency_is_composited_on_white():
     alpha = np.zeros(GREY.shape, np.uint8)
     alpha[:10] = 255
@@ -66,7 +75,9 @@ def test_transparency_is_composited_on_white():
 
 @pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF"])
 def test_formats(format):
-    picture = decoded(encoded(Image.new("RGB", (64, 64), (200, 40, 90)), format))
+    image, heif = Image.new("RGB", (64, 64), (200, 40, 90)), io.BytesIO()
+    pillow_heif.from_pillow(image).save(heif)  # rle itself has only a decoder
+    picture = decoded(heif.getvalue() if format == "HEIF" else encoded(image, format))
     assert np.abs(picture.mean(axis=(0, 1)) - (200, 40, 90)).max() < 4
 
 

@@ -40,7 +40,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(rle, data):
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1).filter(lambda text: text[0] != "\ufeff"))
 def test_utf_8_is_never_misread(text):
-    assert decode(text.encode()) == text
+    assert decode(text.encode()) == (text, ())
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,25 @@ def test_any_text_is_cut_and_rejoined_exactly(text, unit):
     assert "".join("".join(words.names).split()) == "".join(text.split())
 
 
+def test_a_latin_word_in_chinese_moves_without_spaces():
+    assert words_of("这个app很好").build(np.array([[2, 0, 2, 2, 4]])) == ["app这appapp好"]
+    assert words_of("这个 app 很好").build(np.array([[2, 0]])) == ["app 这"]
+
+
+def test_a_file_that_is_not_utf_8_is_said_to_be_and_its_encoding_changes_the_result(rle):
+    Path("a.txt").write_bytes("Очень good".encode("cp1251"))
+    run = ("explain", "a.txt", *toy("sentiment"), *QUICK, "--json")
+    assert "not UTF-8" in rle(*run).record["warnings"][0]
+    assert rle(*run, "--encoding", "cp1251").record["text"] == "Очень good"
+
+
+def test_exactly_the_limit_of_lines_is_taken(rle, monkeypatch):
+    monkeypatch.setattr("rle_cli.limits.INPUTS", 3)
+    for count, status in ((3, 0), (4, 1)):
+        Path("t.txt").write_text("good film\n" * count)
+        assert rle("explain", "t.txt", "--lines", *toy("sentiment"), *QUICK).status == status
+
+
 def test_moved_words_never_run_together():
     assert words_of("bad, really").build(np.array([[2, 0, 1], [1, 2, 0], [0, -1, 2]])) == [
         "really bad,",
@@ -88,14 +107,14 @@ def test_an_empty_text_fails_clearly(rle):
 
 def test_one_word_gets_an_attribution_and_no_pairs(rle):
     record = rle("explain", "--text", "great", *toy("sentiment"), "--json").record
-    assert (record["attributions"], record["relations"], record["model_calls"]) == ([3], None, 2)
+    assert (record["attributions"], record["relations"], record["model_calls"]) == ([3], None, 3)
     assert not list(Path(record["dir"]).glob("relations.*"))
 
 
 @pytest.mark.parametrize("method", ["rle", "rle-paper", "ime"])
 def test_two_words_waste_no_calls(rle, method):
     record = rle("explain", "--text", "good dull", *toy("sentiment"), "--method", method, "--json").record
-    assert record["model_calls"] == 4
+    assert record["model_calls"] == 5  # the four texts, and the untouched one again
     assert record["attributions"][0] >= record["attributions"][1]
 
 
@@ -103,7 +122,7 @@ def test_a_repeated_word_is_two_parts_and_equal_texts_are_sent_once():
     sent = []
     found = rle_cli.explain("good bad good", lambda texts: sent.extend(texts) or toys.sentiment(texts))
     assert found.parts == ["good", "bad", "good"]
-    assert len(sent) == len(set(sent)) == found.model_calls == 8
+    assert len(sent) == len(set(sent)) + 1 == found.model_calls == 9
 
 
 def test_a_long_review_is_grouped_unless_told_otherwise():

@@ -51,14 +51,15 @@ def test_on_distilbert_hessian_rows_sum_to_the_gradients_and_both_are_complete()
 
 
 def test_integrated_gradients_on_a_picture_are_complete():
-    found = rle_cli.explain(CAT, "resnet18", method="ig", image_size=64, steps=150, engine="torch")
+    found = rle_cli.explain(CAT, "resnet18", method="ig", image_size=64, steps=150, precision="bfloat16")
+    assert (found.environment.engine, found.environment.precision) == ("torch", "float32")
     assert abs(found.completeness_gap) < 0.15 * abs(found.output - found.baseline)
     assert found.heatmap.sum() == pytest.approx(sum(found.attributions), abs=1e-3)
 
 
 def test_lime_gives_the_packages_own_weights():
     theirs = LimeTextExplainer(random_state=0).explain_instance(
-        TEXT, lambda texts: softmax(toys.sentiment(texts), axis=1), num_samples=200
+        TEXT, lambda texts: softmax(toys.sentiment(texts), axis=1), num_samples=199
     )
     weights = dict(theirs.as_list())
     found = rle_cli.explain(TEXT, toys.sentiment, method="lime", permutations=200)

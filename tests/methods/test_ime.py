@@ -104,9 +104,9 @@ def test_tolerance_stops_early():
 
 def test_a_budget_too_small_names_one_that_works():
     game, row, background = random_game(0)
-    with pytest.raises(UsageError, match="give at least 67"):
+    with pytest.raises(UsageError, match="give at least 68"):
         ime(game, row, background, 30)
-    assert ime(game, row, background, 67).model_calls <= 67
+    assert ime(game, row, background, 68).model_calls <= 68
 
 
 def test_200_columns_go_in_a_few_batches():

@@ -1,11 +1,15 @@
+from unittest.mock import Mock
+
 import numpy as np
+import peft
 import pytest
 import torch
 import transformers
+from huggingface_hub.errors import HfHubHTTPError
 
 import rle_cli
 from rle_cli.core import ignore_progress
-from rle_cli.errors import UsageError
+from rle_cli.errors import InputError, UsageError
 from rle_cli.models.loading import load_model
 from rle_cli.settings import make_settings
 from tests.support import DISTILBERT
@@ -82,3 +86,80 @@ def test_the_mask_reference_uses_the_tokenizers_token():
     expected = {entry["label"]: entry["score"] for entry in pipeline("[MASK] [MASK]")[0]}
     found = rle_cli.explain("not bad", pipeline.model, method="ime", reference="mask")
     assert found.baseline == pytest.approx(expected[found.target.label], abs=1e-5)
+
+
+def test_a_head_for_another_task_is_refused_by_name():
+    transformers.BertForTokenClassification(transformers.BertConfig(**TINY)).save_pretrained("tagger")
+    with pytest.raises(UsageError, match="is a BertForTokenClassification"):
+        rle_cli.explain(TEXT, "tagger")
+
+
+def test_a_pair_of_texts_is_refused():
+    with pytest.raises(InputError, match=r"holds \[SEP\]"):
+        rle_cli.explain("a man sleeps [SEP] he runs", saved(transformers.BertConfig(intermediate_size=16, **TINY)))
+
+
+@pytest.mark.parametrize("base_has_a_head", [True, False])
+def test_a_lora_folder_gives_the_adapted_models_prediction(base_has_a_head):
+    config = transformers.BertConfig(intermediate_size=16, **TINY)
+    saved(config)
+    if not base_has_a_head:
+        transformers.BertModel(config).save_pretrained("own")
+    base = transformers.AutoModelForSequenceClassification.from_pretrained("own", num_labels=3 - base_has_a_head)
+    adapted = peft.get_peft_model(base, peft.LoraConfig(task_type="SEQ_CLS", init_lora_weights=False)).eval()
+    adapted.save_pretrained("adapter")
+    expected = adapted(**transformers.AutoTokenizer.from_pretrained("own")(TEXT, return_tensors="pt")).logits.softmax(1)
+    for model in ("adapter", adapted):
+        assert rle_cli.explain(TEXT, model, method="random").prediction == pytest.approx(
+            expected.max().item(), abs=1e-5
+        )
+
+
+SEQUENCE_TO_SEQUENCE = {
+    "bart": transformers.BartConfig(
+        d_model=16, encoder_layers=1, decoder_layers=1, encoder_ffn_dim=8, decoder_ffn_dim=8, init_std=0.3,
+        encoder_attention_heads=2, decoder_attention_heads=2, scale_embedding=True, eos_token_id=102, pad_token_id=0,
+    ),
+    "t5": transformers.T5Config(
+        d_model=16, d_kv=8, d_ff=8, num_layers=1, num_heads=2, eos_token_id=102, decoder_start_token_id=0
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", SEQUENCE_TO_SEQUENCE)
+def test_gradients_run_from_padding_through_an_encoder_and_a_decoder(kind):
+    name = saved(SEQUENCE_TO_SEQUENCE[kind], model_input_names=["input_ids", "attention_mask"])
+    padded = rle_cli.explain("[PAD] [PAD]", name, method="ig", target=0, steps=2)
+    for method in ("ig", "ih"):
+        found = rle_cli.explain("not bad", name, method=method, target=0, precision="bfloat16", steps=30)
+        assert found.baseline == pytest.approx(padded.output, abs=1e-4)
+        assert abs(found.completeness_gap) < 0.05 * abs(found.output - found.baseline)
+        assert found.environment.precision == "float32"
+
+
+@pytest.mark.parametrize("method", ["rle", "shap"])
+def test_a_slow_tokenizer_takes_a_long_text(method):
+    transformers.BertForSequenceClassification(transformers.BertConfig(intermediate_size=16, **TINY)).save_pretrained(
+        "own"
+    )
+    transformers.ByT5Tokenizer(model_max_length=30).save_pretrained("own")
+    assert (
+        rle_cli.explain("a dull film " * 9, "own", method=method, permutations=20).text == "a dull film a dull film a"
+    )
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_not_called_a_missing_model(monkeypatch, status):
+    def busy(*names, **options):
+        raise HfHubHTTPError("busy", response=Mock(status_code=status, headers={}))
+
+    monkeypatch.setattr("rle_cli.models.huggingface.hf_hub_download", busy)
+    with pytest.raises(UsageError, match=f"busy or down \\(HTTP {status}"):
+        rle_cli.explain(TEXT, "some/model")
+
+
+def test_a_revision_is_the_one_that_is_recorded():
+    commit = rle_cli.explain(TEXT, method="random").model.revision
+    assert rle_cli.explain(TEXT, revision=commit, method="random").model.revision == commit
+    with pytest.raises(UsageError, match="--revision goes with"):
+        rle_cli.explain(TEXT, saved(transformers.BertConfig(intermediate_size=16, **TINY)), revision=commit)

@@ -1,14 +1,19 @@
 import errno
+import json
 import os
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rle_cli
 from rle_cli.results import store
+from rle_cli.results.archive import open_archive
 from tests.support import QUICK, TOYS, manifest, sentences, start_rle, stored_records, toy, wait_until
 
 RUN = ("explain", "t.txt", "--lines", *QUICK)
@@ -160,3 +165,69 @@ def test_a_dry_run_lists_the_work_and_writes_nothing(rle):
     ]
     assert "7 to do, 1 finished, 1 failed. Estimated time: about" in ran.out
     assert sorted(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [((*toy("sentiment"), "--method", "ime"), "too few for ime on 16 parts"), (toy("misshapen_on_bad"), "shape")],
+)
+def test_what_does_not_suit_one_input_stays_with_it(rle, options, cause):
+    Path("t.txt").write_text("good film\n" + "so bad " * 8 + "\ndull film\n")
+    ran = rle(*RUN, *options)
+    assert ran.status == 1
+    assert [entry["status"] for entry in manifest("rle-out")] == ["done", "failed", "done"]
+    assert cause in manifest("rle-out")[1]["error"]
+
+
+def test_native_and_child_output_stays_out_of_the_json():
+    output, errors = start_rle(*RUN, "--rows", 1, *toy("loud"), "--json").communicate()
+    assert json.loads(output)["input"] == "t.txt:1"
+    assert {"from native code", "from a child"} <= set(errors.splitlines())
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_standard_output_gets_one_line():
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "rle_cli", *map(str, (*RUN, *toy("sentiment"), "--json"))]
+        process = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (process.returncode, "Traceback" in process.stderr) == (1, False)
+    assert process.stderr.splitlines()[-1] == "error: cannot write the output: No space left on device"
+
+
+def test_other_rows_and_other_models_get_summaries_of_their_own(rle):
+    Path("rows.csv").write_text("a,b\n1,10\n2,20\n6,0\n3,3\n")
+    for rows, model in (("1-2", "linear"), ("3-4", "linear"), ("1-2", "constant"), ("1-2", "linear")):
+        rle("explain", "rows.csv", *toy(model), "--rows", rows, "--no-pictures")
+    assert len(list(Path("rle-out").glob("rows_summary_*.csv"))) == 3
+
+
+def test_a_deleted_result_is_missed_and_no_older_one_stands_in(rle):
+    rle(*RUN, "--rows", 1, *toy("constant"))
+    shutil.rmtree(rle(*RUN, "--rows", 1, *toy("sentiment"), "--json").record["dir"])
+    archive = open_archive(Path("rle-out"))
+    assert [stored.current for stored in archive.results] == [False]
+    assert [(name, "has been deleted" in error) for name, error in archive.failures] == [("t.txt:1", True)]
+
+
+def test_a_refit_keeps_the_latest_result_the_latest_and_names_foreign_samples(rle):
+    for seed in (0, 1, 2, 1):
+        folder = Path(rle(*RUN, "--rows", 1, *toy("sentiment"), "--seed", seed, "--json").record["dir"])
+    assert rle("refit", "rle-out", "--out", "again").status == 0
+    assert manifest("again") == manifest("rle-out")
+    np.savez(folder / "samples.npz", weights=np.ones(3))
+    ran = rle("refit", folder, "--out", "third")
+    assert (ran.status, "not this result's" in ran.err) == (1, True)
+
+
+def test_another_machines_staging_folder_is_left_until_it_is_old():
+    fresh, old = (Path(f"out/.rle/{name}@elsewhere") for name in ("fresh", "old"))
+    for staging in (fresh, old):
+        staging.mkdir(parents=True)
+    os.utime(old, (0, 0))
+    with store.Store(Path("out")):
+        assert (fresh.exists(), old.exists()) == (True, False)
+
+
+def test_a_dry_run_makes_under_ten_calls(rle, toy_calls):
+    rle(*RUN, *toy("sentiment"), "--dry-run")
+    assert 0 < sum(count for _, count in toy_calls()) < 10

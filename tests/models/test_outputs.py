@@ -1,0 +1,82 @@
+"""How a model's outputs are read, and what is said when that takes an assumption."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import rle_cli
+from benchmarks.calibration import spread_over_error
+from rle_cli.models.scores import target_scores
+from tests import toys
+from tests.support import QUICK
+
+TEXT = "good cast dull plot"
+
+
+def margin(texts):
+    return np.array([text.count("good") - 3.0 * text.count("dull") for text in texts])
+
+
+@pytest.mark.parametrize(
+    ("model", "scores"),
+    [(margin, "logits"), (margin, None), (lambda texts: expit(margin(texts)), "probabilities")],
+    ids=["logit", "unstated", "probability"],
+)
+@pytest.mark.parametrize("target", [None, 0])
+def test_one_number_for_two_labels_gives_both_classes(model, scores, target):
+    found = rle_cli.explain(TEXT, model, scores=scores, labels="neg,pos", target=target, permutations=200)
+    assert (found.target.label, found.top_class.label) == ("neg", "neg")
+    assert found.prediction == pytest.approx(expit(2))
+    assert found.parts[np.argmax(found.attributions)] == "dull"
+    assert any("logit of 'pos'" in warning for warning in found.warnings) == (scores is None)
+
+
+def test_an_assumed_softmax_is_said_and_a_function_can_state_its_scores():
+    def independent(texts):
+        return expit(4.0 * np.array([[text.count("good"), text.count("dull")] for text in texts]) - 1)
+
+    assert "softmax was applied" in rle_cli.explain(TEXT, independent, permutations=50).warnings[-1]
+    independent.scores = "probabilities"
+    found = rle_cli.explain(TEXT, independent, target=0, permutations=200)
+    assert (found.prediction, found.warnings) == (pytest.approx(expit(3)), [])
+
+
+def test_the_kind_of_score_is_settled_once_for_a_run(rle):
+    # On the last two lines these logits look like probabilities, and on the last they never stop.
+    Path("m.py").write_text("def f(texts): return [[0, 1 + 2 * text.count('good')] for text in texts]")
+    Path("t.txt").write_text("good film\nplain film\n")
+    run = ("explain", "t.txt", "--lines", "--model", "m.py:f", *QUICK, "--json")
+    assert [record["prediction"] for record in rle(*run).records] == pytest.approx(expit([3, 1]))
+    Path("t.txt").write_text("plain old film\ngood old film\n")
+    assert "set --scores" in rle(*run).records[1]["error"]
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_log_odds_keep_rising_where_probabilities_round_to_1(columns):
+    chances = expit(np.array([[30.0], [36], [40]]))
+    outputs = np.hstack([1 - chances, chances])[:, -columns:]
+    low, middle, high = target_scores(outputs, [columns - 1], "probabilities", "log-odds")[:, 0]
+    assert (low, middle) == pytest.approx((30, 36), abs=0.1)
+    assert middle < high < 45
+
+
+@pytest.mark.parametrize(("method", "text"), [("ime", TEXT), ("rle", TEXT + " and fine music"), ("ime", "good")])
+def test_a_random_model_is_said_to_be_and_its_errors_carry_the_noise(method, text):
+    rng, sent = np.random.default_rng(0), []
+
+    def noisy(texts):
+        sent.extend(texts)
+        return toys.sentiment(texts)[:, 1] + rng.normal(0, 0.5, len(texts))
+
+    runs = [rle_cli.explain(text, noisy, method=method, permutations=200, seed=seed) for seed in range(30)]
+    assert len(sent) == sum(run.model_calls for run in runs) <= 30 * 200
+    assert all(not run.exact and "model is random" in " ".join(run.warnings) for run in runs)
+    assert 0.7 < spread_over_error([run.attributions for run in runs], [run.stderr for run in runs]) < 1.4
+
+
+def test_rounding_is_not_taken_for_randomness():
+    rng = np.random.default_rng(0)
+    found = rle_cli.explain(TEXT, lambda texts: margin(texts) * (1 + 1e-7 * rng.normal()), method="ime", scores="raw")
+    assert (found.exact, found.warnings) == (True, [])
