@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One thread a process, or the test processes fight over the cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: install demo test lint bench schema table-model
+.PHONY: install demo test test-fast lint bench schema table-model
 
 install: .venv/installed
 
@@ -15,7 +17,10 @@ demo: install
 	$(BIN)/rle explain --text "The movie was not bad at all"
 
 test: install lint
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-fast: install
+	$(PYTEST) -m 'not slow'
 
 lint: install
 	$(BIN)/ruff check .

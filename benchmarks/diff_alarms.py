@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import rle_cli
+from rle_cli.analysis.diff import compare_runs
 from rle_cli.core import Array
-from rle_cli.results.diff import compare_runs
 
 WORDS = [f"w{number}" for number in range(12)]
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.reporting import with_error
-from rle_cli.pipeline.refitting import refit
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
+from rle_cli.run.refitting import refit
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.reporting import SAMPLES, run_python, run_rle
-from rle_cli.pipeline.refitting import refit
 from rle_cli.results.files import read_result
+from rle_cli.run.refitting import refit
 
 REPEATS = 3
 

@@ -5,19 +5,24 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from rle_cli.core import Array, Question, chain_edges, grid_edges
+from rle_cli.core import Array, Estimate, Grid, Question, Spans
 
 Game = Callable[[Array], Array]
 NULL_KINDS = ("count", "present", "home", "slot")
+_GEOMETRIES = {"text": Spans(n=12), "image": Grid(side=7)}
 
 
-def question(game: Game, shape: str, budget: int, seed: int = 0, **more: object) -> Question:
-    n, edges = shape_of(shape)
-    return Question(lambda layouts: game(layouts)[:, None], n, edges, budget, seed, shape == "text", **more)
+def question(game: Game, shape: str, budget: int, seed: int = 0) -> Question:
+    return Question(lambda layouts: game(layouts)[:, None], _GEOMETRIES[shape], budget, seed)
 
 
 def shape_of(shape: str) -> tuple[int, Array]:
-    return (12, chain_edges(12)) if shape == "text" else (49, grid_edges(7))
+    return _GEOMETRIES[shape].n, _GEOMETRIES[shape].edges
+
+
+def matrix(estimate: Estimate, family: int = 0) -> Array:
+    """One of an estimate's families of pairs as a matrix. The first is `relations`."""
+    return estimate.interactions[family].matrices(len(estimate.attributions))[0]
 
 
 def own_effects(n: int, kind: str, rng: np.random.Generator) -> Game:

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from benchmarks import games
-from rle_cli.methods import paper, pixel_map, rle
+from rle_cli.methods.rle import paper, pixel_map, shuffled
 from rle_cli.results.graph import find_pairs
 from rle_cli.settings import Settings
 
@@ -22,9 +22,9 @@ def ranks_first(method: object, shape: str, noise: float, seed: int) -> bool:
     pair = tuple(sorted(rng.choice(n, 2, replace=False) if shape == "text" else rng.choice(edges)))
     game = games.own_effects(n, games.NULL_KINDS[seed % 3], rng)
     game = games.with_noise(games.with_pair(game, edges, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng)
-    budget = (SHUFFLES if method is rle else BUDGETS)[shape]
+    budget = (SHUFFLES if method is shuffled else BUDGETS)[shape]
     (estimate,) = method.explain(games.question(game, shape, budget, seed))
-    return divmod(np.abs(np.triu(estimate.relations, 1)).argmax(), n) == pair
+    return divmod(np.abs(np.triu(games.matrix(estimate), 1)).argmax(), n) == pair
 
 
 def shows_a_pair(shape: str, sigmoid: bool, noise: float, seed: int) -> bool:
@@ -32,8 +32,8 @@ def shows_a_pair(shape: str, sigmoid: bool, noise: float, seed: int) -> bool:
     n, _ = games.shape_of(shape)
     game = games.own_effects(n, games.NULL_KINDS[seed % 4], rng)
     game = games.with_noise(games.through_sigmoid(game, n, rng) if sigmoid else game, noise, rng)
-    (estimate,) = rle.explain(games.question(game, shape, SHUFFLES[shape], seed))
-    return bool(find_pairs(estimate, "adjacent"))
+    (estimate,) = shuffled.explain(games.question(game, shape, SHUFFLES[shape], seed))
+    return bool(find_pairs(estimate.interactions))
 
 
 def main() -> None:
@@ -45,7 +45,7 @@ def main() -> None:
     shapes = [arguments.only] if arguments.only else list(BUDGETS)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)
     for shape, noise in product(shapes, (0, 0.5)):
-        ours = sum(ranks_first(rle, shape, noise, seed) for seed in seeds)
+        ours = sum(ranks_first(shuffled, shape, noise, seed) for seed in seeds)
         theirs = sum(ranks_first(paper, shape, noise, seed) for seed in seeds)
         print(f"planted, {shape}, noise {noise}: rle {ours}, rle-paper {theirs} of {len(seeds)}", flush=True)
     for shape, sigmoid, noise in product(shapes, (False, True), (0, 0.5)):

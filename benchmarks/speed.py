@@ -15,15 +15,18 @@ import transformers
 from PIL import Image
 
 from benchmarks.reporting import SAMPLES, with_error
-from rle_cli.core import Parts
-from rle_cli.inputs.patches import Patches
-from rle_cli.inputs.words import Words, cut
-from rle_cli.methods.shuffles import full_shuffles
+from rle_cli.core import Grid, Parts
+from rle_cli.methods.rle.shuffles import full_shuffles
+from rle_cli.modalities.image import IMAGE
+from rle_cli.modalities.image.patches import Patches
+from rle_cli.modalities.text import TEXT
+from rle_cli.modalities.text.words import Words, cut
 from rle_cli.models.base import Model
-from rle_cli.models.devices import computing_in
-from rle_cli.models.loading import DEFAULT_MODELS, load_model
-from rle_cli.pipeline.probe import Probe
-from rle_cli.settings import make_settings
+from rle_cli.models.engines.devices import computing_in
+from rle_cli.models.loading import load_model
+from rle_cli.objectives.base import Goal
+from rle_cli.run.probe import Probe
+from rle_cli.settings import Settings, make_settings
 
 SENTENCE = "The soup was cold, but the staff could not have been kinder or more apologetic."
 
@@ -48,12 +51,12 @@ def race(title: str, contenders: dict[str, Callable[[], object]], count: int, ro
 
 def through_rle(model: Model, parts: Parts, count: int) -> Callable[[], object]:
     layouts = full_shuffles(len(parts.names), count - 1, np.random.default_rng(0))
-    return lambda: Probe(model, parts, [None], "log-odds").ask(layouts)
+    return lambda: Probe(Goal(model, Settings(), [None], "log-odds"), parts).ask(layouts)
 
 
 def patches(model: Model) -> Patches:
     picture = model.prepare(Image.open(SAMPLES / "coffee.jpg"))
-    return Patches(picture, 7, picture)
+    return Patches(picture, Grid(side=7), picture)
 
 
 @torch.inference_mode()
@@ -65,7 +68,7 @@ def bare(network: torch.nn.Module, batch: torch.Tensor, count: int, precision: s
 
 
 def cpu_images(rounds: int, count: int = 80) -> None:
-    model = load_model(make_settings({"device": "cpu"}), "image")
+    model = load_model(make_settings({"device": "cpu"}), IMAGE)
     network, batch = timm.create_model("resnet50", pretrained=True).eval(), torch.randn(10, 3, 224, 224)
     contenders = {
         "rle": through_rle(model, patches(model), count),
@@ -75,9 +78,9 @@ def cpu_images(rounds: int, count: int = 80) -> None:
 
 
 def cpu_text(rounds: int, count: int = 384) -> None:
-    model, words = load_model(make_settings({"device": "cpu"}), "text"), Words(SENTENCE, cut(SENTENCE, "word")[0])
+    model, words = load_model(make_settings({"device": "cpu"}), TEXT), Words(SENTENCE, cut(SENTENCE, "word")[0])
     texts = words.build(full_shuffles(len(words.names), count, np.random.default_rng(0)))
-    pipeline = transformers.pipeline("text-classification", DEFAULT_MODELS["text"], device="cpu")
+    pipeline = transformers.pipeline("text-classification", TEXT.default_model, device="cpu")
     contenders = {
         f"pipeline, batch {size}": lambda size=size: pipeline(texts, batch_size=size) for size in (16, 32, 64, 128)
     }
@@ -86,7 +89,7 @@ def cpu_text(rounds: int, count: int = 384) -> None:
 
 def gpu_images(rounds: int, precision: str, count: int = 5000) -> None:
     network = timm.create_model("resnet50").eval()  # random weights are as fast, and need no network
-    model = load_model(make_settings({"device": "cuda", "precision": precision}), "image", network)
+    model = load_model(make_settings({"device": "cuda", "precision": precision}), IMAGE, network)
     network = network.to("cuda", memory_format=torch.channels_last)
     contenders = {"rle": through_rle(model, patches(model), count)}
     for size in (128, 256, 512):

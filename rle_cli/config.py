@@ -9,6 +9,7 @@ import yaml
 
 from rle_cli import limits
 from rle_cli.errors import InputError, UsageError
+from rle_cli.settings import OPTIONS
 from rle_cli.textfiles import read_text
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -74,12 +75,12 @@ def _check_size(text: str, path: Path) -> None:
 
 def _anchor(key: str, value: str, folder: Path) -> str:
     """Make a path relative to the config's folder, and leave any other value alone."""
-    if key not in ("inputs", "out", "background", "weights", "model", "labels") or value == "-":
+    kind = OPTIONS[key].path if key in OPTIONS else None
+    if kind is None or value == "-":
         return value
     anchored = os.path.normpath(folder / os.path.expanduser(value))
-    if key == "labels":
-        return anchored if os.path.isfile(anchored) else value
-    if key == "model":  # a folder of results may have a model's name
-        is_file = ".py:" in value or value.endswith((".pt2", ".onnx", ".joblib")) or os.path.isfile(anchored)
-        return anchored if is_file or glob.glob("*config.json", root_dir=anchored) else value
-    return anchored
+    # A folder of results may have a model's name.
+    is_model = (
+        ".py:" in value or value.endswith((".pt2", ".onnx", ".joblib")) or glob.glob("*config.json", root_dir=anchored)
+    )
+    return anchored if kind == "always" or os.path.isfile(anchored) or (kind == "model" and is_model) else value

@@ -1,16 +1,29 @@
 """Every option, once. Flags, config keys and Python keywords are all made from this class."""
 
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from rle_cli import limits
-from rle_cli.errors import UsageError, did_you_mean
+from rle_cli.errors import InputError, UsageError, did_you_mean
 
-Modality = Literal["image", "text", "tabular"]
-MethodName = Literal["rle", "rle-paper", "ime", "lime", "shap", "ig", "ih", "random"]
+ModalityName = Literal["image", "text", "tabular"]
+Command = Literal["explain", "evaluate", "python"]
+PictureFormat = Literal["png", "svg", "pdf"]
 Scores = Literal["logits", "probabilities", "multilabel", "raw"]
 Scale = Literal["probability", "log-odds", "raw"]
 Unit = Literal["auto", "word", "phrase", "sentence"]
@@ -33,46 +46,98 @@ def _whole_number(value: Any) -> Any:
     return value
 
 
+def _known_method(name: str, info: ValidationInfo) -> str:
+    *others, last = known = (info.context or {}).get("methods") or [name]
+    if name not in known:
+        raise ValueError(f"should be {', '.join(map(repr, others))} or {last!r}")
+    return name
+
+
+MethodName = Annotated[str, AfterValidator(_known_method)]
 Count = Annotated[int, BeforeValidator(_whole_number)]
 Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Channels = Annotated[tuple[float, ...], BeforeValidator(_split_commas)]
 
 
-def _option(default: Any, group: str, metavar: str | None, text: str, **bounds: Any) -> Any:
-    return Field(default, description=text, json_schema_extra={"group": group, "metavar": metavar}, **bounds)
+@dataclass(frozen=True)
+class Option:
+    """What an option declares about itself, beside its type."""
+
+    group: str
+    metavar: str | None
+    help: str
+    # result: it enters the fingerprint and the record. record: it cannot change a result, or does so only through
+    # the hash of the input or the model's card. run: it says which work a run takes on and where that goes.
+    role: Literal["result", "record", "run"] = "result"
+    path: Literal["always", "if it exists", "model"] | None = None  # a config's paths start from its folder
+    repeatable: bool = False
+    not_in: tuple[Command, ...] = ()
+    models: str = ""  # the models that it goes with, if only some can honour it
+
+
+def _option(default: Any, group: str, metavar: str | None, text: str, **traits: Any) -> Any:
+    bounds = {name: traits.pop(name) for name in ("ge", "gt", "le", "lt", "min_length", "alias") if name in traits}
+    option: Any = Option(group, metavar, text, **traits)
+    return Field(default, json_schema_extra={"option": option}, **bounds)
+
+
+_recorded, _of_run = partial(_option, role="record"), partial(_option, role="run")
+_of_batch = partial(_of_run, not_in=("python",))
+_for_tables = partial(_option, not_in=("evaluate",))
+_TORCH_IMAGES = "a timm, torchvision, .pt2 or .onnx model"
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    inputs: Strings = _option((), "Inputs", "INPUT...", "Files, folders, or - for text on standard input.")
-    text: Strings = _option((), "Inputs", "STRING", "A text to explain; repeatable.")
-    modality: Modality | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
-    lines: bool = _option(False, "Inputs", None, "Each line of a text file is one input.")
-    column: str | None = _option(None, "Inputs", "NAME", "Each cell of this column of a table is one text.")
-    rows: str | None = _option(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
-    decimal: Literal["point", "comma"] | None = _option(
+    inputs: Strings = _of_batch(
+        (), "Inputs", "INPUT...", "Files, folders, or - for text on standard input.", path="always"
+    )
+    text: Strings = _of_batch((), "Inputs", "STRING", "A text to explain; repeatable.", repeatable=True)
+    modality: ModalityName | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
+    lines: bool = _recorded(False, "Inputs", None, "Each line of a text file is one input.")
+    column: str | None = _recorded(None, "Inputs", "NAME", "Each cell of this column of a table is one text.")
+    rows: str | None = _of_run(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
+    decimal: Literal["point", "comma"] | None = _for_tables(
         None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
     )
     encoding: str | None = _option(None, "Inputs", "NAME", "For text and CSV files that are not UTF-8: cp1251.")
     sheet: str | None = _option(None, "Inputs", "NAME", "For a workbook with several sheets.")
-    exclude: Strings = _option((), "Inputs", "COLUMN", "A table's column that is no feature; repeatable.")
-    background: Path | None = _option(None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.")
+    exclude: Strings = _for_tables((), "Inputs", "COLUMN", "A column that is no feature; repeatable.", repeatable=True)
+    background: Path | None = _for_tables(
+        None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.", role="record", path="always"
+    )
 
-    model: str | None = _option(
+    model: str | None = _recorded(
         None,
         "Model",
         "NAME",
         "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2, .onnx or .joblib file, a boosted tree's "
         "own file, or FILE.py:FUNCTION. Default: resnet50 for images, DistilBERT SST-2 for text.",
+        path="model",
     )
-    revision: str | None = _option(None, "Model", "REV", "A hub model's commit or tag.")
-    weights: Path | None = _option(None, "Model", "FILE", "Your checkpoint for a timm or torchvision architecture.")
-    labels: Strings = _option((), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas.")
-    scores: Scores | None = _option(
-        None, "Model", "KIND", "What the model returns: logits, probabilities, multilabel or raw."
+    revision: str | None = _recorded(
+        None, "Model", "REV", "A hub model's commit or tag.", models="a model from the Hugging Face hub"
     )
-    output: str | None = _option(None, "Model", "NAME|INDEX", "Which of a network's several outputs holds the scores.")
+    weights: Path | None = _recorded(
+        None,
+        "Model",
+        "FILE",
+        "Your checkpoint for an architecture.",
+        path="always",
+        models="a timm or torchvision architecture",
+    )
+    labels: Strings = _recorded(
+        (), "Model", "FILE|A,B", "Class names in order: a file, or a list with commas.", path="if it exists"
+    )
+    scores: Scores | None = _option(None, "Model", "KIND", "The outputs are logits, probabilities, multilabel or raw.")
+    output: str | None = _option(
+        None,
+        "Model",
+        "NAME|INDEX",
+        "Which of a network's several outputs holds the scores.",
+        models="a .pt2 or .onnx model, or a torch module",
+    )
     crop: Literal["model", "none"] = _option(
         "model", "Model", "KIND", "model (default) crops as the model's own steps do; none resizes the whole picture."
     )
@@ -83,22 +148,33 @@ class Settings(BaseModel):
         "The side of the model's picture. Default: the weights' own, or 224.",
         ge=8,
         le=limits.IMAGE_SIZE,
+        models="an image model that has no processor of its own",
     )
-    mean: Channels | None = _option(None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1 for a torch model.")
-    std: Channels | None = _option(None, "Model", "R,G,B", "What those pixels are then divided by.")
+    mean: Channels | None = _option(None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1.", models=_TORCH_IMAGES)
+    std: Channels | None = _option(None, "Model", "R,G,B", "What they are then divided by.", models=_TORCH_IMAGES)
 
     method: MethodName | None = _option(
-        None, "Method", "NAME", "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random."
+        None,
+        "Method",
+        "NAME",
+        "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random.",
+        not_in=("evaluate",),
     )
-    methods: Annotated[tuple[MethodName, ...], BeforeValidator(_split_commas)] = _option(
+    methods: Annotated[tuple[MethodName, ...], BeforeValidator(_split_commas)] = _of_run(
         ("rle", "rle-paper", "random"),
         "Method",
         "A,B",
         "The methods to compare. Default: rle,rle-paper,random.",
         min_length=1,
+        not_in=("explain", "python"),
     )
-    pair_checks: bool = _option(True, "Method", None, "Score pair matrices too, which takes a second seed's run.")
-    target: Strings = _option((), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class.")
+    pair_checks: bool = _of_run(
+        True, "Method", None, "Score pairs too, which takes a second seed's run.", not_in=("explain", "python")
+    )
+    # Each target has a result of its own, and is in that one's fingerprint.
+    target: Strings = _recorded(
+        (), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class.", repeatable=True
+    )
     permutations: Count | None = _option(
         None, "Method", "N", "The budget: at most N model calls for each explanation.", ge=1, le=limits.PERMUTATIONS
     )
@@ -124,23 +200,26 @@ class Settings(BaseModel):
     steps: Count = _option(50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998)
     seed: Count = _option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)
 
-    device: str = _option("auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest.")
+    device: str = _of_run("auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest.")
     precision: Literal["float32", "bfloat16", "float16"] = _option(
         "float32", "Speed", "TYPE", "float32 (default), bfloat16 or float16."
     )
-    batch_size: Count | None = _option(None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1)
-    engine: Literal["auto", "torch"] = _option(
+    batch_size: Count | None = _recorded(None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1)
+    engine: Literal["auto", "torch"] = _recorded(
         "auto", "Speed", "NAME", "auto runs image models through OpenVINO on a CPU; torch never does."
     )
-    shard: str | None = _option(None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.")
-    scheduler: str | None = _option(None, "Speed", "ADDRESS", "Run on this Dask cluster.")
+    shard: str | None = _of_batch(None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.")
+    scheduler: str | None = _of_run(
+        None, "Speed", "ADDRESS", "Run on this Dask cluster.", not_in=("evaluate", "python")
+    )
 
-    out: Path = _option(Path("rle-out"), "Output", "DIR", "Default: rle-out.")
-    pictures: bool = _option(True, "Output", None, "Draw overlay.png and relations.png.")
-    force: bool = _option(False, "Output", None, "Redo finished results.")
-    dry_run: bool = _option(False, "Output", None, "List the work and estimate its time.")
+    out: Path = _of_run(Path("rle-out"), "Output", "DIR", "Default: rle-out.", path="always")
+    pictures: bool = _of_run(True, "Output", None, "Draw the overlay and the relations.")
+    picture_format: PictureFormat = _of_run("png", "Output", "FORMAT", "png (default), svg or pdf.")
+    force: bool = _of_run(False, "Output", None, "Redo finished results.")
+    dry_run: bool = _of_run(False, "Output", None, "List the work and its likely time.", not_in=("evaluate", "python"))
     # BaseModel has a method named json.
-    json_lines: bool = _option(False, "Output", None, "Print one JSON object a line.", alias="json")
+    json_lines: bool = _of_batch(False, "Output", None, "Print one JSON object a line.", alias="json")
 
     @field_validator("grid", mode="before")
     @classmethod
@@ -176,7 +255,7 @@ class Settings(BaseModel):
     @field_validator("rows")
     @classmethod
     def _check_rows(cls, value: str | None) -> str | None:
-        if value is not None and not all(1 <= first <= last for first, last in row_ranges(value)):
+        if value is not None and not all(1 <= first <= last for first, last in _row_ranges(value)):
             raise ValueError("should be rising ranges counted from 1, such as 1-10,25")
         return value
 
@@ -205,20 +284,41 @@ class Settings(BaseModel):
     def replace(self, **changes: Any) -> "Settings":
         return self.model_copy(update=changes)
 
+    def with_roles(self, *roles: str) -> dict[str, Any]:
+        """The values, as JSON, of the options that have one of these roles."""
+        values = self.model_dump(mode="json", by_alias=True)
+        return {name: value for name, value in values.items() if OPTIONS[name].role in roles}
 
-OPTIONS = {field.alias or name: field for name, field in Settings.model_fields.items()}
+    def picked(self, rows: Sequence[Any]) -> list[tuple[int, Any]]:
+        """The rows that --rows asks for, with their numbers."""
+        ranges = _row_ranges(self.rows) if self.rows else [(1, len(rows))]
+        if beyond := [first for first, _ in ranges if first > len(rows)]:
+            raise InputError(f"has {len(rows)} rows, so there is no row {beyond[0]}")
+        numbers = sorted({number for first, last in ranges for number in range(first, min(last, len(rows)) + 1)})
+        return [(number, rows[number - 1]) for number in numbers]
 
 
-def row_ranges(spec: str) -> list[tuple[int, int]]:
+_FIELDS: dict[str, Any] = {field.alias or name: field for name, field in Settings.model_fields.items()}
+OPTIONS: dict[str, Option] = {name: field.json_schema_extra["option"] for name, field in _FIELDS.items()}
+DEFAULTS = {name: field.default for name, field in _FIELDS.items()}
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+def _row_ranges(spec: str) -> list[tuple[int, int]]:
     """'1-3,7' as [(1, 3), (7, 7)]. A piece that is no range becomes (0, 0)."""
     pieces = [re.fullmatch(r"(\d+)(?:\s*-\s*(\d+))?", piece) for piece in _split_commas(spec)]
     return [(int(p[1]), int(p[2] or p[1])) if p else (0, 0) for p in pieces]
 
 
-def make_settings(values: dict[str, Any], origins: dict[str, str] | None = None) -> Settings:
+def make_settings(
+    values: dict[str, Any], origins: dict[str, str] | None = None, methods: Iterable[str] = ()
+) -> Settings:
     """Validate options. `origins` says how to name each one in a message: a flag, or a line."""
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(values, context={"methods": list(methods)})
     except ValidationError as error:
         problem = error.errors()[0]
     key = str(problem["loc"][0])

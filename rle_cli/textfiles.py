@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from rle_cli import limits
 from rle_cli.errors import InputError, cause
+from rle_cli.notices import Notice
 
 
 def size_problem(size: int, limit: int) -> str | None:
@@ -29,7 +30,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"cannot be read: {cause(error)}") from error
 
 
-def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
+def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[Notice, ...]]:
     """The text, and a warning if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit  # a quarter of `rle --help`'s time if imported at the top
 
@@ -37,7 +38,9 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[str, ..
     text, used = (decoded.unicode_markup, decoded.original_encoding or "") if data else ("", encoding or "utf-8")
     if text is None or "\0" in text or (encoding and used != encoding):
         raise InputError(f"is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; give its own --encoding")
-    note = f"The file is not UTF-8 and was read as {used}. If its letters look wrong, give --encoding."
+    note = Notice(
+        "encoding", f"The file is not UTF-8 and was read as {used}. If its letters look wrong, give --encoding."
+    )
     return text.replace("\r\n", "\n").replace("\r", "\n"), () if encoding or used.startswith("utf") else (note,)
 
 

@@ -9,39 +9,72 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
+import networkx as nx
 import pytest
 import typer
 
 from rle_cli import limits
 from rle_cli.cli.app import app
+from rle_cli.methods.registry import METHODS
+from rle_cli.modalities.base import MODALITIES
+from rle_cli.notices import Code
+from rle_cli.results.record import Record
 from tests.support import CAT, ROOT
 
-LAYERS = {
-    "inputs": 1,
-    "models": 1,
-    "methods": 1,
-    "evaluation": 1,
-    "results": 1,
-    "render": 2,
-    "pipeline": 3,
-    "cli": 4,
-    "api": 4,
-}
+# Each may import only from those before it.
+LAYERS = ["modalities", "models", "methods", "results", "objectives", "analysis", "render", "run", "cli", "api"]
+LIMIT_ROWS = {
+    "PIXELS": "Pixels in an image", "IMAGE_FILE_BYTES": "Image file", "IMAGE_SIZE": "`--image-size`",
+    "TEXT_CHARACTERS": "Characters in one text", "TEXT_FILE_BYTES": "Text, CSV, JSON or Excel file",
+    "WORKBOOK_BYTES": "Excel file when unpacked", "TABLE_CELLS": "Cells in a table", "GRID": "`--grid`",
+    "INPUTS": "Lines in a file with `--lines`", "WORD_PARTS": "Parts of one text",
+    "COLUMNS": "Columns that the model takes", "BACKGROUND_ROWS": "Background rows; more are sampled",
+    "PERMUTATIONS": "`--permutations`", "FITTED_PERMUTATIONS": "`--permutations` of `rle`, `rle-paper` and `lime`",
+    "LAYOUT_CELLS": "Permutations × parts", "FITTED_LAYOUT_CELLS": "Permutations × parts of those three",
+    "CONFIG_BYTES": "Config file", "CONFIG_DEPTH": "Levels in a config", "CONFIG_VALUES": "Values in a config",
+}  # fmt: skip
 CONFIGS = sorted(path.relative_to(ROOT) for path in ROOT.glob("configs/**/*.yaml"))
 # Arguments that keep a command to seconds, and still let the first of everything in it run.
 SMALL = ("--permutations", 12, "--no-pictures")
 
 
-def test_imports_point_down():
-    for path in (ROOT / "rle_cli").rglob("[!_]*.py"):
-        own = path.relative_to(ROOT / "rle_cli").parts[0].removesuffix(".py")
+def import_graph():
+    """Between the package's modules, imports inside functions included."""
+    paths = (ROOT / "rle_cli").rglob("*.py")
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path for path in paths}
+    graph = nx.DiGraph()
+    for module, path in modules.items():
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("rle_cli."):
-                other = node.module.split(".")[1]
-                assert other == own or other not in LAYERS or LAYERS[other] < LAYERS.get(own, 0), (
-                    f"{path} imports {other}"
-                )
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("rle_cli") and module != "rle_cli":
+                named = (f"{node.module}.{name.name}" for name in node.names)
+                graph.add_edges_from((module, name if name in modules else node.module) for name in named)
+    return graph
+
+
+def test_imports_point_down_and_form_no_cycle():
+    graph = import_graph()
+    assert graph.number_of_edges() > 500
+    assert list(nx.simple_cycles(graph)) == []
+    for edge in graph.edges:
+        own, other = ([*module.split("."), ""][1] for module in edge)
+        if other in LAYERS and own != "__main__":
+            assert own in LAYERS[LAYERS.index(other) :], edge
+
+
+def test_no_code_compares_the_name_of_a_modality_or_a_method():
+    names = {*MODALITIES, *METHODS}
+    for path in (ROOT / "rle_cli").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Compare) and re.search("modality|method", ast.unparse(node)):
+                assert not names & {leaf.value for leaf in ast.walk(node) if isinstance(leaf, ast.Constant)}, path
+
+
+def test_the_docs_name_every_warning_code_and_record_key():
+    assert [code for code in get_args(Code) if f"`{code}`" not in (ROOT / "docs/reading.md").read_text()] == []
+    page = (ROOT / "docs/outputs.md").read_text()
+    assert [key for key in Record.model_fields if f"`{key.removesuffix('_stderr')}`" not in page] == []
 
 
 def test_the_docs_name_every_command_option_and_limit():
@@ -58,7 +91,8 @@ def test_the_docs_name_every_command_option_and_limit():
     page = (ROOT / "docs/inputs.md").read_text()
     for name, value in vars(limits).items():
         if name.isupper() and name != "MEGABYTE":
-            assert (f"{value // limits.MEGABYTE:,} MB" if name.endswith("BYTES") else f"{value:,}") in page, name
+            size = f"{value // limits.MEGABYTE:,} MB" if name.endswith("BYTES") else f"{value:,}"
+            assert f"| {LIMIT_ROWS[name]} | {size} |" in page, name
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -77,6 +111,7 @@ def train_table_model():
     subprocess.run([sys.executable, "sample_inputs/tables/train.py"], check=True)
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_run(rle, checkout):
     train_table_model()
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
@@ -86,11 +121,14 @@ def test_the_readmes_commands_run(rle, checkout):
     for command in commands:
         arguments = shlex.split(command, comments=True)[1:]
         takes_budget = arguments[0] in ("explain", "evaluate") and "--background" not in arguments
-        ran = rle(*arguments, *SMALL * takes_budget)
+        # The texts are diffed across seeds, and ten samples are too few for a standard error.
+        budget = ("--permutations", 200) if "before" in arguments or "after" in arguments else ()
+        ran = rle(*arguments, *(*SMALL, *budget) * takes_budget)
         assert ran.status == 0, f"{command}: {ran.err}"
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=str)
+@pytest.mark.slow
 def test_every_config_runs(rle, checkout, config):
     command = re.search(r"rle (explain|evaluate)", config.read_text())[1]
     small = SMALL
@@ -109,6 +147,7 @@ def test_every_config_runs(rle, checkout, config):
     assert all(record["dir"].startswith("rle-out/") for record in ran.records)
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_on_the_tuned_path_outside_the_checkout():
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", "site", ROOT], check=True

@@ -25,19 +25,15 @@ def diff(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each change.")] = False,
 ) -> None:
     """Report what changed by more than sampling noise. Exits 1 on a change."""
-    from rle_cli.results.diff import compare_runs
+    from rle_cli.analysis.diff import compare_runs
     from rle_cli.results.store import storing
 
     difference = compare_runs(old, new, prediction_tolerance)
     changes = difference.changes
     changed = len({change.input for change in changes})
     verdict = f"{changed:,} input{'s' * (changed != 1)} changed" if changes else "No change beyond sampling noise"
-    closing = " ".join(
-        [
-            f"{verdict} ({difference.matched:,} results matched, {difference.comparisons:,} comparisons).",
-            *difference.notes,
-        ]
-    )
+    counts = f"{difference.matched:,} results matched, {difference.comparisons:,} comparisons"
+    closing = " ".join([f"{verdict} ({counts}).", *difference.notes])
     output = console.Output(sys.stdout, as_json)
     for change in changes:
         if as_json:

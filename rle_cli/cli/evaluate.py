@@ -7,7 +7,7 @@ from rle_cli.cli.options import takes_settings
 from rle_cli.settings import Settings
 
 
-@takes_settings(without=("method", "background", "decimal", "exclude", "scheduler", "dry_run"))
+@takes_settings("evaluate")
 def evaluate(settings: Settings) -> None:
     """Compare methods on your model and inputs, at one budget, by IROF and insertion.
 

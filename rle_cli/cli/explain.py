@@ -7,7 +7,7 @@ from rle_cli.cli.options import takes_settings
 from rle_cli.settings import Settings
 
 
-@takes_settings(without=("methods", "pair_checks"))
+@takes_settings("explain")
 def explain(settings: Settings) -> None:
     """Explain each input, and write one result folder for it.
 

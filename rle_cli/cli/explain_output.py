@@ -5,17 +5,23 @@ from dataclasses import asdict
 from rle_cli.cli import console, summary
 from rle_cli.cli.progress import RunProgress
 from rle_cli.cli.watching import RunWatcher
-from rle_cli.pipeline.batch import run_batch
-from rle_cli.pipeline.dry_run import foresee
-from rle_cli.pipeline.events import Done
 from rle_cli.plaintext import printable
+from rle_cli.results import manifest
+from rle_cli.run.dry_run import foresee
+from rle_cli.run.events import Done
+from rle_cli.run.inputs import Inputs
+from rle_cli.run.row_summaries import RowSummaries
+from rle_cli.run.runner import Runner
 from rle_cli.settings import Settings
 
 _SHOWN_IN_FULL = 5
 
 
 class _ExplainWatcher(RunWatcher):
+    summaries: RowSummaries
+
     def show(self, done: Done) -> None:
+        self.summaries.add(done.record)
         with self.progress.paused():
             if self.output.as_json:
                 self.output.json(done.record.model_dump(mode="json") | {"dir": str(done.folder)})
@@ -28,15 +34,21 @@ class _ExplainWatcher(RunWatcher):
 def run_explain(settings: Settings, output: console.Output) -> int:
     with RunProgress() as progress:
         watcher = _ExplainWatcher(output, progress)
+        watcher.summaries = RowSummaries()
         try:
-            summaries = run_batch(settings, watcher)
+            inputs = Inputs(settings)
+            with Runner(settings, watcher) as runner:
+                steps = runner.read(plan := runner.plan(inputs))
+                watcher.planned(len(plan.items), plan.remark)
+                with manifest.kept_store(settings.out) as store:
+                    runner.run(steps, store)
         except KeyboardInterrupt:
             console.note("Interrupted. Finished results are kept; run the same command to go on.")
             raise
     if watcher.inputs != 1:
         counts = ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items()) or "No inputs in this share"
         console.note(f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them.")
-    for path in summaries:
+    for path in watcher.summaries.write(settings):
         console.note(f"All rows: {path}")
     return watcher.exit_status
 

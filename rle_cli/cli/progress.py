@@ -18,12 +18,8 @@ class RunProgress:
 
     def __init__(self) -> None:
         console = make_console()
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TextColumn("{task.fields[left]}"),
-        )
+        name, left = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[left]}")
+        columns = name, BarColumn(), TaskProgressColumn(), left
         self._bar = Progress(
             *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
         )
@@ -73,11 +69,8 @@ class RunProgress:
         if self._calls:
             worked = max(worked, self._started - 1 + min(self._calls / self._budget, 1))
         done = min(worked + self._unworked, self._inputs)
-        left = (
-            f"{duration((now - self._began) / worked * (self._inputs - done))} left"
-            if worked and now - self._began > 1
-            else ""
-        )
+        spent = now - self._began
+        left = f"{duration(spent / worked * (self._inputs - done))} left" if worked and spent > 1 else ""
         position = f"[{min(int(done) + 1, self._inputs)}/{self._inputs}] {self._name}"
         self._bar.update(self._task, description=position, completed=done, total=self._inputs or None, left=left)
         if self._bar.disable and left and now - self._last_line > _SECONDS_BETWEEN_LINES:

@@ -9,6 +9,7 @@ import typer
 from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
 from rle_cli.folders import RECORD_FILE
+from rle_cli.settings import PictureFormat, Settings
 
 if TYPE_CHECKING:
     from rle_cli.results.archive import Stored
@@ -16,23 +17,29 @@ if TYPE_CHECKING:
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)]
 
 
-def redraw(folder: Folder) -> None:
+def redraw(
+    folder: Folder, picture_format: Annotated[PictureFormat, typer.Option(help="The pictures' format.")] = "png"
+) -> None:
     """Draw the pictures of stored results again. Needs no model."""
-    from rle_cli.pipeline.saving import write_pictures
+    from rle_cli.render.pictures import draw_pictures
     from rle_cli.results.files import read_result
+    from rle_cli.results.store import write_files
 
-    _for_each_result(folder, "redrawn", lambda stored: write_pictures(read_result(stored.folder), stored.folder))
+    def redraw_one(stored: "Stored") -> None:
+        write_files(stored.folder, draw_pictures(read_result(stored.folder), picture_format))
+
+    _for_each_result(folder, "redrawn", redraw_one)
 
 
 def refit(
     folder: Folder, out: Annotated[Path, typer.Option(metavar="DIR", help="Where the new fits go.", show_default=False)]
 ) -> None:
     """Fit rle and rle-paper results again from their stored samples. Needs no model."""
-    from rle_cli.pipeline import refitting
-    from rle_cli.pipeline.worker import pack
     from rle_cli.results import manifest
     from rle_cli.results.files import read_result
     from rle_cli.results.store import Store
+    from rle_cli.run import refitting
+    from rle_cli.run.worker import pack
 
     if out.resolve().is_relative_to(folder.resolve()) or (
         out.resolve() == folder.resolve().parent and (folder / RECORD_FILE).exists()
@@ -40,10 +47,10 @@ def refit(
         raise UsageError("--out should lie apart from DIR, so that the stored fits are kept")
 
     def refit_one(stored: "Stored") -> None:
-        packed = pack(refitting.refit(read_result(stored.folder)), True)
-        saved = store.save(stored.folder.resolve().name, packed.files)
+        result, files = pack(refitting.refit(read_result(stored.folder)), Settings())
+        saved = store.save(stored.folder.resolve().name, files)
         if stored.current:
-            manifest.append(store, manifest.done_entry(packed.record, saved.name))
+            manifest.append(store, manifest.done_entry(result.record, saved.name))
 
     with Store(out) as store:
         _for_each_result(folder, "refitted", refit_one)

@@ -13,7 +13,7 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder of rle explain.", show_default=False)],
 ) -> None:
     """Write DIR/report.html, one page that opens offline. Needs no model."""
-    from rle_cli.render.report import build_report
+    from rle_cli.render.report.page import build_report
     from rle_cli.results.archive import open_archive
     from rle_cli.results.store import write_file
 

@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from rle_cli.pipeline.events import Done
 from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
 from rle_cli.results.wording import facts, no_pairs_text, pair_name, prediction_text, signed, strongest_parts
+from rle_cli.run.events import Done
 
 _SHOWN = 5
 _PAIR_HEADINGS = {"adjacent": "top pairs, adjacent", "together": "top pairs, present together"}
@@ -30,13 +30,8 @@ def in_full(done: Done) -> Text:
         Text(f"  {' · '.join(details)}", "dim"),
     ]
     errors = record.stderr or [0.0] * len(record.parts)
-    lines += _listing(
-        "top parts",
-        [
-            (_part_name(record, part), record.attributions[part], errors[part])
-            for part in strongest_parts(record, _SHOWN)
-        ],
-    )
+    top = strongest_parts(record, _SHOWN)
+    lines += _listing("top parts", [(_part_name(record, k), record.attributions[k], errors[k]) for k in top])
     for kind, heading in _PAIR_HEADINGS.items():
         pairs = [pair for pair in record.pairs if pair.kind == kind][:_SHOWN]
         lines += _listing(heading, [(pair_name(record, pair), pair.value, pair.stderr) for pair in pairs])

@@ -4,23 +4,22 @@ from collections import Counter
 
 from rle_cli.cli import console
 from rle_cli.cli.progress import RunProgress
-from rle_cli.pipeline.events import Done, Failed
+from rle_cli.run.events import Done, Failed, Watcher
 
 
-class RunWatcher:
+class RunWatcher(Watcher):
     def __init__(self, output: console.Output, progress: RunProgress) -> None:
         self.output, self.progress = output, progress
         self.counts: Counter[str] = Counter()
         self.inputs = self._misfits = 0
         self._said: set[str] = set()
-        self.started, self.advance = progress.started, progress.advance
+        self.started, self.advance = progress.started, progress.advance  # type: ignore[method-assign]
 
-    def planned(self, inputs: int) -> None:
+    def planned(self, inputs: int, remark: str | None) -> None:
         self.inputs = inputs
         self.progress.planned(inputs)
-
-    def notice(self, message: str) -> None:
-        console.note(message)
+        if remark:
+            console.note(remark)
 
     def finished(self, outcomes: list[Done] | Failed) -> None:
         if isinstance(outcomes, Failed):
@@ -47,7 +46,7 @@ class RunWatcher:
 
     def _warn(self, done: Done) -> None:
         # What holds for a whole table or model is said once, not for each of a thousand rows.
-        for warning in done.record.warnings:
-            if warning not in self._said or warning.startswith("No signal"):
-                console.warning(f"{done.record.input[:120]}: {warning}")
+        for notice in done.record.notices:
+            if notice.message not in self._said or notice.code == "no-signal":
+                console.warning(f"{done.record.input[:120]}: {notice.message}")
         self._said.update(done.record.warnings)

@@ -1,114 +1,94 @@
-"""The methods by name, and the checks that come before any work."""
+"""What the rest of rle has to know about a method, and the checks that come before any work."""
 
-import importlib
 import importlib.util
 from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 from rle_cli import limits
-from rle_cli.core import Estimate, MethodTraits
+from rle_cli.core import Estimate
 from rle_cli.errors import MisfitError, UsageError
-from rle_cli.settings import MethodName, Modality, Settings
-
-_PEER_BUDGETS: dict[Modality, int] = {"image": 1000, "text": 1000}
-
-METHODS: dict[MethodName, MethodTraits] = {
-    "rle": MethodTraits(
-        "rle:explain",
-        "log-odds",
-        {"image": 1000, "text": 3000},
-        "adjacent",
-        fitted=True,
-        options=("tolerance", "runs", "refine"),
-    ),
-    "rle-paper": MethodTraits(
-        "paper:explain", "probability", {"image": 5000, "text": 2000}, "adjacent", fitted=True, options=("runs",)
-    ),
-    "ime": MethodTraits(
-        "ime:explain",
-        "probability",
-        {"image": 2000, "text": 2000, "tabular": 20_000},
-        "together",
-        options=("tolerance", "reference"),
-    ),
-    "lime": MethodTraits(
-        "lime_adapter:explain", "probability", _PEER_BUDGETS, whole_input=True, fitted=True, packages=("lime",)
-    ),
-    "shap": MethodTraits(
-        "shap_adapter:explain", "probability", _PEER_BUDGETS, whole_input=True, packages=("shap", "cv2")
-    ),
-    "ig": MethodTraits(
-        "integrated_gradients:explain",
-        "log-odds",
-        _PEER_BUDGETS,
-        whole_input=True,
-        gradients=True,
-        options=("steps",),
-        packages=("captum",),
-    ),
-    "ih": MethodTraits(
-        "integrated_hessians:explain",
-        "log-odds",
-        {"text": 1000},
-        "together",
-        whole_input=True,
-        gradients=True,
-        options=("steps",),
-    ),
-    "random": MethodTraits("random_order:explain", "raw", {"image": 1, "text": 1}, whole_input=True),
-}
-_OWN_OPTIONS = ("tolerance", "runs", "refine", "reference", "steps")
-_REFERENCES = {"image": ("mean", "blur", "black", "white"), "text": ("delete", "mask"), "tabular": ()}
-_SMALLEST_BUDGET = 10
+from rle_cli.modalities.base import MODALITIES
+from rle_cli.models.base import ModelCard
+from rle_cli.registry import Registry
+from rle_cli.settings import DEFAULTS, Scale, Settings, flag
 
 
-def method_function(method: MethodName) -> Callable[[Any], list[Estimate]]:
-    module, _, name = METHODS[method].function.partition(":")
-    return getattr(importlib.import_module(f"rle_cli.methods.{module}"), name)
+@dataclass(frozen=True)
+class Route:
+    """A method on one modality."""
+
+    explain: Callable[[Any], list[Estimate]]  # takes a Question, or a Subject; gives one estimate a target
+    budget: int  # the default
+    refit: Callable[..., Estimate] | None = None  # (samples, geometry, picture)
+    couples_targets: bool = False  # whether it splits or steers its calls by all the targets together
 
 
-def for_method(settings: Settings, method: MethodName) -> Settings:
+@dataclass(frozen=True)
+class Method:
+    routes: dict[str, Route]  # by the names of the modalities that it takes
+    scale: Scale
+    revision: int = 1  # raised whenever its numbers change, so that stored ones are not reused
+    options: tuple[str, ...] = ()  # options that only some methods read
+    packages: tuple[str, ...] = ()  # from the baselines extra
+    smallest_budget: int = 10
+    whole_input: bool = False  # takes a Subject, not a Question
+    gradients: int = 0  # the order of the derivatives that it takes
+    fitted: bool = False  # holds every sample at once, so its limits are lower
+    reads_model: bool = True
+    digits: int | None = None  # how many of its matrices' digits are worth storing
+    remedy: str = "fewer parts (--grid, --unit) or --method ime"  # for a poor fit
+    map_unit: str = ""  # what a value of its heat map is for
+    map_quantile: float = 1  # the one that gets full colour
+
+
+METHODS: Registry[Method] = Registry(__package__, "rle", "shapley", "peers", "gradients")
+
+
+def lazy(name: str) -> Callable[..., Any]:
+    """The function `module:name` under rle_cli.methods, imported when it is first called."""
+    return lambda *arguments: resolve_name(f"{__package__}.{name}")(*arguments)
+
+
+def for_method(settings: Settings, name: str) -> Settings:
     """The settings without the options that only other methods read."""
-    unread = (option for option in _OWN_OPTIONS if option not in METHODS[method].options)
-    return settings.replace(method=method, **{option: Settings.model_fields[option].default for option in unread})
+    unread = {option for other in METHODS.values() for option in other.options} - set(METHODS[name].options)
+    return settings.replace(method=name, **{option: DEFAULTS[option] for option in unread})
 
 
-def resolve(settings: Settings, modality: Modality, has_gradients: bool) -> Settings:
+def resolve(settings: Settings, card: ModelCard) -> Settings:
     """Fill in the method's defaults, and refuse what it cannot do."""
-    method = settings.method or ("ime" if modality == "tabular" else "rle")
-    traits = METHODS[method]
-    if modality not in traits.budgets:
-        able = ", ".join(name for name, other in METHODS.items() if modality in other.budgets)
-        raise UsageError(f"--method {method} does not take {modality} input; these do: {able}")
-    if traits.gradients and not has_gradients:
+    modality = MODALITIES[card.modality]
+    name = settings.method or modality.default_method
+    method, own = METHODS[name], for_method(settings, name)
+    if modality.name not in method.routes:
+        able = ", ".join(name for name, other in METHODS.items() if modality.name in other.routes)
+        raise UsageError(f"--method {name} does not take {modality.name} input; these do: {able}")
+    if method.gradients and not card.has_gradients:
         raise UsageError(
-            f"--method {method} needs gradients, and this model has none; use a black-box method such as rle or ime"
+            f"--method {name} needs gradients, and this model has none; use a black-box method such as rle or ime"
         )
-    if any(importlib.util.find_spec(package) is None for package in traits.packages):
-        raise UsageError(
-            f"--method {method} needs the baselines extra; in rle's folder, run: pip install '.[baselines]'"
-        )
-    own = for_method(settings, method)
-    for option in _OWN_OPTIONS:
-        if getattr(settings, option) != getattr(own, option):
+    if any(importlib.util.find_spec(package) is None for package in method.packages):
+        raise UsageError(f"--method {name} needs the baselines extra; in rle's folder, run: pip install '.[baselines]'")
+    for option, value in settings.replace(method=name):
+        if value != getattr(own, option):
             readers = " and ".join(name for name, other in METHODS.items() if option in other.options)
-            raise UsageError(f"--{option} goes with {readers}, not with --method {method}")
-    fills = _REFERENCES[modality] if "reference" in traits.options else ()
+            raise UsageError(f"{flag(option)} goes with {readers}, not with --method {name}")
+    fills = modality.fills if "reference" in method.options else ()
     if settings.reference and settings.reference not in fills:
-        raise UsageError(f"--reference for {modality} input is {', '.join(fills) or 'given with --background'}")
-    budget = settings.permutations or traits.budgets[modality] * settings.runs
-    if method not in ("random", "ime") and budget < _SMALLEST_BUDGET * settings.runs:
-        raise UsageError(
-            f"--permutations {budget} is too few for {method}; give at least {_SMALLEST_BUDGET * settings.runs}"
-        )
-    if traits.fitted and budget > limits.FITTED_PERMUTATIONS:
-        raise UsageError(f"--permutations {budget:,} is over {method}'s limit of {limits.FITTED_PERMUTATIONS:,}")
+        raise UsageError(f"--reference for {modality.name} input is {', '.join(fills) or 'given with --background'}")
+    budget = settings.permutations or method.routes[modality.name].budget * settings.runs
+    if budget < (fewest := method.smallest_budget * settings.runs):
+        raise UsageError(f"--permutations {budget} is too few for {name}; give at least {fewest}")
+    if method.fitted and budget > limits.FITTED_PERMUTATIONS:
+        raise UsageError(f"--permutations {budget:,} is over {name}'s limit of {limits.FITTED_PERMUTATIONS:,}")
     reference = settings.reference or (fills[0] if fills else None)
-    return own.replace(modality=modality, permutations=budget, reference=reference)
+    return own.replace(modality=modality.name, permutations=budget, reference=reference, inputs=(), text=())
 
 
-def check_size(method: MethodName, budget: int, parts: int) -> None:
-    limit = limits.FITTED_LAYOUT_CELLS if METHODS[method].fitted else limits.LAYOUT_CELLS
+def check_size(method: Method, budget: int, parts: int) -> None:
+    limit = limits.FITTED_LAYOUT_CELLS if method.fitted else limits.LAYOUT_CELLS
     if budget * parts > limit:
         raise MisfitError(
             f"permutations × parts may reach {limit:,}; for {parts} parts, give --permutations {limit // parts} or "

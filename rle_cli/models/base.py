@@ -1,14 +1,13 @@
 """What every loaded model offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rle_cli.core import Advance, Array
+from rle_cli.core import Advance, Array, GradientPath, Schema
 from rle_cli.models.reading import Reading
-from rle_cli.schema import Schema
-from rle_cli.settings import Modality, Scores
+from rle_cli.notices import Notice
+from rle_cli.settings import ModalityName, Scores
 
 
 @dataclass(frozen=True)
@@ -17,23 +16,13 @@ class ModelCard:
 
     name: str
     revision: str
-    modality: Modality
+    modality: ModalityName
     labels: list[str] | None = None
     scores: Scores | None = None  # None: judged from the output
     preprocessing: dict[str, Any] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
     default_target: int | None = None  # None: the top class
-
-
-@dataclass(frozen=True)
-class Head:
-    """How an estimator is asked."""
-
-    predict: Callable[[Any], Any]
-    labels: list[str] | None
-    scores: Scores
-    decide: Callable[[Any], int | None] | None = None  # one row -> its class by the estimator's own rule
-    default_target: int | None = None
+    has_gradients: bool = False
 
 
 class Model(ABC):
@@ -44,10 +33,10 @@ class Model(ABC):
     has_gradients = False
     tokenizer: Any = None
     mean_colour: tuple[int, ...] = (128, 128, 128)
-    notices: tuple[str, ...] = ()
-    takes_options: frozenset[str] = frozenset()  # of those that only some models can honour
+    notices: tuple[Notice, ...] = ()
+    takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
     # What the run has learnt about its outputs.
-    reading: Reading | None = None
+    _reading: Reading | None = None
     is_random = False
 
     @abstractmethod
@@ -58,6 +47,12 @@ class Model(ABC):
         """What the model sees of a decoded input: its own crop, or the text that fits."""
         return content
 
+    def read_outputs(self, seen: Array) -> Reading:
+        """Logits such as (0, 1) pass for probabilities, so only several outputs settle it for the run."""
+        reading = self._reading or Reading.of(seen, self.card.scores, self.card.labels)
+        self._reading = reading if len(seen) > 1 else self._reading
+        return reading
+
     def decide(self, inputs: Any) -> int | None:
         """The class of one input, where the model has a rule of its own for that."""
         return None
@@ -66,6 +61,6 @@ class Model(ABC):
         """The model as gradient methods run it."""
         return self
 
-    def path(self, original: Any, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
+    def path(self, original: Any, places: Array) -> GradientPath:
         """For gradient methods: a torch function of points, the reference point and the input's."""
         raise NotImplementedError

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from rle_cli.core import Advance, Array
+from rle_cli.core import Advance, Array, GradientPath
+from rle_cli.modalities.image.crop import Crop
 from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.crop import Crop
-from rle_cli.models.devices import choose_device
+from rle_cli.models.engines.devices import choose_device
+from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
 
@@ -50,14 +51,13 @@ class ImageModel(Model):
             self.engine = self._engine.name
         return self._engine.predict(inputs, advance)
 
-    def output_notices(self) -> tuple[str, ...]:
+    def output_notices(self) -> tuple[Notice, ...]:
         """Try a network of unknown make on a blank picture, which shows what it returns."""
         import torch
 
         blank = torch.zeros(1, *self.card.preprocessing["crop"]["size"], 3)
         with torch.no_grad():
-            notice = self._network.scores(blank)[1]
-        return (notice,) if notice else ()
+            return self._network.scores(blank)[1]
 
     def for_gradients(self) -> "ImageModel":
         return self._in_torch
@@ -66,10 +66,10 @@ class ImageModel(Model):
     def _in_torch(self) -> "ImageModel":
         twin = copy.copy(self)
         twin._settings, twin._engine, twin.precision = self._settings.replace(engine="torch"), None, "float32"
-        twin._network, twin.notices = self._network, tuple(note for note in self.notices if "OpenVINO" not in note)
+        twin._network, twin.notices = self._network, tuple(note for note in self.notices if note.code != "engine")
         return twin
 
-    def path(self, original: Array, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
+    def path(self, original: Array, places: Array) -> GradientPath:
         import torch
 
         end = torch.tensor(original[None], dtype=torch.float32, device=self.device)
@@ -78,7 +78,7 @@ class ImageModel(Model):
 
     @functools.cached_property
     def _network(self) -> Any:
-        from rle_cli.models.torch_engine import PixelNetwork
+        from rle_cli.models.engines.torch_engine import PixelNetwork
 
         steps = self.card.preprocessing
         network = self._load_network().requires_grad_(False)
@@ -86,15 +86,15 @@ class ImageModel(Model):
 
     def _choose_engine(self, picture: Array) -> Any:
         if (self._settings.engine, self.device) == ("auto", "cpu"):
-            from rle_cli.models.openvino_engine import NotConvertible, computes_in, open_engine
+            from rle_cli.models.engines.openvino_engine import NotConvertible, computes_in, open_engine
 
             key = [self.card.name, self.card.revision, self.card.preprocessing, self._settings.output]
             try:
                 if computes_in(self.precision):
                     return open_engine(key if self._cacheable else None, lambda: self._network, picture, self.precision)
             except NotConvertible as reason:
-                self.notices += (f"The model runs in torch, not OpenVINO: {reason}.",)
-        from rle_cli.models.torch_engine import TorchEngine
+                self.notices += (Notice("engine", f"The model runs in torch, not OpenVINO: {reason}."),)
+        from rle_cli.models.engines.torch_engine import TorchEngine
 
         pixels = picture.shape[0] * picture.shape[1]
         return TorchEngine(self._network, self.device, self.precision, self._settings.batch_size, pixels)
@@ -116,21 +116,18 @@ def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> 
     }
 
 
-def plain_notices(settings: Settings) -> tuple[str, ...]:
+def plain_notices(settings: Settings) -> tuple[Notice, ...]:
     """For a network that comes with no description of its input."""
-    stated = settings.mean or settings.std
-    return (
-        ()
-        if stated
-        else ("The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std.",)
-    )
+    message = "The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std."
+    return () if settings.mean or settings.std else (Notice("preprocessing", message),)
 
 
-def checkpoint_notices(card: ModelCard, settings: Settings) -> tuple[str, ...]:
+def checkpoint_notices(card: ModelCard, settings: Settings) -> tuple[Notice, ...]:
     """A checkpoint does not say how its pictures were prepared."""
     steps, assumed = card.preprocessing, []
     if steps["crop"]["mode"] != "squash" or steps["crop"]["resize"] != steps["crop"]["size"]:
         assumed.append("centre crop (--crop none turns it off)")
     if not (settings.mean or settings.std):
         assumed.append("normalisation (--mean and --std set another)")
-    return (f"The checkpoint was given its architecture's usual {' and '.join(assumed)}.",) if assumed else ()
+    message = f"The checkpoint was given its architecture's usual {' and '.join(assumed)}."
+    return (Notice("preprocessing", message),) if assumed else ()

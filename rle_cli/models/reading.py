@@ -8,6 +8,7 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.errors import InputError, UsageError
+from rle_cli.notices import Notice
 from rle_cli.settings import Scores
 
 _ASSUMED: dict[Scores, str] = {
@@ -41,14 +42,14 @@ class Reading:
         return cls(scores or guess, labels, width, scores is None, summed)
 
     @property
-    def notes(self) -> list[str]:
+    def notices(self) -> tuple[Notice, ...]:
         if not self.assumed:
-            return []
+            return ()
         taken = _ASSUMED[self.scores]
         if len(self.labels) > self.width:
             kind = "logit" if self.scores == "logits" else "probability"
             taken = f"Its one number was taken as the {kind} of {self.labels[1]!r}; --scores confirms or changes that."
-        return [f"The model does not say what its outputs are. {taken}"]
+        return (Notice("assumed-scores", f"The model does not say what its outputs are. {taken}"),)
 
     def by_class(self, outputs: Array) -> Array:
         """(m, labels) in float64, after checking that the outputs are what they were settled to be."""

@@ -4,16 +4,15 @@ import bisect
 import contextlib
 import copy
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from rle_cli.core import Advance, Array
+from rle_cli.core import Advance, Array, GradientPath
 from rle_cli.errors import InputError, UsageError
 from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.batching import Batcher
-from rle_cli.models.devices import choose_device, computing_in
+from rle_cli.models.engines.batching import Batcher
+from rle_cli.models.engines.devices import choose_device, computing_in
 from rle_cli.settings import Settings
 
 _TOKENS_IN_A_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 65536}
@@ -87,14 +86,14 @@ class TextModel(Model):
                 order += rows
             return torch.cat(outputs).float().cpu()[torch.tensor(order).argsort()].numpy()
 
-    def path(self, original: str, spans: Any) -> tuple[Callable[[Any], Any], Any, Any]:
+    def path(self, original: str, places: Array) -> GradientPath:
         """One gate for each part: at 0 its tokens are the padding embedding, at 1 their own."""
         if not self.tokenizer.is_fast:
             raise UsageError("gradient methods need a tokenizer that gives character offsets")
         self._network.set_attn_implementation("eager")  # the fused one has no second derivative
         encoded = self.tokenizer(original, return_offsets_mapping=True, return_tensors="pt").to(self.device)
         starts, ends = encoded.pop("offset_mapping")[0].T
-        bounds = torch.tensor(spans, device=self.device)
+        bounds = torch.tensor(places, device=self.device)
         overlap = ((starts < bounds[:, 1:]) & (ends > bounds[:, :1])).float()  # (parts, tokens)
         share = overlap / overlap.sum(0).clamp(min=1)
         tokens, padding = encoded["input_ids"], self.tokenizer.pad_token_id
@@ -116,7 +115,7 @@ class TextModel(Model):
                     hooks.enter_context(table.register_forward_hook(fade))
                 return self._network(**{name: field.repeat(len(gates), 1) for name, field in encoded.items()}).logits
 
-        ones = torch.ones(1, len(spans), device=self.device)
+        ones = torch.ones(1, len(places), device=self.device)
         return gated, 0 * ones, ones
 
     def _count_tokens(self, text: str) -> int:

@@ -1,23 +1,18 @@
-"""A result's pictures by file name."""
+"""A result's pictures by file name. Each modality's renderer has a function of that name, which makes the Figure."""
 
-import threading
+from typing import Any
 
-from rle_cli.render import image_overlay, relations, waterfall, word_overlay
+from rle_cli.render import image, table, text
+from rle_cli.render.style import rendered
 from rle_cli.results.result import Result
+from rle_cli.settings import ModalityName, PictureFormat
 
-_DRAWING = threading.Lock()  # matplotlib is not thread-safe
-
-
-def draw_overlay(result: Result) -> bytes:
-    with _DRAWING:
-        if result.picture is not None and result.heatmap is not None:
-            return image_overlay.draw(result.record, result.picture, result.heatmap)
-        return (word_overlay if result.record.modality == "text" else waterfall).draw(result.record)
+RENDERERS: dict[ModalityName, Any] = {"image": image, "text": text, "tabular": table}
 
 
-def draw_pictures(result: Result) -> dict[str, bytes]:
-    pictures = {"overlay.png": draw_overlay(result)}
-    if result.record.relations is not None:
-        with _DRAWING:
-            pictures["relations.png"] = relations.draw(result.record, result.picture)
-    return pictures
+def draw_picture(result: Result, name: str, suffix: PictureFormat) -> bytes:
+    return rendered(suffix, getattr(RENDERERS[result.record.modality], name), result)
+
+
+def draw_pictures(result: Result, suffix: PictureFormat) -> dict[str, bytes]:
+    return {f"{name}.{suffix}": draw_picture(result, name, suffix) for name in result.record.picture_names}

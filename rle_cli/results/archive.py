@@ -61,14 +61,10 @@ def open_archive(root: Path) -> Archive:
     # Among results for the same thing, the manifest's choice wins, and else the newest.
     by_age = sorted(index, key=lambda entry: (entry[0] in listed, (entry[0] / RECORD_FILE).stat().st_mtime))
     latest = {identity[:3]: folder for folder, identity in by_age}
-    results = [
-        Stored(
-            folder,
-            *identity,
-            current=latest[identity[:3]] == folder and not {identity[:3], identity[:2], (identity[0], None)} & failed,
-        )
-        for folder, identity in index
-    ]
+    results = []
+    for folder, identity in index:
+        has_failed = {identity[:3], identity[:2], (identity[0], None)} & failed
+        results.append(Stored(folder, *identity, current=latest[identity[:3]] == folder and not has_failed))
     return Archive(results, [(entry["input"], entry["error"]) for _, entry in entries if entry["error"]], unreadable)
 
 

@@ -14,6 +14,7 @@ from PIL import Image
 
 from rle_cli.errors import InputError, cause
 from rle_cli.folders import RECORD_FILE
+from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import spreadsheet_cell
 from rle_cli.results.graph import relation_graph
 from rle_cli.results.record import Record, dump_record, parse_record
@@ -75,7 +76,7 @@ def read_result(folder: Path) -> Result:
     record = read_record(folder)
     try:
         picture = heatmap = None
-        if record.modality == "image":
+        if MODALITIES[record.modality].has_picture:
             with Image.open(folder / "input.png", formats=["PNG"]) as image:
                 picture = np.array(image.convert("RGB"))
             heatmap = np.load(folder / "heatmap.npy")

@@ -1,11 +1,14 @@
 """The relation graph: which pairs count, and the groups that they form."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import networkx as nx
 import numpy as np
 
-from rle_cli.core import Array, Estimate
+from rle_cli.core import Array, Interactions
 from rle_cli.plaintext import printable
-from rle_cli.results.record import Pair, Record, Relation
+from rle_cli.results.record import Interaction, Pair, Record
 from rle_cli.stats import above_noise, noise_threshold
 
 _UNTESTED_PAIRS = 20
@@ -13,37 +16,43 @@ _UNTESTED_PAIRS = 20
 _NEGLIGIBLE = 1e-6
 
 
-def find_pairs(estimate: Estimate, relation: Relation) -> list[Pair]:
-    if estimate.relations is None:
-        return []
-    pairs = _standing_out(estimate.relations, estimate.relations_stderr, relation)
-    if estimate.directed is not None and estimate.directed_stderr is not None:
-        threshold = noise_threshold(len(pairs), 0.05)
-        pairs = [_orient(pair, estimate.directed, estimate.directed_stderr, threshold) for pair in pairs]
-    if estimate.together is not None:
-        pairs += _standing_out(estimate.together, estimate.together_stderr, "together")
+def find_interactions(families: Sequence[Interactions]) -> list[Interaction]:
+    found = [
+        Interaction(of=family.of, members=members, kind=family.kind, value=value, stderr=stderr)
+        for family in families
+        if family.kind != "directed"
+        for members, value, stderr in _standing_out(family)
+    ]
+    return sorted(found, key=lambda interaction: -abs(interaction.value))
+
+
+def find_pairs(families: Sequence[Interactions]) -> list[Pair]:
+    """The interactions that are pairs of parts, as the matrices hold them, and turned to their stronger order."""
+    by_kind, pairs = {family.kind: family for family in families if family.is_pairs_of_parts}, []
+    directed = by_kind.pop("directed", None)
+    for kind, family in by_kind.items():
+        found = [
+            Pair(parts=members, kind=kind, value=family.share * value, stderr=stderr and family.share * stderr)
+            for members, value, stderr in _standing_out(family)
+        ]
+        if directed and kind == "adjacent" and found:
+            values, errors, _ = directed.matrices(directed.members.max() + 1)
+            found = [_orient(pair, values, errors, noise_threshold(len(found), 0.05)) for pair in found]
+        pairs += found
     return pairs
 
 
-def _standing_out(matrix: Array, stderr: Array | None, kind: Relation) -> list[Pair]:
-    rows, columns = np.triu_indices(len(matrix), 1)
-    values = matrix[rows, columns]
-    real = np.abs(values) > _NEGLIGIBLE * np.abs(matrix).max()
+def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None]]:
+    values, stderr = family.values, family.stderr
+    cells = family.share * np.abs(values)
+    real = cells > _NEGLIGIBLE * max(cells.max(initial=0), 0 if family.own is None else np.abs(family.own).max())
     if stderr is not None:
-        real &= above_noise(values, stderr[rows, columns])
-    strongest = [k for k in np.argsort(-np.abs(values), kind="stable") if real[k]]
-    return [
-        Pair(
-            parts=(rows[k], columns[k]),
-            kind=kind,
-            value=values[k],
-            stderr=None if stderr is None else stderr[rows[k], columns[k]],
-        )
-        for k in (strongest[:_UNTESTED_PAIRS] if stderr is None else strongest)
-    ]
+        real &= above_noise(values, stderr)
+    strongest = [k for k in np.argsort(-cells, kind="stable") if real[k]][: _UNTESTED_PAIRS if stderr is None else None]
+    return [(family.members[k].tolist(), values[k], None if stderr is None else stderr[k]) for k in strongest]
 
 
-def _orient(pair: Pair, directed: Array, stderr: Array, threshold: float) -> Pair:
+def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float) -> Pair:
     i, j = pair.parts
     lead = np.sign(pair.value) * (directed[i, j] - directed[j, i])
     if abs(lead) <= threshold * np.hypot(stderr[i, j], stderr[j, i]):

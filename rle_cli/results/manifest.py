@@ -1,5 +1,6 @@
 """manifest.jsonl: the latest outcome for each input, method and target in an output folder."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,46 +12,17 @@ from rle_cli.results.wording import strongest_parts
 
 MANIFEST_FILE = "manifest.jsonl"
 Entry = dict[str, Any]
-_KEYS = (
-    "input",
-    "status",
-    "method",
-    "requested_target",
-    "target",
-    "prediction",
-    "top_parts",
-    "warnings",
-    "folder",
-    "error",
-)
+
+
+def failed_entry(name: str, method: str | None, error: str | None) -> Entry:
+    entry = {"input": name, "status": "failed", "method": method, "requested_target": None, "target": None}
+    return entry | {"prediction": None, "top_parts": [], "warnings": [], "folder": None, "error": error}
 
 
 def done_entry(record: Record, folder: str) -> Entry:
-    top = [record.parts[part] for part in strongest_parts(record, 5)]
-    values = (
-        record.input,
-        "done",
-        record.method,
-        record.requested_target,
-        record.target.label,
-        record.prediction,
-        top,
-        record.warnings,
-        folder,
-        None,
-    )
-    return dict(zip(_KEYS, values, strict=True))
-
-
-def failed_entry(name: str, method: str | None, error: str) -> Entry:
-    return dict.fromkeys(_KEYS) | {
-        "input": name,
-        "status": "failed",
-        "method": method,
-        "top_parts": [],
-        "warnings": [],
-        "error": error,
-    }
+    entry = failed_entry(record.input, record.method, None) | {"status": "done", "folder": folder}
+    entry |= {"requested_target": record.requested_target, "target": record.target.label, "warnings": record.warnings}
+    return entry | {"prediction": record.prediction, "top_parts": [record.parts[k] for k in strongest_parts(record, 5)]}
 
 
 def append(store: Store, entry: Entry) -> None:
@@ -61,13 +33,16 @@ def append(store: Store, entry: Entry) -> None:
         file.write(b"\n" * torn + _line(entry))
 
 
-def compact(store: Store) -> None:
-    """Drop the lines that later ones replaced."""
-    path = store.root / MANIFEST_FILE
-    with storing(path), store.lock:
-        # Only if there are any: where locks do not reach other machines, a rewrite can lose their newest lines.
-        if path.exists() and len(data := b"".join(map(_line, read_manifest(path)))) < path.stat().st_size:
-            write_file(path, data)
+@contextlib.contextmanager
+def kept_store(root: Path) -> Iterator[Store]:
+    """A store whose manifest, at the end, loses the lines that later ones replaced."""
+    path = root / MANIFEST_FILE
+    with Store(root) as store:
+        yield store
+        with storing(path), store.lock:
+            # Only if there are any: where locks do not reach other machines, a rewrite can lose their newest lines.
+            if path.exists() and len(data := b"".join(map(_line, read_manifest(path)))) < path.stat().st_size:
+                write_file(path, data)
 
 
 def read_manifest(path: Path) -> list[Entry]:
@@ -92,7 +67,7 @@ def _entries(path: Path) -> Iterator[Entry]:
                 entry = json.loads(line)
             except ValueError:
                 continue
-            if isinstance(entry, dict) and entry.keys() >= set(_KEYS):
+            if isinstance(entry, dict) and entry.keys() >= failed_entry("", None, None).keys():
                 yield entry
 
 

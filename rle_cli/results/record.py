@@ -1,13 +1,16 @@
 """explanation.json. The published JSON Schema is made from these classes."""
 
 import json
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from rle_cli import __version__
+from rle_cli.core import Geometry
 from rle_cli.errors import InputError
-from rle_cli.settings import Modality, Scale, Scores
+from rle_cli.notices import Code, Notice
+from rle_cli.results.upgrade import with_later_keys
+from rle_cli.settings import ModalityName, Scale, Scores
 
 FORMAT = 1
 Matrix = list[list[float]]
@@ -34,6 +37,15 @@ class Pair(_Frozen):
     """Whether the two orders differ by more than noise."""
 
 
+class Interaction(_Frozen):
+    of: Literal["parts", "regions"]
+    members: list[int] = Field(min_length=2)
+    kind: Relation
+    value: float
+    """For a pair that counts together, the whole of f(both) − f(one) − f(other) + f(neither)."""
+    stderr: float | None
+
+
 class ModelUsed(_Frozen):
     name: str
     revision: str
@@ -52,12 +64,17 @@ class Environment(_Frozen):
 class Record(_Frozen):
     """One explanation of one input for one target."""
 
+    # A stored record may lack `geometry`, which is then worked out on reading.
+    model_config = ConfigDict(json_schema_extra=lambda schema: schema["required"].remove("geometry"))
+
     format: Literal[1] = 1
     input: str
     """The file's path, FILE:LINE, FILE#ROW, or the text itself."""
     input_sha256: str
-    modality: Modality
+    modality: ModalityName
     method: str
+    method_revision: int = 1
+    """Raised whenever the method's numbers change."""
     seed: int
     target: Target
     requested_target: str | None = None
@@ -70,6 +87,7 @@ class Record(_Frozen):
     output: float
     """The prediction on `scale`."""
     parts: list[str] = Field(min_length=1)
+    geometry: Geometry = Field(discriminator="kind")
     attributions: list[float]
     stderr: list[float] | None = None
     relation: Relation | None = None
@@ -85,8 +103,10 @@ class Record(_Frozen):
     together: Matrix | None = None
     """rle on text: the effect of both parts being present, wherever they stand."""
     together_stderr: Matrix | None = None
+    interactions: list[Interaction] = []
+    """Those above the noise, strongest first; for a method without errors, the strongest."""
     pairs: list[Pair] = []
-    """The pairs above the noise, strongest first; for a method without errors, the strongest."""
+    """The pairs of parts among them, kind by kind, with the values of their cells in the matrices."""
     groups: list[list[int]] = []
     """Communities of parts in the graph of `pairs`."""
     baseline: float | None = None
@@ -103,6 +123,8 @@ class Record(_Frozen):
     """False when the output did not move, or nothing in the fit stood above noise."""
     model_calls: int
     warnings: list[str] = []
+    warning_codes: list[str] = []
+    """One for each warning. Codes keep their meaning; the wording may change."""
     text: str | None = None
     """The text as the model saw it."""
     spans: list[tuple[int, int]] | None = None
@@ -115,6 +137,14 @@ class Record(_Frozen):
     fingerprint: str
     """A hash of the input, the model and the settings that decide the result."""
 
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice(cast(Code, code), text) for code, text in zip(self.warning_codes, self.warnings, strict=False)]
+
+    @property
+    def picture_names(self) -> list[str]:
+        return ["overlay", "relations"] if self.relations else ["overlay"]
+
     def pair_matrices(self) -> list[tuple[Relation, Matrix, Matrix | None]]:
         """Each kind of pair that the record holds, with its values and errors."""
         families = [
@@ -126,20 +156,17 @@ class Record(_Frozen):
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         n = len(self.parts)
-        matrices = [
-            self.relations,
-            self.relations_stderr,
-            self.relations_shrinkage,
-            self.directed,
-            self.directed_stderr,
-            self.together,
-            self.together_stderr,
-        ]
+        matrices = [self.relations, self.relations_stderr, self.relations_shrinkage]
+        matrices += [self.directed, self.directed_stderr, self.together, self.together_stderr]
         vectors: list[Any] = [self.attributions, self.stderr, self.spans, self.values, *matrices]
         vectors += [row for matrix in matrices for row in matrix or ()]
-        if any(vector is not None and len(vector) != n for vector in vectors):
+        if self.geometry.n != n or any(vector is not None and len(vector) != n for vector in vectors):
             raise ValueError(f"every list should have one entry for each of the {n} parts")
-        named = [*(pair.parts for pair in self.pairs), *self.groups]
+        named = [
+            *(pair.parts for pair in self.pairs),
+            *self.groups,
+            *(one.members for one in self.interactions if one.of == "parts"),
+        ]
         if any(not 0 <= part < n for parts in named for part in parts):
             raise ValueError("a pair or group names a part that does not exist")
         return self
@@ -159,9 +186,9 @@ def parse_record(data: bytes) -> Record:
             raise InputError(
                 f"has format {fields['format']}, and rle {__version__} reads up to format {FORMAT}; upgrade rle"
             )
-        return Record.model_validate(fields)
+        return Record.model_validate(with_later_keys(fields))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"is not an rle record ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from error
-    except (ValueError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise InputError(f"is damaged ({error})") from error

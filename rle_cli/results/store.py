@@ -60,6 +60,11 @@ def write_file(path: Path, data: bytes) -> None:
             staged.unlink(missing_ok=True)
 
 
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        write_file(folder / name, data)
+
+
 def _write_through(path: Path, data: bytes) -> None:
     with path.open("wb") as file:
         file.write(data)

@@ -1,5 +1,7 @@
 """How a record is put into words, alike in the terminal, the pictures and the report."""
 
+from rle_cli.methods.registry import METHODS
+from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import printable
 from rle_cli.results.record import Pair, Record
 
@@ -16,9 +18,7 @@ def pair_name(record: Record, pair: Pair, width: int = 24) -> str:
 
 
 def short_label(record: Record) -> str:
-    """ImageNet's labels list synonyms; the first is enough for a caption."""
-    label = record.target.label
-    label = label.partition(", ")[0] if record.modality == "image" else label
+    label = MODALITIES[record.modality].short_label(record.target.label)
     return f"class {label}" if label.isdecimal() else printable(label, 40)
 
 
@@ -38,13 +38,13 @@ def no_pairs_text(record: Record) -> str:
 
 
 def unit_text(record: Record) -> str:
-    if record.method == "random":
+    if record.method in METHODS and not METHODS[record.method].reads_model:
         return "random numbers"
-    return (
-        "effect on the model's output"
-        if record.scale == "raw"
-        else f"effect on the {record.scale} of {short_label(record)}"
-    )
+    return f"effect on {scale_text(record)}"
+
+
+def scale_text(record: Record) -> str:
+    return "the model's output" if record.scale == "raw" else f"the {record.scale} of {short_label(record)}"
 
 
 def signed(value: float) -> str:

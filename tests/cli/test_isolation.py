@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import CAT
 
+pytestmark = pytest.mark.slow
+
 # Records every address that Python looks up or connects to, and blocks it.
 WATCHED = """
 import atexit, json, sys

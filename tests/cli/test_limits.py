@@ -5,6 +5,8 @@ import pytest
 
 from tests.support import CAT, start_rle, toy
 
+pytestmark = pytest.mark.slow
+
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{k}: &a{k} [{', '.join([f'*a{k - 1}'] * 9)}]\n" for k in range(1, 30))
 
 

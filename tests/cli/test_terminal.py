@@ -3,7 +3,11 @@ import pty
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import toy
+
+pytestmark = pytest.mark.slow
 
 RUN = ("explain", "--text", "the film was not bad", "--permutations", "900")
 

@@ -1,12 +1,13 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
+from rle_cli.analysis import curves
 from rle_cli.cli.progress import RunProgress
-from rle_cli.evaluation import curves
-from rle_cli.inputs.patches import Regions
-from rle_cli.models.scores import target_scores
+from rle_cli.modalities.image.patches import Regions, superpixels
+from rle_cli.objectives.scales import target_scores
 from tests import toys
 from tests.support import bright_corner, sentences, toy
 
@@ -14,7 +15,7 @@ IMAGES = (*toy("corner"), "--image-size", 56, "--grid", 4, "--no-pair-checks", "
 
 
 def best_possible_irof(picture):
-    segments = curves.superpixels(picture)
+    segments = superpixels(picture)
     regions = Regions(picture, segments, np.full_like(picture, 128))
 
     def ask(layouts):
@@ -25,6 +26,7 @@ def best_possible_irof(picture):
     return curves.irof(curves.removal_curve(ask, -ask(np.where(np.eye(n), -1, np.arange(n)))))
 
 
+@pytest.mark.slow
 def test_on_a_model_that_reads_one_region_only_random_falls_short(rle):
     picture = bright_corner()
     Image.fromarray(picture).save("a.png")
@@ -54,6 +56,7 @@ def test_irof_does_not_depend_on_the_batch_or_other_inputs(rle):
     assert [row["irof"] for row in alone] == [row["irof"] for row in together[2:]]
 
 
+@pytest.mark.slow
 def test_stored_work_is_reused_and_an_evaluation_goes_on(rle, toy_calls):
     Path("t.txt").write_text(sentences(3))
     options = ("t.txt", "--lines", *toy("sentiment"), "--permutations", 300)

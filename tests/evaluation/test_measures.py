@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks import games
-from rle_cli.evaluation import curves
-from rle_cli.evaluation.comparison import Scores, summarise
-from rle_cli.evaluation.side_by_side import pair_prediction
+from rle_cli.analysis import curves
+from rle_cli.analysis.evaluation import Scores, summarise
+from rle_cli.analysis.side_by_side import pair_prediction
 
 
 def ask(layouts):
@@ -26,9 +26,11 @@ def test_true_pairs_predict_and_own_effects_in_disguise_do_not(shape):
     game, truth = games.own_effects(n, "slot", np.random.default_rng(0)), np.zeros((n, n))
     for pair, strength in (((0, 5), 2), ((7, 8), -1), ((2, 10), 1.5)):
         game, truth[pair] = games.with_pair(game, edges, pair, strength), strength
-    own = np.random.default_rng(1).normal(size=n)
     assert pair_prediction(game, truth + truth.T, edges, 0) > 0.9
-    assert abs(pair_prediction(game, own[:, None] + own, edges, 0) or 0) < 0.5
+    # A little noise gives every pair some measured effect, so that the cosine exists.
+    noisy = games.with_noise(game, 0.05, np.random.default_rng(2))
+    owns = np.random.default_rng(1).normal(size=(8, n))
+    assert abs(np.mean([pair_prediction(noisy, own[:, None] + own, edges, 0) for own in owns])) < 0.25
 
 
 def test_the_difference_is_paired_and_from_the_best_other():

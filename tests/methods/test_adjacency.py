@@ -2,17 +2,17 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from rle_cli.core import chain_edges, grid_edges
-from rle_cli.methods.adjacency import adjacency
-from rle_cli.methods.pair_effects import Instruments
-from rle_cli.methods.shuffles import distinct_rows, full_shuffles, graded_shuffles
+from rle_cli.core import Grid, Spans
+from rle_cli.methods.rle.adjacency import adjacency
+from rle_cli.methods.rle.pair_effects import Instruments
+from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, graded_shuffles
 
 
 @pytest.mark.parametrize(
     ("slots", "edges"),
     [
-        (nx.path_graph(9), chain_edges(9)),
-        (nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 5), ordering="sorted"), grid_edges(5)),
+        (nx.path_graph(9), Spans(n=9).edges),
+        (nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 5), ordering="sorted"), Grid(side=5).edges),
     ],
 )
 def test_adjacency_equals_networkx(slots, edges):
@@ -34,8 +34,8 @@ def test_graded_shuffles_redraw_each_slot_at_the_rate():
 
 @pytest.mark.parametrize("edges_at_once", [100, 100_000])
 def test_sparse_instruments_equal_their_dense_definition(monkeypatch, edges_at_once):
-    monkeypatch.setattr("rle_cli.methods.pair_effects._EDGES_AT_ONCE", edges_at_once)
-    rng, edges = np.random.default_rng(0), grid_edges(3)
+    monkeypatch.setattr("rle_cli.methods.rle.pair_effects._EDGES_AT_ONCE", edges_at_once)
+    rng, edges = np.random.default_rng(0), Grid(side=3).edges
     layouts, rates = graded_shuffles(9, 200, rng)
     chances = (1 - rates)[:, None, None] * np.eye(9) + rates[:, None, None] / 9
     centred = np.eye(9)[layouts] - chances

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 import torch
 from lime.lime_text import LimeTextExplainer
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 import rle_cli
+from benchmarks import games
 from rle_cli.core import Subject
-from rle_cli.methods import integrated_gradients, integrated_hessians
+from rle_cli.methods.gradients import integrated_gradients, integrated_hessians
 from tests import toys
 from tests.support import CAT, toy
 
@@ -24,12 +25,12 @@ def polynomial():
         return (2 * a * b + a**2 * c + 3 * c)[:, None]
 
     ends = torch.zeros(1, 3, dtype=torch.float64), torch.ones(1, 3, dtype=torch.float64)
-    return Subject("a b c", None, None, 1, 100, 0, 50, lambda: (function, *ends))
+    return Subject("a b c", None, None, lambda: (function, *ends), targets=1, budget=100, seed=0)
 
 
 def test_integrated_gradients_match_the_closed_form():
     # A monomial is shared among its variables in proportion to their powers.
-    (found,) = integrated_gradients.explain(polynomial())
+    (found,) = integrated_gradients.explain_text(polynomial())
     assert found.attributions == pytest.approx([1 + 2 / 3, 1, 1 / 3 + 3], abs=1e-6)
 
 
@@ -37,9 +38,10 @@ def test_integrated_hessians_match_the_closed_form():
     # And among their pairs in proportion to the product of the powers.
     expected = [[1 / 2 + 4 / 9, 1 / 2, 2 / 9], [1 / 2, 1 / 2, 0], [2 / 9, 0, 1 / 9 + 3]]
     (found,) = integrated_hessians.explain(polynomial())
-    assert found.relations == pytest.approx(np.array(expected), abs=2e-3)
+    assert games.matrix(found) == pytest.approx(np.array(expected), abs=2e-3)
 
 
+@pytest.mark.slow
 def test_on_distilbert_hessian_rows_sum_to_the_gradients_and_both_are_complete():
     gradients, hessians = (
         rle_cli.explain("not bad", method=method, steps=steps) for method, steps in (("ig", 200), ("ih", 50))
@@ -51,10 +53,24 @@ def test_on_distilbert_hessian_rows_sum_to_the_gradients_and_both_are_complete()
 
 
 def test_integrated_gradients_on_a_picture_are_complete():
-    found = rle_cli.explain(CAT, "resnet18", method="ig", image_size=64, steps=150, precision="bfloat16")
+    torch.manual_seed(0)
+    layers = torch.nn.Conv2d(3, 8, 5), torch.nn.Tanh(), torch.nn.AdaptiveAvgPool2d(2), torch.nn.Flatten()
+    smooth = torch.nn.Sequential(*layers, torch.nn.Linear(32, 3))
+    found = rle_cli.explain(CAT, smooth, method="ig", image_size=64, scores="logits")
+    black = np.zeros((64, 64, 3), np.uint8)
+    at_black = rle_cli.explain(
+        black, smooth, method="random", image_size=64, scores="logits", target=found.target.index
+    )
+    assert found.heatmap.sum() == pytest.approx(found.output - found.baseline, rel=1e-3)
+    assert expit(found.baseline) == pytest.approx(at_black.prediction, abs=2e-3)
+
+
+@pytest.mark.slow
+def test_a_relu_networks_integration_error_is_recorded_and_warned_of():
+    found = rle_cli.explain(CAT, "resnet18", method="ig", image_size=64, steps=8, precision="bfloat16")
     assert (found.environment.engine, found.environment.precision) == ("torch", "float32")
-    assert abs(found.completeness_gap) < 0.15 * abs(found.output - found.baseline)
-    assert found.heatmap.sum() == pytest.approx(sum(found.attributions), abs=1e-3)
+    assert found.completeness_gap == pytest.approx(found.baseline + found.heatmap.sum() - found.output, abs=1e-3)
+    assert found.warning_codes == ["integration-gap"]
 
 
 def test_lime_gives_the_packages_own_weights():

@@ -65,6 +65,7 @@ def test_symmetry(seed, budget):
     assert abs(found.attributions[0] - found.attributions[1]) <= 3 * sum(found.stderr[:2]) + 1e-12
 
 
+@pytest.mark.slow
 def test_exact_values_and_interactions_agree_with_shap():
     table, target = load_diabetes(return_X_y=True, as_frame=True)
     table = table.iloc[:, :7]

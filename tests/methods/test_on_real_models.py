@@ -5,6 +5,8 @@ import rle_cli
 from benchmarks.calibration import spread_over_error
 from tests.support import CAT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_papers_figure_5(seed):

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rle_cli
-from rle_cli.core import patch_map, region_means
-from rle_cli.inputs.patches import Regions
-from rle_cli.methods.cell_effects import CellRegression
-from rle_cli.methods.cells import Cells
-from rle_cli.methods.pixel_map import calls_for_map
+from rle_cli.core import Grid, region_means
+from rle_cli.methods.rle.cell_effects import CellRegression
+from rle_cli.methods.rle.cells import Cells
+from rle_cli.methods.rle.pixel_map import calls_for_map
+from rle_cli.modalities.image.patches import Regions
 from tests.support import bright_corner, encoded, noise, toy
 
 SIDE = 84
@@ -42,13 +42,13 @@ def test_the_map_follows_a_shape_that_the_grid_cannot(seed):
     assert overlap(refined.heatmap, DISC) > 0.9
     assert overlap(plain.heatmap, DISC) < 0.8
     assert np.array(refined.relations).shape == (49, 49)
-    assert np.allclose(plain.heatmap, np.array(plain.attributions)[patch_map(SIDE, SIDE, 7)])
+    assert np.allclose(plain.heatmap, np.array(plain.attributions)[Grid(side=7).patch_map(DISC.shape)])
 
 
 def test_the_map_has_the_attributions_unit_and_sign():
     found = explain(lambda pictures: red_in_disc(pictures) - pictures[:, BAR, 2].mean(axis=1) / 40)
     assert found.heatmap[DISC].mean() > 0 > found.heatmap[BAR].mean()
-    by_patch = region_means(found.heatmap, patch_map(SIDE, SIDE, 7))
+    by_patch = region_means(found.heatmap, Grid(side=7).patch_map(DISC.shape))
     assert by_patch.sum() == pytest.approx(sum(found.attributions), rel=1e-4)
     assert 0.5 < np.polyfit(found.attributions, by_patch, 1)[0] < 1.5
 
@@ -115,7 +115,7 @@ def test_cell_effects_are_recovered_whatever_the_fills_add():
 
 def test_a_region_is_filled_from_the_reference_that_the_layout_names():
     picture, first, second = (noise(6, 6, seed) for seed in range(3))
-    slots = patch_map(6, 6, 2)
+    slots = Grid(side=2).patch_map((6, 6))
     regions = Regions(picture, slots, first, second)
     layouts = np.array([[0, -1, -2, 3], [0, -2, -2, 3]], dtype=np.int16)
     expected = np.choose(slots[..., None], [picture, first, second, picture])

@@ -6,9 +6,8 @@ import rle_cli
 from benchmarks import games
 from benchmarks.calibration import spread_over_error
 from benchmarks.planted_pairs import ranks_first, shows_a_pair
-from rle_cli.methods import paper, rle
+from rle_cli.methods.rle import paper, shuffled
 from rle_cli.results.graph import find_groups, find_pairs
-from rle_cli.stats import upper_triangle
 from tests import toys
 from tests.support import bright_corner
 
@@ -16,11 +15,13 @@ TEXT = "the film was not bad and the cast good"
 
 
 @pytest.mark.parametrize("shape", ["text", "image"])
+@pytest.mark.slow
 def test_a_planted_pair_ranks_first(shape):
-    assert all(ranks_first(rle, shape, 0.5 * (seed % 2), seed) for seed in range(12))
+    assert all(ranks_first(shuffled, shape, 0.5 * (seed % 2), seed) for seed in range(12))
 
 
 @pytest.mark.parametrize("shape", ["text", "image"])
+@pytest.mark.slow
 def test_models_without_pairs_show_none(shape):
     alarms = [
         shows_a_pair(shape, sigmoid, noise, seed)
@@ -31,29 +32,30 @@ def test_models_without_pairs_show_none(shape):
     assert sum(alarms) <= 1
 
 
+@pytest.mark.slow
 def test_words_weighed_by_their_slots_and_saturated_are_fitted_without_pairs():
     for seed in range(4):
         rng = np.random.default_rng(seed)
         game = games.through_sigmoid(games.own_effects(12, "slot", rng), 12, rng)
-        (found,) = rle.explain(games.question(game, "text", 2000, seed))
+        (found,) = shuffled.explain(games.question(game, "text", 2000, seed))
         assert found.fidelity > 0.999
-        assert not find_pairs(found, "adjacent")
+        assert not find_pairs(found.interactions)
 
 
 def test_a_word_weighed_by_its_slot_gets_its_effect_there():
     rng = np.random.default_rng(0)
     strengths, by_slot = rng.normal(size=12), rng.uniform(0, 2, size=12)
-    (found,) = rle.explain(games.question(lambda layouts: strengths[layouts] @ by_slot, "text", 2000))
+    (found,) = shuffled.explain(games.question(lambda layouts: strengths[layouts] @ by_slot, "text", 2000))
     assert found.attributions == pytest.approx((strengths - strengths.mean()) * by_slot, abs=0.02)
 
 
 def test_own_effects_and_a_pair_are_recovered_apart():
     weights = np.random.default_rng(0).normal(size=12)
     game = games.with_pair(lambda layouts: weights[layouts].sum(axis=1), games.shape_of("text")[1], (3, 4), 2)
-    (found,) = rle.explain(games.question(game, "text", 2000))
+    (found,) = shuffled.explain(games.question(game, "text", 2000))
     expected = np.diag(weights - weights.mean())
     expected[3, 4] = expected[4, 3] = 2
-    assert found.relations == pytest.approx(expected, abs=0.02)
+    assert games.matrix(found) == pytest.approx(expected, abs=0.02)
     assert found.attributions == pytest.approx(np.diag(expected) + np.isin(range(12), (3, 4)), abs=0.02)
     assert found.fidelity > 0.999
 
@@ -63,9 +65,10 @@ def test_direction_and_presence_are_told_from_adjacency():
         ordered = ((layouts[:, :-1] == 7) & (layouts[:, 1:] == 2)).any(axis=1)
         return 3.0 * ordered - 2 * ((layouts == 0).any(axis=1) & (layouts == 9).any(axis=1))
 
-    (found,) = rle.explain(games.question(games.with_noise(game, 0.1, np.random.default_rng(0)), "text", 2000))
-    assert [found.directed[7, 2], found.directed[2, 7], found.together[0, 9]] == pytest.approx([3, 0, -2], abs=0.3)
-    assert [(pair.parts, pair.kind, pair.directed) for pair in find_pairs(found, "adjacent")] == [
+    (found,) = shuffled.explain(games.question(games.with_noise(game, 0.1, np.random.default_rng(0)), "text", 2000))
+    directed, together = games.matrix(found, 1), games.matrix(found, 2)
+    assert [directed[7, 2], directed[2, 7], together[0, 9]] == pytest.approx([3, 0, -2], abs=0.3)
+    assert [(pair.parts, pair.kind, pair.directed) for pair in find_pairs(found.interactions)] == [
         ((7, 2), "adjacent", True),
         ((0, 9), "together", False),
     ]
@@ -106,22 +109,17 @@ def test_linked_pairs_form_groups():
     game = games.own_effects(49, "count", rng)
     for pair, strength in (((0, 1), 2), ((1, 8), -2), ((40, 41), 2)):
         game = games.with_pair(game, edges, pair, strength)
-    (found,) = rle.explain(games.question(game, "image", 1000))
-    assert find_groups(find_pairs(found, "adjacent")) == [[0, 1, 8], [40, 41]]
+    (found,) = shuffled.explain(games.question(game, "image", 1000))
+    assert find_groups(find_pairs(found.interactions)) == [[0, 1, 8], [40, 41]]
 
 
 def test_errors_match_the_spread_across_seeds():
     rng = np.random.default_rng(0)
     game = games.with_noise(games.own_effects(49, "slot", rng), 1, rng)
-    runs = [rle.explain(games.question(game, "image", 600, seed))[0] for seed in range(8)]
+    runs = [shuffled.explain(games.question(game, "image", 600, seed))[0] for seed in range(8)]
     assert 0.7 < spread_over_error([run.attributions for run in runs], [run.stderr for run in runs]) < 1.4
-    assert (
-        0.7
-        < spread_over_error(
-            *([upper_triangle(getattr(run, name)) for run in runs] for name in ("relations", "relations_stderr"))
-        )
-        < 1.4
-    )
+    pairs = [run.interactions[0] for run in runs]
+    assert 0.7 < spread_over_error([family.values for family in pairs], [family.stderr for family in pairs]) < 1.4
 
 
 @pytest.mark.parametrize("method", ["rle", "rle-paper"])
@@ -168,8 +166,8 @@ def test_the_paper_matrix_is_mirrored_and_its_attributions_are_row_means():
     (found,) = paper.explain(games.question(game, "text", 1000))
     expected = np.zeros((12, 12))
     expected[2, 9] = expected[9, 2] = -1.5
-    assert found.relations == pytest.approx(expected, abs=0.03)
-    assert (found.attributions == found.relations.mean(axis=1)).all()
+    assert games.matrix(found) == pytest.approx(expected, abs=0.03)
+    assert (found.attributions == games.matrix(found).mean(axis=1)).all()
 
 
 def test_the_number_of_threads_changes_no_digit():

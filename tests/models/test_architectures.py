@@ -16,6 +16,8 @@ import rle_cli
 from rle_cli.errors import UsageError
 from tests.support import CAT
 
+pytestmark = pytest.mark.slow
+
 PHOTO = Image.open(CAT)
 BARELY = {"method": "random", "engine": "torch"}
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}

@@ -22,6 +22,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 import rle_cli
 
+pytestmark = pytest.mark.slow
+
 CATEGORIES = {
     "codes": ["04109", "01067", "7"],
     "spaced": [" Private", " Self-emp", " ?"],

@@ -15,6 +15,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils import all_estimators, get_tags
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.uniform(0, 3, (60, 3)), columns=["a", "b", "c d"])
 SIGNAL = TABLE["a"] - TABLE["b"] + RNG.normal(0, 0.7, 60)

@@ -11,15 +11,17 @@ from PIL import Image
 from safetensors.torch import save_file
 
 import rle_cli
-from rle_cli.core import ignore_progress
+from rle_cli.core import Grid, ignore_progress
 from rle_cli.errors import UsageError
-from rle_cli.inputs.patches import Patches
-from rle_cli.methods.shuffles import full_shuffles
-from rle_cli.models import openvino_engine
-from rle_cli.models.crop import Crop
+from rle_cli.methods.rle.shuffles import full_shuffles
+from rle_cli.modalities.image.crop import Crop
+from rle_cli.modalities.image.patches import Patches
+from rle_cli.models.engines import openvino_engine
 from rle_cli.models.loading import load_model
 from rle_cli.settings import make_settings
 from tests.support import CAT, noise
+
+pytestmark = pytest.mark.slow
 
 PHOTO = Image.open(CAT)
 BARELY = {"method": "random"}  # one model call, which is all that a prediction takes
@@ -132,7 +134,7 @@ def shuffled_outputs(**options):
     model = load_model(make_settings({"model": "resnet18", "image_size": 96, **options}), "image")
     picture = model.prepare(PHOTO)
     return model.predict(
-        Patches(picture, 7, picture).build(full_shuffles(49, 9, np.random.default_rng(0))), ignore_progress
+        Patches(picture, Grid(side=7), picture).build(full_shuffles(49, 9, np.random.default_rng(0))), ignore_progress
     ), model
 
 

@@ -14,6 +14,8 @@ from rle_cli.models.loading import load_model
 from rle_cli.settings import make_settings
 from tests.support import DISTILBERT
 
+pytestmark = pytest.mark.slow
+
 TEXT = "It wasn’t dull, honestly!"
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "initializer_range": 0.5}
 
@@ -153,7 +155,7 @@ def test_a_busy_hub_is_not_called_a_missing_model(monkeypatch, status):
     def busy(*names, **options):
         raise HfHubHTTPError("busy", response=Mock(status_code=status, headers={}))
 
-    monkeypatch.setattr("rle_cli.models.huggingface.hf_hub_download", busy)
+    monkeypatch.setattr("rle_cli.models.sources.huggingface.classifiers.hf_hub_download", busy)
     with pytest.raises(UsageError, match=f"busy or down \\(HTTP {status}"):
         rle_cli.explain(TEXT, "some/model")
 

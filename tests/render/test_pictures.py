@@ -1,6 +1,7 @@
 import csv
 import io
 from pathlib import Path
+from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 import rle_cli
+from rle_cli.render import image
 from tests import toys
 from tests.support import bright_corner, toy
 
@@ -27,9 +29,31 @@ def test_words_for_the_class_are_red_and_words_against_it_blue():
 
 def test_the_overlay_marks_the_patch_that_mattered():
     found = rle_cli.explain(bright_corner(), toys.corner, method="ime", grid=2, image_size=56)
-    rows, columns = np.nonzero(colours(found._repr_png_())[0])
-    # The tinted picture is 448 pixels wide, with its top left corner at (560, 160).
-    assert pytest.approx(np.array([[560, 784], [160, 384]]), abs=6) == np.percentile([columns, rows], [1, 99], axis=1).T
+    plain, mapped = (axes.images[0].get_array() for axes in image.overlay(found._result).axes[:2])
+    assert np.array_equal(plain, bright_corner())
+    assert np.array_equal(mapped[..., 0].astype(int) - mapped[..., 2] > 40, bright_corner()[..., 0] > 200)
+    assert colours(found._repr_png_())[0].sum() > 200**2
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("svg", b"<?xml"), ("pdf", b"%PDF")])
+@pytest.mark.slow
+def test_every_picture_comes_in_each_format_and_the_same_every_time(rle, suffix, start):
+    Image.fromarray(bright_corner()).save("a.png")
+    Path("rows.csv").write_text("a,b\n1,2\n3,5\n")
+    options = ("--permutations", 100, "--picture-format", suffix)
+    rle("explain", "a.png", *toy("corner"), "--image-size", 56, "--grid", 2, *options)
+    rle("explain", "rows.csv", *toy("linear"), *options)
+    rle("evaluate", "--text", HOSTILE + " --> ]]>", *toy("sentiment"), "--methods", "rle", "--no-pair-checks", *options)
+    drawn = {path: path.read_bytes() for path in Path("rle-out").rglob(f"*.{suffix}")}
+    assert len(drawn) == 2 * 4 + 3  # four results, the table's summary, the curves and the sheet
+    assert all(data.startswith(start) for data in drawn.values())
+    assert [path.name for path in Path("rle-out").rglob("*.png")] == ["input.png"]
+    if suffix == "svg":
+        assert not any("script" in node.tag for data in drawn.values() for node in ElementTree.fromstring(data).iter())
+    for path in Path("rle-out").glob(f"*/overlay.{suffix}"):
+        path.unlink()
+    assert rle("redraw", "rle-out", "--picture-format", suffix).status == 0
+    assert {path: path.read_bytes() for path in drawn} == drawn
 
 
 def test_noise_is_not_stretched_to_colour():

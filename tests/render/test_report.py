@@ -9,7 +9,10 @@ from playwright.sync_api import sync_playwright
 from tests.support import FIXTURES, QUICK, toy
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium on the PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium on the PATH"),
+]
 MARKUP = "</script><img src=x onerror=alert(1)> good"
 
 
@@ -50,7 +53,7 @@ def names(page):
 
 def test_the_gallery_searches_filters_and_sorts(rle, opened):
     Path("t.txt").write_text(f"a great film\nnot bad at all\nso dull and bad\ngreat fun\n{MARKUP}\n")
-    rle("explain", "t.txt", "gone.txt", "--lines", *toy("sentiment"), *QUICK)
+    rle("explain", "t.txt", "gone.txt", "--lines", *toy("sentiment"), "--scores", "logits", *QUICK)
     rle("explain", "t.txt", "--lines", "--rows", 4, *toy("constant"), *QUICK)
     page = opened("rle-out")
     assert names(page) == ["gone.txt", *(f"t.txt:{line}" for line in range(1, 6))]

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ TEXT = "the film was good and the end dull"
 
 
 @pytest.mark.parametrize("method", ["rle", "ime"])
+@pytest.mark.slow
 def test_a_new_seed_alone_is_no_change_and_a_shortcut_is(method):
     by_seed, by_shortcut = np.array([alarms(method, trial, inputs=2) for trial in range(6)]).T
     assert not by_seed.any()
@@ -58,3 +60,21 @@ def test_moved_inputs_match_and_superseded_results_are_left_out(rle):
 def test_an_empty_folder_is_an_error_not_a_pass(rle):
     Path("old").mkdir()
     assert rle("diff", "old", "old").status == rle("diff", "gone", "old").status == 2
+
+
+def test_two_revisions_of_a_method_are_compared_by_prediction_only(rle):
+    record = rle(
+        "explain", "--text", "it was not bad", *toy("sentiment"), "--out", "old", "--no-pictures", "--json"
+    ).record
+    path = Path("new", Path(record.pop("dir")).name, "explanation.json")
+    path.parent.mkdir(parents=True)
+    moved = record | {"attributions": [-value for value in record["attributions"]]}
+
+    def diff(changes):
+        path.write_text(json.dumps(moved | changes))
+        return rle("diff", "old", "new")
+
+    assert diff({}).status == 1
+    revised = diff({"method_revision": 99})
+    assert (revised.status, "prediction only (another revision of the method" in revised.out) == (0, True)
+    assert "prediction: positive" in diff({"method_revision": 99, "prediction": 0.1}).out

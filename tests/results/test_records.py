@@ -28,10 +28,18 @@ def test_format_1_opens_whole(folder):
     stored = json.loads((folder / "explanation.json").read_text())
     jsonschema.validate(stored, SCHEMA)
     loaded = rle_cli.load(folder)
+    assert (loaded.method_revision, loaded.geometry.n, len(loaded.notices)) == (
+        1,
+        len(loaded.parts),
+        len(loaded.warnings),
+    )
+    whole = 2 if loaded.method == "ime" else 1
+    assert sorted(one.value for one in loaded.interactions) == sorted(whole * pair.value for pair in loaded.pairs)
     assert {key: value for key, value in loaded.model_dump(mode="json").items() if key in stored} == stored
     assert loaded._repr_png_().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_format_1_is_reported_diffed_and_redrawn(rle):
     assert {rle_cli.load(folder).modality for folder in STORED} == {"image", "text", "tabular"}
     shutil.copytree(FIXTURES / "format-1", "copy")
@@ -54,6 +62,33 @@ def test_format_1_samples_are_refitted_to_their_map(rle):
     assert rle_cli.load(Path("again", stored.name)).heatmap == pytest.approx(heatmap, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    "folder", [path for path in STORED if (path / "samples.npz").exists()], ids=lambda path: path.name
+)
+def test_format_1_samples_are_refitted_to_their_numbers(rle, folder):
+    shutil.copytree(folder, Path("copy", folder.name))
+    assert rle("refit", "copy", "--out", "again").status == 0
+    stored, again = rle_cli.load(folder), rle_cli.load(Path("again", folder.name))
+    assert (again.prediction, again.parts, again.signal) == (stored.prediction, stored.parts, stored.signal)
+    # The text fixture's own fit is rough; its samples hold the toy's exact values.
+    is_rough = (stored.method, stored.modality) == ("rle", "text")
+    assert again.attributions == pytest.approx([0.5, 0.5, 2.5, 0.5] if is_rough else stored.attributions, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["rle", "ime"])
+def test_a_together_value_is_the_whole_effect_in_every_method(method):
+    def both(texts):
+        return [3.0 * ("good" in text and "not" in text) for text in texts]
+
+    (found,) = rle_cli.explain("good it was not bad at all", both, method=method).interactions
+    assert (found.of, found.members, found.kind, found.value) == (
+        "parts",
+        [0, 3],
+        "together",
+        pytest.approx(3, abs=0.05),
+    )
+
+
 def test_a_newer_format_is_refused_by_name(rle):
     shutil.copytree(STORED[0], "runs/new")
     Path("runs/new/explanation.json").write_text('{"format": 2}')
@@ -74,6 +109,7 @@ def test_any_record_is_read_as_it_was_written(parts, name):
         for key, value in json.loads((STORED[0] / "explanation.json").read_text()).items()
         if not isinstance(value, list)
     }
+    fields["geometry"] = {"kind": "spans", "n": len(names)}
     record = Record(
         **fields | {"input": name, "parts": names, "attributions": values, "relations": [values] * len(values)}
     )

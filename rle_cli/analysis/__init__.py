@@ -1,0 +1,1 @@
+"""Questions about finished results: how faithful they are, what changed, and what recurs."""

@@ -1,0 +1,23 @@
+"""The vocabulary that modalities, models and methods share.
+
+An input is cut into n *parts* that sit in n *slots*. A *layout* is a row of n integers that says
+which part fills each slot; -1 - k stands for "filled from reference k".
+"""
+
+from rle_cli.core.arrays import (
+    LAYOUT_TYPE,
+    Advance,
+    Array,
+    digest,
+    ignore_progress,
+    region_means,
+    region_sums,
+    untouched_layout,
+)
+from rle_cli.core.estimate import Estimate
+from rle_cli.core.example import Content, Example, Item, failed_item, path_name, sha256
+from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered
+from rle_cli.core.interactions import Interactions, Kind, cell_share
+from rle_cli.core.parts import Parts
+from rle_cli.core.question import Ask, Canvas, GradientPath, Question, Subject
+from rle_cli.core.schema import Column, Schema, Unplaced

@@ -1,0 +1,65 @@
+"""How the parts of an input lie. The record stores it."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from rle_cli.core.arrays import Array
+
+
+class Unordered(BaseModel, frozen=True):
+    """Parts with no neighbours: a row's columns, or a picture's segments."""
+
+    kind: Literal["columns", "segments"]
+    n: int
+    ordered: ClassVar[bool] = False
+
+    @property
+    def edges(self) -> Array:
+        return np.empty((0, 2), dtype=int)
+
+
+class Spans(BaseModel, frozen=True):
+    """Stretches of a text, one after another."""
+
+    kind: Literal["spans"] = "spans"
+    n: int
+    ordered: ClassVar[bool] = True  # "a b" differs from "b a"
+
+    @property
+    def edges(self) -> Array:
+        """(n - 1, 2) neighbouring slots."""
+        return np.column_stack([np.arange(self.n - 1), np.arange(1, self.n)])
+
+
+class Grid(BaseModel, frozen=True):
+    """side × side patches, numbered row by row."""
+
+    kind: Literal["grid"] = "grid"
+    side: int
+    ordered: ClassVar[bool] = False
+
+    @property
+    def n(self) -> int:
+        return self.side**2
+
+    @property
+    def edges(self) -> Array:
+        """(e, 2) slots that share a side."""
+        slots = np.arange(self.n).reshape(self.side, self.side)
+        across = np.column_stack([slots[:, :-1].ravel(), slots[:, 1:].ravel()])
+        down = np.column_stack([slots[:-1].ravel(), slots[1:].ravel()])
+        return np.vstack([across, down])
+
+    def bounds(self, length: int) -> Array:
+        """The side + 1 pixel positions at which a picture's edge is cut."""
+        return np.arange(self.side + 1) * length // self.side
+
+    def patch_map(self, shape: tuple[int, ...]) -> Array:
+        """(height, width): the patch that each pixel belongs to."""
+        rows, columns = (np.repeat(np.arange(self.side), np.diff(self.bounds(length))) for length in shape[:2])
+        return rows[:, None] * self.side + columns
+
+
+Geometry = Grid | Spans | Unordered

@@ -1,0 +1,48 @@
+"""An input cut up, which can turn layouts into a model's inputs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic
+
+import numpy as np
+
+from rle_cli.core.arrays import Array
+from rle_cli.core.example import Content
+from rle_cli.core.geometry import Geometry
+from rle_cli.core.question import Canvas
+from rle_cli.notices import Notice
+
+
+class Parts(ABC, Generic[Content]):
+    original: Content  # the input as the model sees it
+    names: list[str]
+    places: Array  # where each part lies in it
+    geometry: Geometry
+    references = 1  # how many references a layout may name
+    notices: tuple[Notice, ...] = ()
+    # Layouts sent at once: enough to fill a GPU, few enough that their outputs stay small.
+    chunk = 2048
+
+    @abstractmethod
+    def build(self, layouts: Array) -> Any:
+        """The model's inputs for (m, n) layouts."""
+
+    @abstractmethod
+    def keys(self, layouts: Array) -> Sequence[Hashable]:
+        """One key a layout, equal where the model's inputs are equal."""
+
+    def content_keys(self, contents: Sequence[Content]) -> Sequence[Hashable]:
+        """The same for finished inputs, which other packages' methods make themselves."""
+        return []
+
+    def record_fields(self) -> dict[str, Any]:
+        """What the record keeps of the input."""
+        return {}
+
+    def canvas(self, ask: Callable[[Array, "Parts"], Array]) -> Canvas | None:
+        """For an input that a method may also cut in its own way."""
+        return None
+
+    def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
+        """Layouts that cost the model what a method's would."""
+        return rng.integers(len(self.names), size=(count, len(self.names)))

@@ -1,1 +1,0 @@
-"""Measures of how faithful an explanation is."""

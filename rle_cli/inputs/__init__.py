@@ -1,1 +1,0 @@
-"""Finding and decoding inputs, and cutting them into parts."""

@@ -1,0 +1,102 @@
+"""Pictures, cut into a grid of patches."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from rle_cli import limits
+from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Parts, Schema, path_name, region_means, sha256
+from rle_cli.errors import InputError
+from rle_cli.modalities.base import MODALITIES, Feed, Modality, Viewer
+from rle_cli.modalities.image.crop import Crop
+from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
+from rle_cli.notices import Notice
+from rle_cli.settings import Settings
+from rle_cli.textfiles import read_bytes
+
+_SUFFIXES = (
+    ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif",
+    ".ppm", ".pgm",
+)  # fmt: skip
+
+
+class _PictureFeed(Feed):
+    def prepare(self, content: Image.Image) -> Array:
+        return Crop(**self.preprocessing["crop"])(content)
+
+    def call(self, function: Callable[[Any], Any], batch: Any) -> Any:
+        return function(np.array(batch))
+
+
+class Pictures(Modality[bytes | Image.Image]):
+    name = "image"
+    default_model = "resnet50"
+    fills = ("mean", "blur", "black", "white")
+    options = ("grid", "refine", "crop", "image_size", "mean", "std")
+    trial_calls = 6
+    cuts_ahead = has_picture = True
+
+    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+        return path.suffix.lower() in _SUFFIXES
+
+    def byte_limit(self, path: Path) -> int:
+        return limits.IMAGE_FILE_BYTES
+
+    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
+        return lambda path: [Item(path_name(path), functools.partial(self._read, path))]
+
+    def _read(self, path: Path) -> Example[bytes]:
+        data = read_bytes(path, limits.IMAGE_FILE_BYTES)
+        return Example(path_name(path), self.name, sha256(data), data)
+
+    def holds(self, given: object) -> bool:
+        return isinstance(given, np.ndarray | Image.Image)
+
+    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+        if isinstance(given, np.ndarray) and (given.dtype != np.uint8 or given.ndim not in (2, 3)):
+            raise InputError(
+                "an array should be a uint8 picture of shape (H, W) or (H, W, 3); pass a table row as a DataFrame"
+            )
+        upright = ImageOps.exif_transpose(Image.fromarray(given) if isinstance(given, np.ndarray) else given)
+        checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
+        return [Item("image", lambda: Example("image", self.name, checksum, upright, is_path=False))]
+
+    def cut(self, content: bytes | Image.Image, model: Viewer, settings: Settings) -> Patches:
+        from rle_cli.modalities.image.decoding import as_rgb, decode_image
+
+        notices: list[Notice] = []
+        image, notices = decode_image(content) if isinstance(content, bytes) else (as_rgb(content, notices), notices)
+        picture = model.prepare(image)
+        reference = reference_picture(picture, settings.reference or self.fills[0], model.mean_colour)
+        patches = Patches(picture, Grid(side=settings.grid), reference)
+        patches.notices = tuple(notices)
+        return patches
+
+    def feed(self, settings: Settings, schema: Schema) -> Feed:
+        size = [settings.image_size or 224] * 2
+        return _PictureFeed(16, crop={"size": size, "resize": size})
+
+    def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Array) -> Array:
+        assert isinstance(geometry, Grid)
+        by_patch = estimate.attributions[geometry.patch_map(picture.shape)]
+        return (by_patch if estimate.heatmap is None else estimate.heatmap).astype(np.float32)
+
+    def for_scoring(
+        self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer
+    ) -> tuple[Array, Parts, Parts]:
+        picture, segments = parts.original, superpixels(parts.original)
+        flat, blurred = (reference_picture(picture, fill, model.mean_colour) for fill in ("mean", "blur"))
+        return region_means(heatmap, segments), Regions(picture, segments, flat), Regions(picture, segments, blurred)
+
+    def shared_name(self, part: str) -> None:
+        """A patch's name means nothing in another picture."""
+
+    def short_label(self, label: str) -> str:
+        return label.partition(", ")[0]  # ImageNet's labels list synonyms
+
+
+IMAGE = MODALITIES.add(Pictures.name, Pictures())

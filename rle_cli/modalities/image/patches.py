@@ -1,0 +1,81 @@
+"""A picture cut into regions: a grid of patches that can move, or segments that can be filled."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from rle_cli.core import Array, Ask, Canvas, Grid, Parts, Unordered, digest
+from rle_cli.errors import UsageError
+from rle_cli.modalities.image.mosaic import Mosaic
+
+
+def reference_picture(picture: Array, fill: str, mean_colour: Sequence[int]) -> Array:
+    if fill == "blur":
+        radius = max(picture.shape[:2]) / 20
+        return np.asarray(Image.fromarray(picture).filter(ImageFilter.GaussianBlur(radius)))
+    colour = {"mean": mean_colour, "black": 0, "white": 255}[fill]
+    return np.full_like(picture, colour)
+
+
+def superpixels(picture: Array) -> Array:
+    """The segments of an evaluation, which no method may use."""
+    from skimage.segmentation import slic
+
+    return slic(picture, n_segments=100, compactness=10, start_label=0)
+
+
+class Regions(Parts[Array]):
+    """Regions of any shape, each either in its place or filled from a reference picture."""
+
+    def __init__(self, picture: Array, slots: Array, *references: Array) -> None:
+        self.original, self.places, self.references = picture, slots, len(references)
+        self.names = [str(slot) for slot in range(slots.max() + 1)]
+        self.geometry = Unordered(kind="segments", n=len(self.names))
+        # Where the grid does not divide the side, a patch can land in a slot one pixel larger
+        # than itself and brings that pixel along; the margin supplies it at the picture's edge.
+        planes = np.pad(np.stack([picture, *references]), ((0, 0), (0, 1), (0, 1), (0, 0)), "edge")
+        self._pixels = planes.reshape(-1, 3)
+        self._plane = len(self._pixels) // len(planes)
+        self._index = np.arange(self._plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
+        self._origins: Array = np.zeros(len(self.names), dtype=np.int32)
+        self._first_alike: Array = np.arange(len(self.names), dtype=np.int16)
+
+    def build(self, layouts: Array) -> Mosaic:
+        shifts = np.where(
+            layouts < 0, -self._plane * layouts.astype(np.int32), self._origins[layouts.clip(0)] - self._origins
+        )
+        return Mosaic(self._pixels, self._index, self.places, shifts)
+
+    def keys(self, layouts: Array) -> Sequence[Hashable]:
+        return [row.tobytes() for row in np.where(layouts < 0, layouts, self._first_alike[layouts.clip(0)])]
+
+
+class Patches(Regions):
+    """A grid of patches, which can also move."""
+
+    geometry: Grid
+
+    def __init__(self, picture: Array, grid: Grid, reference: Array) -> None:
+        (height, width), side = picture.shape[:2], grid.side
+        if side > min(height, width):
+            raise UsageError(f"--grid {side} is finer than the model's {width}×{height} picture")
+        tops, lefts = grid.bounds(height), grid.bounds(width)
+        super().__init__(picture, grid.patch_map(picture.shape), reference)
+        self.names = [f"r{row + 1}c{column + 1}" for row in range(side) for column in range(side)]
+        self.geometry = grid
+        self._origins = self._index[np.ix_(tops[:-1], lefts[:-1])].ravel()
+        largest_slot = self._index[: np.diff(tops).max(), : np.diff(lefts).max()]
+        seen: dict[bytes, int] = {}
+        for part, origin in enumerate(self._origins):
+            self._first_alike[part] = seen.setdefault(self._pixels[origin + largest_slot].tobytes(), part)
+
+    def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
+        return [digest(picture.tobytes()) for picture in contents]
+
+    def canvas(self, ask: Callable[[Array, Parts], Array]) -> Canvas:
+        def asker(slots: Array, fills: Array) -> Ask:
+            regions = Regions(self.original, slots, *fills)
+            return lambda layouts: ask(layouts, regions)
+
+        return Canvas(self.original, self.geometry, asker)

@@ -1,0 +1,65 @@
+"""A table's rows, cut into columns. The modules below import pandas, so they are loaded on use."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rle_cli.core import Item, Parts, Schema, path_name
+from rle_cli.modalities.base import MODALITIES, Feed, Modality, Viewer
+from rle_cli.settings import Settings
+
+if TYPE_CHECKING:
+    from rle_cli.modalities.table.rows import Row
+
+
+def is_table_file(path: Path, named: bool) -> bool:
+    # In a folder, JSON is more often metadata than an input.
+    json = (".json", ".jsonl", ".ndjson") if named else ()
+    return path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", *json)
+
+
+class Tables(Modality["Row"]):
+    name = "tabular"
+    default_method = "ime"
+    options = ("decimal", "exclude")
+    trial_calls = 1000  # in one batch, as a call's own cost would swamp that of a few rows
+    leads_in_folders = can_be_evaluated = False
+    other_readings: ClassVar = {"text": "; --column NAME explains a column of texts"}
+
+    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+        return is_table_file(path, named) and not settings.column
+
+    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Any], list[Item]]:
+        from rle_cli.modalities.table.reading import read_background, read_table, row_items
+
+        references = read_background(background, settings, schema)
+
+        def read(source: Any) -> list[Item]:
+            name = path_name(source) if isinstance(source, Path) else "table"
+            rows = row_items(name, read_table(source, settings, schema), references, schema, settings)
+            return [row for _, row in settings.picked(rows)]
+
+        return read
+
+    def holds(self, given: object) -> bool:
+        pandas = sys.modules.get("pandas")
+        return pandas is not None and isinstance(given, pandas.DataFrame | pandas.Series)
+
+    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+        return self.reader(settings, schema, background)(
+            given.to_frame().T.infer_objects() if given.ndim == 1 else given
+        )
+
+    def cut(self, content: "Row", model: Viewer, settings: Settings) -> Parts:
+        from rle_cli.modalities.table.rows import Columns
+
+        return Columns(content)
+
+    def feed(self, settings: Settings, schema: Schema) -> Feed:
+        from rle_cli.modalities.table.feed import RowFeed
+
+        return RowFeed(schema)
+
+
+TABLE = MODALITIES.add(Tables.name, Tables())

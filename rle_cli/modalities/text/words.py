@@ -1,0 +1,129 @@
+"""A text cut into words, phrases or sentences."""
+
+import itertools
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import regex
+
+from rle_cli import limits
+from rle_cli.core import Array, Parts, Spans, digest
+from rle_cli.errors import InputError
+from rle_cli.settings import Unit
+
+Span = tuple[int, int]
+
+# Above this many parts a matrix can be neither estimated at the default budget nor read.
+READABLE_PARTS = 40
+_PHRASE_WORDS = 8
+
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\u3001-\u303f\u30fc\uff01-\uff0f\uff1a-\uff1f]"
+)
+_LETTERS = rf"(?:(?=[\w--{_UNSPACED}--\p{{M}}--\u200d])\X)+"
+_WORD = regex.compile(
+    rf"""(?V1x)
+      [\p{{Sc}}\#@]? {_LETTERS} (?: (?: [\-'’.&] | (?<=\d)[,:](?=\d) ) {_LETTERS} )* %?
+    | ['’] (?:s|re|ve|ll|d|m|em) \b     # a contraction that a tokeniser has split off
+    | [\p{{Katakana}}\u30fc]+
+    | (?: (?=[\p{{P}}<>=+|~^`]) \X )+
+    | (?=\S) \X
+    """
+)
+_STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
+_ENDS_UNSPACED = regex.compile(rf"(?V1r){_UNSPACED}\p{{M}}*")
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*$")
+_CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…–—][\p{Pe}\p{Pf}\"']*$")
+
+
+def cut(text: str, unit: Unit) -> tuple[list[Span], Unit]:
+    """Each part's (start, end), and the unit that was used."""
+    words = [match.span() for match in _WORD.finditer(text)]
+    if not words:
+        raise InputError("has no text to explain")
+    if unit == "word" or (unit == "auto" and len(words) <= READABLE_PARTS):
+        spans, used = words, "word"
+    elif unit == "sentence":
+        spans, used = _group(text, words, _SENTENCE_END, len(words)), "sentence"
+    else:
+        spans, used = _group(text, words, _CLAUSE_END, _PHRASE_WORDS), "phrase"
+    if unit == "auto":
+        spans = _merge_shortest(spans, READABLE_PARTS)
+    if len(spans) > limits.WORD_PARTS:
+        raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
+    return spans, used  # type: ignore[return-value]
+
+
+def _group(text: str, words: list[Span], ending: regex.Pattern, longest: int) -> list[Span]:
+    """Runs of words up to an ending or a line break, split evenly where longer than `longest`."""
+    spans: list[Span] = []
+    first = 0
+    for last, (start, end) in enumerate(words):
+        gap = text[end : words[last + 1][0]] if last + 1 < len(words) else "\n"
+        if "\n" in gap or ending.search(text[start:end]):
+            count = last + 1 - first
+            pieces = -(-count // longest)
+            cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
+            spans += [(words[a][0], words[b - 1][1]) for a, b in itertools.pairwise(cuts)]
+            first = last + 1
+    return spans
+
+
+def _merge_shortest(spans: list[Span], most: int) -> list[Span]:
+    # A very long text is first thinned evenly, which keeps the loop below short.
+    step = max(1, len(spans) // (4 * most))
+    spans = [(spans[i][0], spans[i : i + step][-1][1]) for i in range(0, len(spans), step)]
+    while len(spans) > most:
+        i = min(range(len(spans) - 1), key=lambda i: spans[i + 1][1] - spans[i][0])
+        spans[i : i + 2] = [(spans[i][0], spans[i + 1][1])]
+    return spans
+
+
+class Words(Parts[str]):
+    """Parts that were neighbours keep the gap that they had; others are joined by a space, or by
+    nothing between scripts that use none. An absent part is deleted, or replaced by `mask`."""
+
+    def __init__(self, text: str, spans: list[Span], mask: str | None = None) -> None:
+        self.original, self.spans, self.places = text, spans, np.array(spans)
+        self.names = [text[start:end] for start, end in spans]
+        self.geometry = Spans(n=len(spans))
+        self._mask = mask
+        self._pieces = [*self.names, mask or ""]  # so that a layout's -1 picks the mask
+        self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
+        self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]
+        self._ends_unspaced = [bool(_ENDS_UNSPACED.match(piece)) for piece in self._pieces]
+        # A Latin word or a sign that is written into such a script without spaces moves without them.
+        gaps = [*self._gap_before, ""]
+        for part in range(len(spans)):
+            beside = self._ends_unspaced[max(part - 1, 0) : part] + self._starts_unspaced[part + 1 : part + 2]
+            if any(beside) and not gaps[part] and not gaps[part + 1]:
+                self._starts_unspaced[part] = self._ends_unspaced[part] = True
+
+    def build(self, layouts: Array) -> list[str]:
+        return [self._join(layout) for layout in layouts.tolist()]
+
+    def keys(self, layouts: Array) -> Sequence[Hashable]:
+        return self.content_keys(self.build(layouts))
+
+    def content_keys(self, contents: Sequence[str]) -> Sequence[Hashable]:
+        return [digest(text.encode()) for text in contents]
+
+    def record_fields(self) -> dict[str, Any]:
+        return {"text": self.original, "spans": self.spans}
+
+    def _join(self, layout: list[int]) -> str:
+        pieces: list[str] = []
+        previous = None
+        for part in layout:
+            if part < 0 and self._mask is None:
+                continue
+            if previous is not None:
+                if previous >= 0 and part == previous + 1:
+                    pieces.append(self._gap_before[part])
+                elif not (self._ends_unspaced[previous] and self._starts_unspaced[part]):
+                    pieces.append(" ")
+            pieces.append(self._pieces[part])
+            previous = part
+        return self.original[: self.spans[0][0]] + "".join(pieces) + self.original[self.spans[-1][1] :]

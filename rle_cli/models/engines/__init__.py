@@ -1,0 +1,1 @@
+"""Running networks: in OpenVINO or torch, on a device, in batches."""

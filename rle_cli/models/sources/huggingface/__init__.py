@@ -1,0 +1,16 @@
+"""transformers models, from the hub or a folder."""
+
+from rle_cli.models.base import Model
+from rle_cli.models.source import Request, source
+
+
+def _is_saved(request: Request) -> bool:
+    folder = request.path
+    return folder is not None and any((folder / name).is_file() for name in ("config.json", "adapter_config.json"))
+
+
+@source(lambda request: request.is_name or _is_saved(request), is_fallback=True)
+def load(request: Request) -> Model:
+    from rle_cli.models.sources.huggingface.classifiers import load_huggingface
+
+    return load_huggingface(str(request.path or request.name), request.settings)

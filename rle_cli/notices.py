@@ -1,0 +1,16 @@
+"""Warnings. Programs tell them apart by their codes; the wording may change."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Code = Literal[
+    "encoding", "frames", "bit-depth", "colour-profile", "window", "grouped", "header", "quoting", "cell-type",
+    "unseen-category", "suspect-cell", "background", "preprocessing", "output-choice", "engine", "assumed-scores",
+    "random-model", "no-signal", "low-fidelity", "tolerance", "integration-gap", "other",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: Code
+    message: str

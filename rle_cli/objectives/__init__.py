@@ -1,0 +1,1 @@
+"""The number that is explained, made from a model's outputs."""

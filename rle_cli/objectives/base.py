@@ -1,0 +1,58 @@
+"""What an objective offers, and which one a job gets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rle_cli.core import Array
+from rle_cli.models.base import Model, ModelCard
+from rle_cli.notices import Notice
+from rle_cli.registry import Registry
+from rle_cli.results.record import Target
+from rle_cli.settings import Scale, Scores, Settings
+
+OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What is asked about one input."""
+
+    model: Model
+    settings: Settings
+    targets: Sequence[str | int | None]  # by label or index; None for the model's own answer
+    scale: Scale  # the one that the method prefers
+
+
+class Objective(ABC):
+    """Bound to one input: its targets are fixed once, and hold for every perturbed copy."""
+
+    targets: list[Target]
+    top_class: Target
+    predictions: Array  # (targets,) on the untouched input
+    scale: Scale
+    scores: Scores
+    notices: tuple[Notice, ...] = ()
+    specificity = 1  # of the objectives that apply, the highest is taken
+
+    @staticmethod
+    @abstractmethod
+    def applies(card: ModelCard, settings: Settings) -> bool: ...
+
+    @abstractmethod
+    def __init__(self, goal: Goal, original: Any, seen: Array) -> None:
+        """`original` is a batch of the untouched input. `seen` has its outputs first, then any of perturbed copies."""
+
+    @abstractmethod
+    def __call__(self, outputs: Array) -> Array:
+        """(m, outputs) -> (m, targets) on `scale`."""
+
+    def differentiable(self, outputs: Any) -> Any:
+        """The same for torch tensors."""
+        return self(outputs)
+
+
+def objective_for(goal: Goal) -> type[Objective]:
+    applying = (kind for kind in OBJECTIVES.values() if kind.applies(goal.model.card, goal.settings))
+    return max(applying, key=lambda kind: kind.specificity)

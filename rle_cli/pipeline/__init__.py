@@ -1,1 +1,0 @@
-"""Where inputs, models, methods and results meet."""

@@ -1,0 +1,136 @@
+"""report.html: every result of a folder in one page that needs no network."""
+
+import base64
+import hashlib
+import io
+import json
+from importlib import resources
+from typing import Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup
+from PIL import Image
+
+from rle_cli import __version__
+from rle_cli.analysis.recurring import Recurring
+from rle_cli.core import Array
+from rle_cli.errors import InputError
+from rle_cli.plaintext import printable
+from rle_cli.render.image.tint import heat_limit, tinted
+from rle_cli.render.style import PALETTE, colour_limit
+from rle_cli.results import wording
+from rle_cli.results.archive import Archive
+from rle_cli.results.files import read_result
+from rle_cli.results.record import Matrix, Record
+from rle_cli.results.result import Result
+
+_LARGEST_PICTURE = 336
+_LARGEST_MATRIX = 200
+
+
+def build_report(archive: Archive, title: str) -> tuple[str, list[str]]:
+    """The page, and the results that could not be read."""
+    details: list[Markup] = []
+    cards, unreadable, recurring = [], list(archive.unreadable), Recurring()
+    for stored in archive.results:
+        try:
+            result = read_result(stored.folder)
+        except InputError as error:
+            unreadable.append(str(error))
+            continue
+        cards.append(_card(result.record, stored.current) | {"detail": len(details)})
+        details.append(_script_data(_detail(result, stored.folder.name)))
+        if stored.current:
+            recurring.add(result.record)
+    failures = [*archive.failures, *(("unreadable result", problem) for problem in unreadable)]
+    cards += [
+        {"name": printable(name, 300), "error": printable(error), "status": "failed", "words": ""}
+        for name, error in failures
+    ]
+    index = {
+        "cards": cards,
+        "recurring": recurring.tables(),
+        "palette": PALETTE(np.linspace(0, 1, 65), bytes=True)[:, :3].tolist(),
+    }
+    assets = resources.files(__package__)
+    template, style, script = (
+        (assets / name).read_text(encoding="utf-8") for name in ("report.html", "report.css", "report.js")
+    )
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    values = {"title": printable(title), "version": __version__, "index": _script_data(index), "details": details}
+    page = jinja2.Environment(autoescape=True).from_string(template)
+    return page.render(values, style=Markup(style), script=Markup(script), script_hash=script_hash), unreadable
+
+
+def _script_data(value: Any) -> Markup:
+    """JSON that cannot end its script element."""
+    return Markup(json.dumps(value, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _card(record: Record, current: bool) -> dict[str, Any]:
+    """What the gallery searches, sorts and filters by."""
+    return {
+        "name": printable(record.input, 300),
+        "status": "current" if current else "superseded",
+        "label": wording.short_label(record),
+        "headline": wording.prediction_text(record),
+        "prediction": record.prediction,
+        "fidelity": record.fidelity,
+        "method": record.method,
+        "warnings": [printable(warning) for warning in record.warnings],
+        "pairs": len(record.pairs),
+        "words": record.text or " ".join(record.values or ()),
+    }
+
+
+def _detail(result: Result, folder: str) -> dict[str, Any]:
+    """What is parsed only when a result comes into view."""
+    record = result.record
+    detail = {
+        "modality": record.modality,
+        "parts": [printable(part, 120) for part in record.parts],
+        "values": record.values and [printable(value, 40) for value in record.values],
+        "attributions": _short(record.attributions),
+        "stderr": record.stderr and _short(record.stderr),
+        "limit": colour_limit(record, record.attributions, record.stderr),
+        "unit": wording.unit_text(record),
+        "matrices": [
+            _matrix(record, *matrix) for matrix in record.pair_matrices() if len(record.parts) <= _LARGEST_MATRIX
+        ],
+        "pairs": [
+            pair.model_dump(exclude={"directed"}) | {"name": wording.pair_name(record, pair)}
+            for pair in record.pairs[:200]
+        ],
+        "noPairs": wording.no_pairs_text(record) if record.relations else "This method has no pairs.",
+        "facts": [*wording.facts(record), printable(record.model.name), f"seed {record.seed}", printable(folder)],
+    }
+    if result.picture is not None:
+        detail |= {
+            "limit": heat_limit(result),
+            "picture": _data_url(result.picture),
+            "overlay": _data_url(tinted(result)),
+        }
+    return detail
+
+
+def _matrix(record: Record, kind: str, values: Matrix, stderr: Matrix | None) -> dict[str, Any]:
+    """The cells on and above the diagonal, row by row."""
+    upper = np.triu_indices(len(values))
+    return {
+        "kind": kind,
+        "values": _short(np.array(values)[upper]),
+        "stderr": stderr and _short(np.array(stderr)[upper]),
+        "limit": colour_limit(record, [pair.value for pair in record.pairs if pair.kind == kind]),
+    }
+
+
+def _short(values: Array | list[float]) -> list[float]:
+    return [float(f"{value:.3g}") for value in np.asarray(values).tolist()]
+
+
+def _data_url(pixels: Array) -> str:
+    image, buffer = Image.fromarray(pixels), io.BytesIO()
+    image.thumbnail((_LARGEST_PICTURE, _LARGEST_PICTURE))
+    image.save(buffer, "JPEG", quality=80)
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

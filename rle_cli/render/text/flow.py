@@ -1,0 +1,39 @@
+"""A text's parts set in lines, each on the colour of its attribution."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from rle_cli.plaintext import printable
+from rle_cli.render.style import INK, MUTED, colour, colour_limit, fitted, text_width
+from rle_cli.results.record import Record
+
+
+class FlowedWords:
+    """Lengths are in inches. `captions` go under the words."""
+
+    def __init__(self, record: Record, size: float, room: float, captions: Sequence[str] = ()) -> None:
+        self._record, self._size, self._captions = record, size, captions or [""] * len(record.parts)
+        self.limit = colour_limit(record, record.attributions, record.stderr)
+        self._words = [fitted(printable(part, 160), size, room - size / 75) for part in record.parts]
+        self._box_height = size / 38
+        line = self._box_height + 0.03 + 0.17 * max(len(caption.splitlines()) for caption in self._captions)
+        self._boxes, x, y = [], 0.0, 0.0
+        for word, caption in zip(self._words, self._captions, strict=True):
+            width = max([text_width(word, size) + size / 75, *(0.07 * len(text) for text in caption.split())])
+            x, y = (0, y + line) if x and x + width > room else (x, y)
+            self._boxes.append((x, y, width))
+            x += width + size / 240
+        self.width, self.height = max(x + width for x, _, width in self._boxes), y + line
+
+    def draw(self, axes: Axes, width: float) -> None:
+        axes.set(xlim=(0, width), ylim=(self.height, 0), xticks=[], yticks=[], frame_on=False)
+        write = partial(axes.text, ha="center", in_layout=False)
+        for part, (x, y, length) in enumerate(self._boxes):
+            strength, middle = self._record.attributions[part] / self.limit, x + length / 2
+            axes.add_artist(Rectangle((x, y), length, self._box_height, facecolor=colour(strength, 1), in_layout=False))
+            ink = "white" if abs(strength) > 0.6 else INK
+            write(middle, y + 0.68 * self._box_height, self._words[part], size=self._size, color=ink)
+            write(middle, y + self._box_height + 0.04, self._captions[part], size=7.5, va="top", color=MUTED)

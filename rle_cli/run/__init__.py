@@ -1,0 +1,1 @@
+"""From settings to stored results: one Runner, and the places where its jobs run."""

@@ -1,0 +1,137 @@
+"""Running jobs on a Dask cluster that shares no disk with this machine."""
+
+import contextlib
+import logging
+import tempfile
+import threading
+import time
+import uuid
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from rle_cli import __version__
+from rle_cli.errors import InputError, RleError, UsageError, cause
+from rle_cli.models.base import ModelCard
+from rle_cli.models.cache import model_files
+from rle_cli.models.labels import labels_file, read_labels
+from rle_cli.models.source import model_path
+from rle_cli.run.backends import Backend, Task
+from rle_cli.run.worker import Worker
+from rle_cli.settings import Settings
+
+_CONNECT_SECONDS = 15
+_WORKER_SECONDS = 120
+_SECONDS_BETWEEN_CHECKS = 5
+
+
+class _ModelHost(distributed.WorkerPlugin):
+    """Carries the model's files to each Dask worker, late ones too, and keeps the model loaded."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.name, self._version = f"rle-{uuid.uuid4().hex}", __version__
+        self._settings = settings.replace(inputs=(), text=())
+        if labels_file(settings.labels):
+            self._settings = self._settings.replace(labels=tuple(read_labels(settings.labels)))
+        self._model = model_path(settings.model or "")
+        self._files: dict[str, bytes] = {}
+        try:
+            if self._model:
+                folder = f"model/{self._model.name}" if self._model.is_dir() else "model"
+                self._files = {f"{folder}/{file.name}": file.read_bytes() for file in model_files(self._model)}
+            if settings.weights:
+                self._files[f"weights/{settings.weights.name}"] = settings.weights.read_bytes()
+        except OSError as error:
+            raise UsageError(f"{error.filename} cannot be read: {cause(error)}") from error
+
+    def setup(self, worker: Any) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="rle-")
+        root, settings = Path(self._folder.name), self._settings
+        for name, data in self._files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(data)
+        self._files = {}
+        if self._model and settings.model:
+            function = f":{settings.model.rpartition(':')[2]}" if self._model.suffix == ".py" else ""
+            settings = settings.replace(model=f"{root / 'model' / self._model.name}{function}")
+        if settings.weights:
+            settings = settings.replace(weights=root / "weights" / settings.weights.name)
+        self._worker, self._busy = Worker(settings), threading.Lock()
+
+    def teardown(self, worker: Any) -> None:
+        self._folder.cleanup()
+
+    def call(self, task: Task, argument: Any) -> Any:
+        if self._version != __version__:
+            raise UsageError(f"a worker has rle {__version__} and this machine {self._version}; install the same")
+        with self._busy:  # one model serves one job at a time, however many threads the worker has
+            return task(self._worker, argument)
+
+
+def _call_host(name: str, task: Task, argument: Any) -> Any:
+    try:
+        return distributed.get_worker().plugins[name].call(task, argument)
+    except RleError as error:  # returned, so that the worker does not log it as its own fault
+        return error
+
+
+class ClusterBackend(Backend):
+    def __init__(self, settings: Settings) -> None:
+        for library in ("distributed", "distributed.client", "tornado", "asyncio"):
+            logging.getLogger(library).setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", message="Sending large graph")
+        self._model_name = settings.model
+        self._host = _ModelHost(settings)
+        try:
+            self._client = distributed.Client(settings.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"--scheduler {settings.scheduler} cannot be reached: {cause(error)}") from error
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            self._client.register_plugin(self._host)
+        except Exception as error:  # a time-out, or whatever unpickling raised on a worker
+            self._client.close()
+            raise UsageError(
+                f"--scheduler {settings.scheduler} has no worker that can run rle: {cause(error)}"
+            ) from error
+        self.width = sum(self._client.nthreads().values())
+
+    def call(self, task: Task, argument: Any) -> Any:
+        try:
+            answer = self._await(self._client.submit(_call_host, self._host.name, task, argument, pure=False))
+        except distributed.KilledWorker as error:
+            raise InputError("every worker that took this input died") from error
+        except RleError:
+            raise
+        except Exception as error:  # a lost scheduler shows as a closed socket, a cancelled task or a closed client
+            raise RleError(f"the cluster was lost ({cause(error)}); run again to go on") from error
+        if isinstance(answer, RleError):
+            raise answer
+        if isinstance(answer, ModelCard) and (path := model_path(self._model_name or "")):
+            # The record names the user's file, not the worker's copy of it.
+            function = answer.name.rpartition(path.name)[2] if path.name else ""
+            return replace(answer, name=f"{path}{function}")
+        return answer
+
+    def _await(self, future: Any) -> Any:
+        """Dask would wait for ever for a worker to come back, or to get under its memory limit."""
+        last_seen = time.monotonic()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                return future.result(_SECONDS_BETWEEN_CHECKS)
+            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
+            if any(worker["status"] == "running" for worker in workers.values()):
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _WORKER_SECONDS:
+                why = "are paused at their memory limit; start them with --memory-limit 0" if workers else "are gone"
+                raise RleError(f"the cluster's workers {why}. Finished results are kept; run again to go on.")
+
+    def abandon(self) -> None:
+        with contextlib.suppress(Exception):  # the scheduler may be gone, and its workers' plugins with it
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._host.name)
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_CONNECT_SECONDS)

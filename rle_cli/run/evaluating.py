@@ -1,0 +1,90 @@
+"""Several methods on the same inputs, one input at a time, reusing whatever is stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rle_cli.analysis.evaluation import Scores
+from rle_cli.errors import InputError, UsageError
+from rle_cli.methods.registry import METHODS, for_method, resolve
+from rle_cli.results import manifest
+from rle_cli.results.store import Store, write_file
+from rle_cli.run.events import Failed, Watcher
+from rle_cli.run.inputs import Inputs
+from rle_cli.run.jobs import Job
+from rle_cli.run.planning import Group
+from rle_cli.run.runner import Runner
+from rle_cli.run.scoring import Scorer
+from rle_cli.run.worker import Worker
+from rle_cli.settings import Settings
+
+_SCORES_FILE = "evaluation.json"
+_SECOND_SEED_FOLDER = ".second-seed"  # hidden, so that report and diff see one result an input
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    scores: Scores
+    folder: Path
+
+
+def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evaluated], None]) -> list[list[Evaluated]]:
+    """The inputs that every method could explain, each with one entry a method."""
+    if len(settings.target) > 1 or "," in settings.device:
+        raise UsageError("evaluate takes one --target and one --device")
+    runner, complete = Runner(settings, watcher), []
+    plan = runner.plan(Inputs(settings))
+    if len(plan.groups) > 1:
+        raise UsageError("evaluate takes one kind of input at a time; choose it with --modality")
+    by_method = [one for group in plan.groups for one in _settings_by_method(settings, group)]
+    watcher.planned(len(plan.items) * len(by_method), plan.remark)
+    with manifest.kept_store(settings.out) as store:
+        for item in plan.items:
+            entries, method = [], None
+            try:
+                example = item.read()
+                for own in by_method:
+                    method = own.method
+                    entries.append(_evaluate(Job(example, own, plan.groups[0].card), runner, store))
+                    scored(entries[-1])
+                complete.append(entries)
+            except InputError as error:
+                runner.report(Failed.of(item.name, error, method), store)
+    return complete
+
+
+def _settings_by_method(settings: Settings, group: Group) -> list[Settings]:
+    modality = group.modality
+    if not modality.can_be_evaluated:
+        raise UsageError("evaluate scores pictures and text, not tables")
+    # One budget for all, or the comparison would not be fair.
+    budget = settings.permutations or METHODS[modality.default_method].routes[modality.name].budget
+    shared = settings.replace(permutations=budget)
+    return [resolve(for_method(shared, method), group.card) for method in dict.fromkeys(settings.methods)]
+
+
+def _evaluate(job: Job, runner: Runner, store: Store) -> Evaluated:
+    (done,) = runner.complete(job, store, f"{job.settings.method}: {job.example.name}")
+    scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
+    stored = _stored_scores(done.folder)
+    scores = stored or scorer.attributions()
+    if job.settings.pair_checks and done.record.relations and not scores.pairs_checked:
+        second = None
+        if not (done.record.exact or job.method.gradients):  # these draw no samples
+            other = job.settings.replace(
+                seed=job.settings.seed + 1, out=store.root / _SECOND_SEED_FOLDER, pictures=False
+            )
+            with Store(other.out) as aside:
+                second = runner.complete(replace(job, settings=other), aside)[0].record
+        scores = scores.model_copy(update=scorer.pairs(second))
+    if scores != stored:
+        write_file(done.folder / _SCORES_FILE, scores.model_dump_json().encode())
+    runner.report([done], store)
+    return Evaluated(scores, done.folder)
+
+
+def _stored_scores(folder: Path) -> Scores | None:
+    try:
+        return Scores.model_validate_json((folder / _SCORES_FILE).read_bytes())
+    except (OSError, ValueError):
+        return None

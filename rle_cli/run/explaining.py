@@ -1,0 +1,63 @@
+"""One job through its method."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from rle_cli.core import Advance, Estimate, Parts, Question, Subject, ignore_progress
+from rle_cli.errors import InputError, RleError, cause
+from rle_cli.methods.registry import check_size
+from rle_cli.models.base import Model
+from rle_cli.objectives.base import Goal
+from rle_cli.results.result import Result
+from rle_cli.run.diagnosis import with_noise
+from rle_cli.run.jobs import Job
+from rle_cli.run.probe import Probe
+from rle_cli.run.recording import make_record
+
+
+def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Advance = ignore_progress) -> list[Result]:
+    """One result for each target. `parts` saves the cutting when it was done ahead."""
+    parts = parts or job.cut(model)
+    check_size(job.method, job.budget, len(parts.names))
+    model = model.for_gradients() if job.method.gradients else model
+    probe = Probe(Goal(model, job.settings, job.targets, job.method.scale), parts, advance)
+    if job.budget > 2:
+        probe.repeat(job.budget)
+    started = time.perf_counter()  # after the first call, which may have converted the model
+    try:
+        estimates = _estimates(job, model, probe)
+    except RleError:
+        raise
+    except Exception as error:  # other packages' methods raise their own, and so does a model under autograd
+        raise InputError(f"--method {job.settings.method} failed: {cause(error)}") from error
+    if (noise := probe.noise) is not None:
+        estimates = [with_noise(*entry, probe.calls) for entry in zip(estimates, noise, strict=True)]
+    seconds = (time.perf_counter() - started) / len(estimates)
+    picture = parts.original if job.modality.has_picture else None
+    results = []
+    for position, estimate in enumerate(estimates):
+        record = make_record(job, model, probe, position, estimate)
+        heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
+        results.append(Result(record, picture, heatmap, estimate.samples, seconds))
+    return results
+
+
+def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
+    parts, settings, budget = probe.parts, job.settings, job.budget - probe.calls + 1
+    if len(parts.names) == 1 and job.modality.has_empty_input and not job.method.gradients:
+        # A lone part cannot be rearranged; its effect is the difference from no part at all.
+        ends = zip(probe.ask(np.array([[-1]]))[0], probe.outputs, strict=True)
+        return [Estimate(np.array([full - empty]), np.zeros(1), baseline=empty, exact=True) for empty, full in ends]
+    if job.method.whole_input:
+        subject = Subject(
+            parts.original, parts.places, probe.score, probe.path, len(job.targets), budget, settings.seed
+        )
+        return job.route.explain(replace(subject, steps=settings.steps, tokenizer=model.tokenizer))
+    question = Question(
+        probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
+    )
+    return job.route.explain(
+        replace(question, canvas=parts.canvas(probe.ask), refine=settings.refine, noise=probe.noise)
+    )

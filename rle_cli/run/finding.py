@@ -1,0 +1,84 @@
+"""From the paths that the user typed to files, each with its likely modality."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rle_cli.folders import is_output_folder
+from rle_cli.modalities.base import MODALITIES, Modality
+from rle_cli.settings import Settings
+from rle_cli.textfiles import size_problem
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    modality: Modality | None  # None where the file's name does not say
+    named: bool  # typed by the user, not met in a folder
+    problem: str | None = None
+
+
+def find_files(settings: Settings) -> list[Found]:
+    found: dict[str, Found] = {}
+    for given in settings.inputs:
+        if given != "-":
+            for path in _expand(given):
+                for file in _walk(path, settings) if os.path.isdir(path) else [_named(path, settings)]:
+                    found.setdefault(os.path.abspath(file.path), file)
+    return list(found.values())
+
+
+def looks_like_file(name: str) -> bool:
+    """A mistyped path should fail, not be explained as a text."""
+    return _modality(Path(name), Settings()) is not None and (" " not in name or "/" in name)
+
+
+def _expand(given: str) -> list[Path]:
+    """A path that exists is taken literally; a config or cmd.exe may have left a pattern."""
+    path = os.path.expanduser(given)
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=_natural)
+    return [Path(match) for match in matches or [path]]
+
+
+def _named(path: Path, settings: Settings) -> Found:
+    if not os.path.exists(path):  # Path.exists raises on a very long name
+        hint = " (for a text, use --text)" if " " in path.name and not path.suffix else ""
+        return Found(path, None, True, f"no such file or folder{hint}")
+    modality = MODALITIES[settings.modality] if settings.modality else _modality(path, settings, named=True)
+    # Checked again on reading; here it spares the wait for a model that has nothing to explain.
+    limit = modality.byte_limit(path) if modality else None
+    problem = size_problem(path.stat().st_size, limit) if limit else None
+    return Found(path, None if problem else modality, True, problem)
+
+
+def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
+    problems: list[OSError] = []
+    visited, files = set(), []
+    for root, folders, names in os.walk(folder, onerror=problems.append, followlinks=True):
+        visited.add(os.path.realpath(root))
+        folders[:] = [name for name in sorted(folders, key=_natural) if _may_hold_inputs(Path(root, name), visited)]
+        files += [Path(root, name) for name in sorted(names, key=_natural) if not name.startswith((".", "~$"))]
+    # A background, a model or a list of labels may lie among the inputs.
+    options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
+    kinds = {path: _modality(path, settings) for path in files if os.path.realpath(path) not in options}
+    usable = [Found(path, modality, False) for path, modality in kinds.items() if modality]
+    yield from usable
+    yield from (Found(Path(error.filename), None, True, f"cannot be read: {error.strerror}") for error in problems)
+    if not usable and not problems:
+        yield Found(folder, None, True, "holds no images, .txt files or tables")
+
+
+def _may_hold_inputs(folder: Path, visited: set[str]) -> bool:
+    is_hidden = folder.name.startswith((".", "__MACOSX"))
+    return not (is_hidden or os.path.realpath(folder) in visited or is_output_folder(folder))
+
+
+def _modality(path: Path, settings: Settings, named: bool = False) -> Modality | None:
+    return next((modality for modality in MODALITIES.values() if modality.claims(path, settings, named)), None)
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(re.split(r"(\d+)", name))], name

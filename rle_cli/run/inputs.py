@@ -1,0 +1,61 @@
+"""Everything that a run was given, as items for a model."""
+
+from typing import Any
+
+from rle_cli.core import Item, Schema, failed_item, path_name
+from rle_cli.errors import InputError, UsageError
+from rle_cli.modalities.base import MODALITIES, Modality
+from rle_cli.run.finding import find_files
+from rle_cli.settings import Settings
+
+
+class Inputs:
+    def __init__(self, settings: Settings, background: Any = None) -> None:
+        if not settings.inputs and not settings.text:
+            raise UsageError("nothing to explain: give a file, a folder, --text STRING, or - for standard input")
+        self._settings, self._background = settings, background
+        self._files = find_files(settings)
+        self._typed = {modality: modality.typed_items(settings) for modality in MODALITIES.values()}
+
+    def modalities(self) -> list[Modality]:
+        """What the inputs are. A kind that does not lead in folders counts there only when it is alone."""
+        if self._settings.modality:
+            return [MODALITIES[self._settings.modality]]
+        leading = {
+            file.modality for file in self._files if file.modality and (file.named or file.modality.leads_in_folders)
+        }
+        present = [modality for modality, typed in self._typed.items() if typed or modality in leading]
+        return (
+            sorted(present, key=lambda kind: kind.name) or [file.modality for file in self._files if file.modality][:1]
+        )
+
+    def has_files(self) -> bool:
+        return any(file.problem is None for file in self._files)
+
+    def items(self, modality: Modality, schema: Schema, only: bool) -> list[Item]:
+        """The items for one model. The `only` model of a run also takes files of unknown kind."""
+        items, read = list(self._typed[modality]), modality.reader(self._settings, schema, self._background)
+        for file in self._files:
+            if file.problem is None and (file.modality is modality or (only and file.modality is None)):
+                try:
+                    items += read(file.path)
+                except InputError as error:
+                    items.append(failed_item(path_name(file.path), error))
+        return items
+
+    def unusable(self, taken: list[Modality]) -> list[Item]:
+        """Inputs that were asked for by name and that no model of this run takes."""
+        takes = f"this run takes {' or '.join(modality.name for modality in taken)} input"
+        left = {modality: typed for modality, typed in self._typed.items() if modality not in taken}
+        problems = [(item.name, f"is {kind.name}, but {takes}") for kind, typed in left.items() for item in typed]
+        for file in self._files:
+            if file.problem:
+                problems.append((path_name(file.path), file.problem))
+            elif file.modality is None and len(taken) != 1:
+                problems.append((path_name(file.path), "is of a kind that its name does not tell; give --modality"))
+            elif file.named and file.modality and file.modality not in taken:
+                problems.append((path_name(file.path), f"is {file.modality.name} input, but {takes}"))
+        return [failed_item(name, InputError(problem)) for name, problem in problems]
+
+    def passed_over(self, taken: list[Modality]) -> int:
+        return sum(not file.named and file.modality not in taken for file in self._files)

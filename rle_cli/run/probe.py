@@ -1,0 +1,109 @@
+"""The model as a method sees it for one input: each distinct copy is sent once, and every call is counted."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rle_cli.core import Advance, Array, GradientPath, Parts, ignore_progress, untouched_layout
+from rle_cli.errors import InputError, RleError, cause
+from rle_cli.objectives.base import Goal, objective_for
+
+# Threads and GPUs sum in varying order, which moves an output by less than this share of the largest.
+_ROUNDING = 1e-5
+_MOST_REPEATS = 16
+
+
+class Probe:
+    """Asks about the untouched input at once, and binds the objective before a method sees any score."""
+
+    def __init__(self, goal: Goal, parts: Parts, advance: Advance = ignore_progress) -> None:
+        self._goal, self._model, self.parts, self._advance = goal, goal.model, parts, advance
+        self.calls = 0
+        layout = untouched_layout(len(parts.names))[None]
+        self._original = parts.build(layout)
+        self._untouched = self._predict(self._original)
+        self._bind(self._untouched)
+        # Each input's row among the known scores.
+        self._rows = dict.fromkeys([*parts.keys(layout), *parts.content_keys([parts.original])], 0)
+
+    def repeat(self, budget: int) -> None:
+        """Ask about the untouched input again. A model that answers otherwise is random, and gets a
+        tenth of the budget to show by how much."""
+        first, again = self._untouched[0], self._predict(self._original)
+        self._model.is_random |= bool(np.abs(again - first).max() > _ROUNDING * np.abs(first).max())
+        more = min(budget // 10, _MOST_REPEATS) if self._model.is_random else 0
+        self._untouched = np.vstack([first, again, *(self._predict(self._original) for _ in range(more))])
+
+    @property
+    def noise(self) -> Array | None:
+        """(targets,) the standard deviation of a random model's score on the untouched input."""
+        return self.objective(self._untouched).std(axis=0, ddof=1) if self._model.is_random else None
+
+    @property
+    def outputs(self) -> Array:
+        """(targets,) the scores of the untouched input."""
+        return self._known[0]
+
+    def output_ranges(self) -> Array | None:
+        """How far each target's score has moved, if anything but the original was asked."""
+        return np.ptp(self._known, axis=0) if len(self._known) > 1 else None
+
+    def ask(self, layouts: Array, other_cut: Parts | None = None) -> Array:
+        """(m, n) layouts -> (m, targets) scores. `other_cut` gives the layouts' parts, if not the probe's own."""
+        chunks = np.split(layouts, range(self.parts.chunk, len(layouts), self.parts.chunk))
+        return np.concatenate([self._ask_chunk(chunk, other_cut) for chunk in chunks])
+
+    def score(self, contents: Any) -> Array:
+        """The same for finished inputs, in a list or an array."""
+        take = contents.__getitem__ if isinstance(contents, np.ndarray) else lambda new: [contents[k] for k in new]
+        return self._recall(self.parts.content_keys(contents), take)
+
+    def path(self) -> GradientPath:
+        function, start, end = self._model.path(self.parts.original, self.parts.places)
+
+        def scores(points: Any) -> Any:
+            self.calls += len(points)
+            self._advance(len(points))
+            return self.objective.differentiable(function(points))
+
+        return scores, start, end
+
+    def _bind(self, seen: Array) -> None:
+        self.objective = objective_for(self._goal)(self._goal, self._original, seen)
+        self._known = self.objective(seen[:1])
+
+    def _ask_chunk(self, layouts: Array, other_cut: Parts | None) -> Array:
+        parts = other_cut or self.parts
+        # A random model's every answer is a new draw, or the errors could not see its noise.
+        keys = range(self.calls, self.calls + len(layouts)) if self._model.is_random else parts.keys(layouts)
+        return self._recall(
+            [(parts, key) for key in keys] if other_cut else keys, lambda new: parts.build(layouts[new])
+        )
+
+    def _recall(self, keys: Sequence[Hashable], build: Callable[[list[int]], Any]) -> Array:
+        new: dict[Hashable, int] = {}
+        for position, key in enumerate(keys):
+            if key not in self._rows:
+                new.setdefault(key, position)
+        if new:
+            outputs = self._predict(build(list(new.values())))
+            if len(self._known) == 1 and outputs.shape[1] == self._untouched.shape[1]:
+                self._bind(np.vstack([self._untouched, outputs]))  # one output alone may not show its kind
+            self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
+            self._known = np.vstack([self._known, self.objective(outputs)])
+        self._advance(len(keys) - len(new))
+        return self._known[[self._rows[key] for key in keys]]
+
+    def _predict(self, inputs: Any) -> Array:
+        which = "a perturbed copy" if self.calls else "this input"
+        try:
+            outputs = self._model.predict(inputs, self._advance)
+        except RleError:
+            raise
+        except (Exception, SystemExit) as error:  # a user's model can raise anything
+            raise InputError(f"the model raised {cause(error)} (on {which})") from error
+        if not np.isfinite(outputs).all():
+            raise InputError(f"the model returned NaN or infinity on {which}")
+        self.calls += len(outputs)
+        return outputs

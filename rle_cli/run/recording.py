@@ -1,0 +1,102 @@
+"""From an estimate to the record that is stored."""
+
+import functools
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from rle_cli import __version__
+from rle_cli.core import Estimate
+from rle_cli.methods.registry import Method
+from rle_cli.models.base import Model
+from rle_cli.notices import Notice
+from rle_cli.results.graph import find_groups, find_interactions, find_pairs
+from rle_cli.results.record import Environment, ModelUsed, Record
+from rle_cli.run.diagnosis import check_completeness, diagnose, stood_still
+from rle_cli.run.jobs import Job
+from rle_cli.run.probe import Probe
+
+_LIBRARIES = "numpy scipy scikit-learn pandas pillow torch torchvision timm transformers openvino"
+
+
+def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: Estimate) -> Record:
+    """The record for the target at `position` among the job's."""
+    method, parts, objective = job.method, probe.parts, probe.objective
+    output, ranges = probe.outputs[position], probe.output_ranges()
+    if ranges is None:
+        still = method.reads_model and not estimate.attributions.any()
+    else:
+        still = stood_still(ranges[position], output, objective.scale)
+    signal, diagnosis = diagnose(estimate, method, job.settings.tolerance, still)
+    gap, gap_notices = check_completeness(estimate, output) if method.gradients else (None, [])
+    notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis, *gap_notices, *objective.notices]
+    card, versions = job.card, _versions(method.packages)
+    return Record(
+        input=job.example.name,
+        input_sha256=job.example.sha256,
+        modality=job.example.modality,
+        method=str(job.settings.method),
+        method_revision=method.revision,
+        seed=job.settings.seed,
+        target=objective.targets[position],
+        requested_target=job.targets[position],
+        top_class=objective.top_class,
+        prediction=objective.predictions[position],
+        scale=objective.scale,
+        output=output,
+        parts=parts.names,
+        geometry=parts.geometry,
+        completeness_gap=gap,
+        model_calls=probe.calls,
+        model=ModelUsed(
+            name=card.name, revision=card.revision, scores=objective.scores, preprocessing=card.preprocessing
+        ),
+        settings=job.settings.with_roles("result", "record"),
+        environment=Environment(engine=model.engine, device=model.device, precision=model.precision, versions=versions),
+        fingerprint=job.fingerprint(job.targets[position]),
+        **parts.record_fields(),
+        **findings(estimate, method, signal, notices),
+    )
+
+
+def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Notice]) -> dict[str, Any]:
+    """The record's fields that follow from the estimate."""
+    tested = estimate.interactions if signal else ()
+    pairs = find_pairs(tested)
+    return _matrices(estimate, method.digits) | {
+        "attributions": estimate.attributions.tolist(),
+        "stderr": None if estimate.stderr is None else estimate.stderr.tolist(),
+        "interactions": find_interactions(tested),
+        "pairs": pairs,
+        "groups": find_groups(pairs),
+        "baseline": estimate.baseline,
+        "exact": estimate.exact,
+        "fidelity": estimate.fidelity,
+        "agreement": estimate.agreement,
+        "signal": signal,
+        "warnings": [notice.message for notice in notices],
+        "warning_codes": [notice.code for notice in notices],
+    }
+
+
+def _matrices(estimate: Estimate, digits: int | None) -> dict[str, Any]:
+    """Pairs of parts as n×n matrices. `relations` is the family with own effects; the others go by their kind."""
+    fields: dict[str, Any] = {}
+    for family in filter(lambda family: family.is_pairs_of_parts, estimate.interactions):
+        name = family.kind if family.own is None else "relations"
+        fields |= {} if family.own is None else {"relation": family.kind}
+        for suffix, matrix in zip(
+            ("", "_stderr", "_shrinkage"), family.matrices(len(estimate.attributions)), strict=True
+        ):
+            if matrix is not None and digits and matrix.any():
+                matrix = matrix.round(digits - int(np.ceil(np.log10(np.abs(matrix).max()))))
+            fields |= {} if matrix is None else {name + suffix: matrix.tolist()}
+    return fields
+
+
+@functools.cache
+def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+    names = [*_LIBRARIES.split(), *(package for package in packages if package != "cv2")]
+    return {"rle": __version__, "python": platform.python_version()} | {name: version(name) for name in names}

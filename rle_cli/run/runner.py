@@ -1,0 +1,163 @@
+"""The one way from inputs to results, for the command line, Python and evaluation."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rle_cli.core import Item, Parts
+from rle_cli.errors import InputError, UsageError
+from rle_cli.methods.registry import resolve
+from rle_cli.modalities.base import Modality
+from rle_cli.models.base import ModelCard
+from rle_cli.results import manifest
+from rle_cli.results.result import Result
+from rle_cli.results.store import Store, stored_result, write_files
+from rle_cli.run.backends import Backend, DeviceBackend, LocalBackend
+from rle_cli.run.events import Done, Failed, Watcher
+from rle_cli.run.inputs import Inputs
+from rle_cli.run.jobs import Job
+from rle_cli.run.planning import Plan, make_plan
+from rle_cli.run.worker import Packed, Worker, picture_files
+from rle_cli.settings import Settings
+
+
+@dataclass(frozen=True)
+class Ready:
+    """An input that has been read, with those of its results that are already stored."""
+
+    job: Job
+    finished: list[Result | None]
+    parts: Parts | None = None
+
+
+class Runner(contextlib.AbstractContextManager["Runner"]):
+    """Holds the models for as long as it is open."""
+
+    def __init__(self, settings: Settings, watcher: Watcher | None = None, live_model: Any = None) -> None:
+        self.settings, self.watcher = settings, watcher or Watcher()
+        self.backend = _open_backend(settings, live_model)
+        self._reporting = threading.Lock()
+
+    def __exit__(self, *exception: object) -> None:
+        self.backend.abandon()
+
+    def describe(self, modality: Modality | None) -> ModelCard:
+        return self.backend.call(Worker.describe, modality and modality.name)
+
+    def plan(self, inputs: Inputs) -> Plan:
+        return make_plan(self.settings, inputs, self.describe)
+
+    def read(self, plan: Plan) -> Iterator[Ready | Failed]:
+        """Each input when its turn comes. A wrong method is refused at once."""
+        resolved = {group.card.modality: (resolve(self.settings, group.card), group.card) for group in plan.groups}
+
+        def read(item: Item) -> Ready | Failed:
+            try:
+                example = item.read()
+                return self._ready(Job(example, *resolved[example.modality]))
+            except InputError as error:
+                return Failed.of(item.name, error)
+
+        return map(read, plan.items)
+
+    def complete(self, job: Job, store: Store | None, shown_as: str | None = None) -> list[Done]:
+        """One job, here and now. Without a store, nothing is read or written; without a name, no progress is shown."""
+        step = self._ready(job) if store else Ready(job, [None] * len(job.targets))
+        return self._finish(step, self._start(step, shown_as), store)
+
+    def run(self, steps: Iterator[Ready | Failed], store: Store) -> None:
+        """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of each outcome."""
+        width = self.backend.width
+        pending: set[Future[None]] = set()
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(width) as finishers:
+            try:
+                coming = reader.submit(next, steps, None)
+                while (step := coming.result()) is not None:
+                    coming = reader.submit(next, steps, None)
+                    pending = _drain(pending | {finishers.submit(self._begin(step, store))}, most=width)
+                _drain(pending, most=0)
+            except BaseException:
+                # What this process has already computed is still saved; remote work is dropped.
+                self.backend.abandon()
+                raise
+
+    def report(self, outcomes: list[Done] | Failed, store: Store) -> None:
+        with self._reporting:
+            if isinstance(outcomes, Failed):
+                manifest.append(store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
+            self.watcher.finished(outcomes)
+
+    def _ready(self, job: Job) -> Ready:
+        finished: list[Result | None] = []
+        for target in job.targets:
+            result = None if job.settings.force else stored_result(job.settings.out / job.folder(target))
+            finished.append(result if result and result.record.fingerprint == job.fingerprint(target) else None)
+        return Ready(job, finished, None if all(finished) else self.backend.cut_ahead(job))
+
+    def _begin(self, step: Ready | Failed, store: Store) -> Callable[[], None]:
+        """Do the main thread's share of a step, and return the rest."""
+        if isinstance(step, Failed):
+            return lambda: self.report(step, store)
+        failed = partial(Failed.of, step.job.example.name, method=step.job.settings.method)
+        try:
+            rest = self._start(step, step.job.example.name)
+        except InputError as error:
+            return partial(self.report, failed(error), store)
+
+        def finish() -> None:
+            try:
+                self.report(self._finish(step, rest, store), store)
+            except InputError as error:
+                self.report(failed(error), store)
+
+        return finish
+
+    def _start(self, step: Ready, shown_as: str | None) -> Callable[[], list[Packed]]:
+        if all(step.finished):
+            return list
+        watcher = Watcher() if shown_as is None else self.watcher
+        watcher.started(shown_as or "", step.job.budget)
+        return self.backend.start(step.job, step.parts, watcher.advance)
+
+    def _finish(self, step: Ready, rest: Callable[[], list[Packed]], store: Store | None) -> list[Done]:
+        job, fresh, outcomes = step.job, rest(), []
+        for position, (target, stored) in enumerate(zip(job.targets, step.finished, strict=True)):
+            done = Done(stored or fresh[position][0], job.settings.out / job.folder(target), reused=bool(stored))
+            names = [f"{name}.{job.settings.picture_format}" for name in done.record.picture_names]
+            if stored and not all((done.folder / name).exists() for name in names):
+                write_files(done.folder, picture_files(stored, job.settings))
+            elif store and not stored:
+                store.save(done.folder.name, fresh[position][1])
+            if store:
+                manifest.append(store, manifest.done_entry(done.record, done.folder.name))
+            outcomes.append(done)
+        return outcomes
+
+
+def _open_backend(settings: Settings, live_model: Any) -> Backend:
+    several = "," in settings.device
+    if not settings.scheduler:
+        return DeviceBackend(settings) if several else LocalBackend(settings, live_model)
+    if several:
+        raise UsageError("with --scheduler, start one Dask worker for each card and name one --device")
+    try:
+        from rle_cli.run.cluster import ClusterBackend
+    except ImportError as error:
+        raise UsageError(
+            "--scheduler needs the cluster extra; in rle's folder, run: pip install '.[cluster]'"
+        ) from error
+    return ClusterBackend(settings)
+
+
+def _drain(pending: set[Future[None]], most: int) -> set[Future[None]]:
+    """Wait until at most `most` are left, and raise what the finished ones raised."""
+    while True:
+        done, pending = wait(pending, None if len(pending) > most else 0, FIRST_COMPLETED)
+        for future in done:
+            future.result()
+        if len(pending) <= most:
+            return pending

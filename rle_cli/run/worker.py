@@ -1,0 +1,70 @@
+"""Holds a run's models, wherever they run: in this process, in another, or on a cluster."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from rle_cli.core import LAYOUT_TYPE
+from rle_cli.errors import UsageError
+from rle_cli.modalities.base import MODALITIES
+from rle_cli.models.base import Model, ModelCard
+from rle_cli.models.loading import load_model
+from rle_cli.objectives.base import Goal
+from rle_cli.results.files import data_files
+from rle_cli.results.result import Result
+from rle_cli.run.explaining import explain_job
+from rle_cli.run.jobs import Job
+from rle_cli.run.probe import Probe
+from rle_cli.settings import ModalityName, Settings
+
+_OWN_SECONDS = 0.4
+_GRADIENT_COST = 4  # a step's cost in model calls, roughly
+
+Packed = tuple[Result, dict[str, bytes]]  # with its folder's files
+
+
+def pack(result: Result, settings: Settings) -> Packed:
+    return result, data_files(result) | picture_files(result, settings)
+
+
+def picture_files(result: Result, settings: Settings) -> dict[str, bytes]:
+    if not settings.pictures:
+        return {}
+    from rle_cli.render.pictures import draw_pictures
+
+    return draw_pictures(result, settings.picture_format)
+
+
+class Worker:
+    def __init__(self, settings: Settings, live_model: Any = None) -> None:
+        self._settings, self._live_model = settings, live_model
+        self._models: dict[ModalityName | None, Model] = {}
+
+    def model(self, modality: ModalityName | None) -> Model:
+        if modality not in self._models:
+            model = load_model(self._settings, MODALITIES[modality] if modality else None, self._live_model)
+            self._models[modality] = self._models[model.card.modality] = model
+        return self._models[modality]
+
+    def describe(self, modality: ModalityName | None) -> ModelCard:
+        return self.model(modality).card
+
+    def run(self, job: Job) -> list[Packed]:
+        model = self.model(job.example.modality)
+        if model.card.revision != job.card.revision:
+            raise UsageError("the workers hold different revisions of the model; update their caches")
+        return [pack(result, job.settings) for result in explain_job(job, model)]
+
+    def estimate_seconds(self, job: Job) -> float:
+        """A job's time, from a few model calls like its own."""
+        model = self.model(job.example.modality)
+        probe = Probe(Goal(model, job.settings, job.targets, "probability"), parts := job.cut(model))
+        layouts = parts.trial_layouts(job.modality.trial_calls, np.random.default_rng(0)).astype(LAYOUT_TYPE)
+        started = time.perf_counter()
+        probe.ask(layouts)
+        per_call = (time.perf_counter() - started) / max(probe.calls - 1, 1)
+        calls = job.budget * job.method.reads_model
+        if job.method.gradients:
+            calls = _GRADIENT_COST * job.settings.steps * len(parts.names) ** (job.method.gradients - 1)
+        return per_call * calls + _OWN_SECONDS
