@@ -6,13 +6,14 @@ from itertools import product
 import numpy as np
 
 from benchmarks import games
-from rle_cli.methods.rle import paper, pixel_map, shuffled
+from rle_cli.methods.rle import paper, shuffled
+from rle_cli.methods.rle.pictures.budget import Split
 from rle_cli.results.graph import find_pairs
 from rle_cli.settings import Settings
 
 BUDGETS = {"text": 2000, "image": 1000}
 # Of a picture's budget, rle shuffles only what its finer map leaves.
-SHUFFLES = BUDGETS | {"image": 1000 - pixel_map.calls_for_map(1000, Settings().refine, 49)}
+SHUFFLES = BUDGETS | {"image": 1000 - Split.of(1000, Settings().refine).total}
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 
 

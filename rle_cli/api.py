@@ -41,6 +41,11 @@ class Explanation(Record):
     def heatmap(self) -> Array | None:
         return self._result.heatmap
 
+    @property
+    def region_map(self) -> Array | None:
+        """Each pixel's index in `regions`."""
+        return self._result.regions
+
     def _repr_png_(self) -> bytes:
         from rle_cli.render.pictures import draw_picture
 

@@ -157,7 +157,7 @@ class Settings(BaseModel):
         None,
         "Method",
         "NAME",
-        "rle (default), rle-paper, ime (default for tables), lime, shap, ig, ih or random.",
+        "rle (default), rle-paper, ime (default for tables), lime, shap, shap-bpt, ig, ih or random.",
         not_in=("evaluate",),
     )
     methods: Annotated[tuple[MethodName, ...], BeforeValidator(_split_commas)] = _of_run(
@@ -175,6 +175,7 @@ class Settings(BaseModel):
     target: Strings = _recorded(
         (), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class.", repeatable=True
     )
+    against: str | None = _option(None, "Method", "LABEL|INDEX", "Explain why the target rather than this class.")
     permutations: Count | None = _option(
         None, "Method", "N", "The budget: at most N model calls for each explanation.", ge=1, le=limits.PERMUTATIONS
     )
@@ -186,10 +187,10 @@ class Settings(BaseModel):
     )
     grid: Count = _option(7, "Method", "N", "Cut pictures into N×N patches. Default: 7.", ge=2, le=limits.GRID)
     refine: float = _option(
-        0.4,
+        0.8,
         "Method",
         "SHARE",
-        "The share of rle's budget for a picture's map finer than the grid. Default: 0.4; 0 leaves all to the pairs.",
+        "The share of rle's budget for a picture's map, regions and checks. Default: 0.8; 0 leaves all to the grid.",
         ge=0,
         le=0.9,
     )

@@ -16,9 +16,13 @@ def noise_threshold(tests: int, rate: float = FALSE_ALARM_RATE) -> float:
     return -NormalDist().inv_cdf(rate / (2 * max(tests, 1)))
 
 
-def above_noise(values: Array, stderr: Array) -> Array:
-    """Which of a family of effects stand out."""
-    return np.abs(values) > noise_threshold(values.size) * stderr
+def above_noise(values: Array, stderr: Array, freedom: int | None = None) -> Array:
+    """Which of a family of effects stand out: by Student's t, if the errors have few degrees of freedom."""
+    if freedom is None:
+        return np.abs(values) > noise_threshold(values.size) * stderr
+    from scipy.special import stdtrit
+
+    return np.abs(values) > -stdtrit(freedom, FALSE_ALARM_RATE / (2 * values.size)) * stderr
 
 
 def upper_triangle(matrix: Array) -> Array:

@@ -53,7 +53,7 @@ def interface():
                 for name in rle_cli.__all__
                 for given in inspect.signature(getattr(rle_cli, name)).parameters
             ),
-            *(f"result.{name}" for name in ("dir", "heatmap", "_repr_png_") if hasattr(result, name)),
+            *(f"result.{name}" for name in ("dir", "heatmap", "region_map", "_repr_png_") if hasattr(result, name)),
         ],
     }
 

@@ -44,6 +44,18 @@ def red_and_blue(pictures):
     return np.column_stack([pictures[:, :42, :, 0].mean(axis=(1, 2)), pictures[:, 42:, :, 2].mean(axis=(1, 2))])
 
 
+def both_marks(pictures):
+    """Needs some magenta and some cyan."""
+    seen = [(pictures == ink).all(axis=3).any(axis=(1, 2)) for ink in ((255, 0, 255), (0, 255, 255))]
+    return np.column_stack([np.zeros(len(pictures)), 6.0 * seen[0] * seen[1] - 3])
+
+
+def both_marks_unless_grey(pictures):
+    """Turns round where the evaluation's fill shows."""
+    is_filled = (pictures == 128).all(axis=3).sum(axis=(1, 2)) > 50
+    return both_marks(pictures) * np.where(is_filled, -1, 1)[:, None]
+
+
 def linear(rows):
     return 2 * rows["a"] - rows["b"]
 

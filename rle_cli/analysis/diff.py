@@ -120,7 +120,7 @@ def _changes(old: Record, new: Record, threshold: float, prediction_tolerance: f
         yield Change(new.input, "prediction", f"{new.target.label} {old.prediction:.4g} → {new.prediction:.4g}")
     if old.method_revision != new.method_revision:
         return
-    if (old.parts, old.scale) != (new.parts, new.scale):
+    if (old.parts, old.scale, old.against) != (new.parts, new.scale, new.against):
         yield Change(new.input, "parts", "the parts or their unit differ, so the numbers cannot be compared")
     elif old.target.index == new.target.index and _can_be_judged(old, new):
         yield from _moved(old, new, threshold)

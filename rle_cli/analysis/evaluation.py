@@ -16,6 +16,8 @@ MEASURES = {
     "pair_prediction": "Pair prediction",
 }
 
+_REGION_PAIRS = {"together": "Regions together", "adjacent": "Arrangements"}
+
 
 class Scores(BaseModel):
     """One explanation's scores, as they are kept in its folder."""
@@ -27,6 +29,11 @@ class Scores(BaseModel):
     pair_agreement: float | None = None
     pair_prediction: float | None = None
     pairs_checked: bool = False
+    # Pairs of regions: how many were shown, and how many of those kept their sign when measured again.
+    together_shown: int | None = None
+    together_confirmed: int | None = None
+    adjacent_shown: int | None = None
+    adjacent_confirmed: int | None = None
     model_calls: int
     seconds: float
     removal_curve: list[float]
@@ -56,6 +63,11 @@ def summarise(inputs: Sequence[Sequence[Scores]]) -> list[dict[str, Any]]:
             row[f"{measure}_best_other"] = None if rival is None else rows[rival]["method"]
             row[f"{measure}_difference"], row[f"{measure}_difference_stderr"] = mean_and_error(lead)
     for row, scores in zip(rows, columns, strict=True):
+        for kind in _REGION_PAIRS:
+            counts = [(getattr(one, f"{kind}_shown"), getattr(one, f"{kind}_confirmed")) for one in scores]
+            shown, confirmed = ([count[k] for count in counts if count[k] is not None] for k in (0, 1))
+            totals = {"inputs": np.count_nonzero(shown), "shown": sum(shown), "confirmed": sum(confirmed)}
+            row |= {f"{kind}_{name}": int(total) if shown else None for name, total in totals.items()}
         row["model_calls"] = float(np.mean([one.model_calls for one in scores]))
         row["seconds"] = float(np.mean([one.seconds for one in scores]))
     return rows
@@ -76,6 +88,9 @@ def readable_table(summary: list[dict[str, Any]]) -> tuple[list[str], list[list[
         listed = [("Method", row["method"]), ("n", str(row["n"]))]
         for measure, title in MEASURES.items():
             listed += [(title, figure(row, measure)), ("less best other", lead(row, measure))]
+        for kind, title in _REGION_PAIRS.items():
+            inputs, shown, confirmed = (row[f"{kind}_{name}"] for name in ("inputs", "shown", "confirmed"))
+            listed.append((title, "" if shown is None else f"on {inputs}; {confirmed} of {shown} confirmed"))
         return [*listed, ("Calls", f"{row['model_calls']:.0f}"), ("Seconds", f"{row['seconds']:.1f}")]
 
     filled = [column for column in zip(*map(cells, summary), strict=True) if any(text for _, text in column)]

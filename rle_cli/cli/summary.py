@@ -1,22 +1,28 @@
 """A result in a few lines."""
 
+import textwrap
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
-from rle_cli.results.wording import facts, no_pairs_text, pair_name, prediction_text, signed, strongest_parts
+from rle_cli.results.summary import leading_pairs, pair_text, shown_pairs
+from rle_cli.results.wording import facts, pair_name, prediction_text, signed, strongest_parts
 from rle_cli.run.events import Done
 
-_SHOWN = 5
+_SHOWN, _LINE = 5, 100
+_REGION_HEADINGS = {"together": "top pairs", "adjacent": "arrangement"}
 _PAIR_HEADINGS = {"adjacent": "top pairs, adjacent", "together": "top pairs, present together"}
 
 
 def one_line(done: Done) -> Text:
     record = done.record
     parts = ", ".join(printable(record.parts[part], 20) for part in strongest_parts(record, 3)) or "no signal"
+    pairs = leading_pairs(record) if record.regions else []
     return Text.assemble(
         (printable(record.input, 60), "bold"),
-        f"  {prediction_text(record)}  top: {parts}",
+        f"  {prediction_text(record)}  top: {parts}" + "".join(f"; {pair_text(record, pair)}" for pair in pairs[:1]),
         (" (reused)" * done.reused, "dim"),
     )
 
@@ -29,21 +35,33 @@ def in_full(done: Done) -> Text:
         Text(f"  {prediction_text(record)}"),
         Text(f"  {' · '.join(details)}", "dim"),
     ]
-    errors = record.stderr or [0.0] * len(record.parts)
-    top = strongest_parts(record, _SHOWN)
-    lines += _listing("top parts", [(_part_name(record, k), record.attributions[k], errors[k]) for k in top])
+    lines += [Text(f"  {line}") for line in textwrap.wrap(record.summary or "", _LINE)]
+    lines += _regions(record) if record.regions else _parts(record)
+    return Text("\n").join([*lines, Text(f"  files: {printable(str(done.folder))}")])
+
+
+def _regions(record: Record) -> list[Text]:
+    regions = [(f"{one.name} ({one.area:.0%} of the picture)", one.effect, one.stderr) for one in record.regions or ()]
+    lines = _listing("regions, as lettered in the relations picture", regions)
+    for kind, heading in _REGION_HEADINGS.items():
+        pairs = [pair for pair in shown_pairs(record) if pair.kind == kind][:_SHOWN]
+        lines += _listing(heading, [(pair_text(record, pair), pair.value, pair.stderr) for pair in pairs])
+    return lines
+
+
+def _parts(record: Record) -> list[Text]:
+    errors, top = record.stderr or [0.0] * len(record.parts), strongest_parts(record, _SHOWN)
+    lines = _listing("top parts", [(_part_name(record, k), record.attributions[k], errors[k]) for k in top])
     for kind, heading in _PAIR_HEADINGS.items():
         pairs = [pair for pair in record.pairs if pair.kind == kind][:_SHOWN]
         lines += _listing(heading, [(pair_name(record, pair), pair.value, pair.stderr) for pair in pairs])
-    if record.relations and not record.pairs:
-        lines.append(Text(f"  {no_pairs_text(record)}"))
     if groups := [group for group in record.groups if len(group) > 2][:3]:
         names = (
             "{" + ", ".join(printable(record.parts[part], 20) for part in group[:10]) + ", …" * (len(group) > 10) + "}"
             for group in groups
         )
         lines.append(Text(f"  groups: {' '.join(names)}"))
-    return Text("\n").join([*lines, Text(f"  files: {printable(str(done.folder))}")])
+    return lines
 
 
 def _part_name(record: Record, part: int) -> str:
@@ -51,7 +69,7 @@ def _part_name(record: Record, part: int) -> str:
     return printable(record.parts[part], 40) + value
 
 
-def _listing(heading: str, rows: list[tuple[str, float, float | None]]) -> list[Text]:
+def _listing(heading: str, rows: Sequence[tuple[str, float, float | None]]) -> list[Text]:
     width = max((len(name) for name, _, _ in rows), default=0)
     lines = [
         Text.assemble(

@@ -14,10 +14,11 @@ from rle_cli.core.arrays import (
     region_sums,
     untouched_layout,
 )
-from rle_cli.core.estimate import Estimate
+from rle_cli.core.checks import Answer, Check, Edit, check_fill, edited
+from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Item, failed_item, path_name, sha256
 from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered
 from rle_cli.core.interactions import Interactions, Kind, cell_share
 from rle_cli.core.parts import Parts
-from rle_cli.core.question import Ask, Canvas, GradientPath, Question, Subject
+from rle_cli.core.question import Answering, Ask, Canvas, GradientPath, Question, Subject
 from rle_cli.core.schema import Column, Schema, Unplaced

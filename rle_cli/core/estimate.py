@@ -3,8 +3,17 @@
 from dataclasses import dataclass, field
 
 from rle_cli.core.arrays import Array
+from rle_cli.core.checks import Check
 from rle_cli.core.interactions import Interactions
 from rle_cli.notices import Notice
+
+
+@dataclass(frozen=True)
+class RegionEffects:
+    slots: Array  # (H, W) each pixel's region; the last is the rest of the picture
+    effects: Array
+    stderr: Array
+    fidelity: float
 
 
 @dataclass(frozen=True)
@@ -19,5 +28,8 @@ class Estimate:
     agreement: dict[str, float | None] | None = None
     exact: bool = False
     heatmap: Array | None = None
+    map_stands_out: bool = False  # whether the heat map's own calls show more than noise
+    regions: RegionEffects | None = None
+    checks: tuple[Check, ...] = ()
     samples: dict[str, Array] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()

@@ -27,6 +27,8 @@ class Interactions:
     own: Array | None = None
     own_stderr: Array | None = None
     of: Literal["parts", "regions"] = "parts"
+    smallest: float | Array = 0.0  # the least size that is worth showing, for all or for each
+    freedom: int | None = None  # the errors' degrees of freedom, where they are few
 
     @classmethod
     def from_matrix(

@@ -9,7 +9,7 @@ import numpy as np
 from rle_cli.core.arrays import Array
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry
-from rle_cli.core.question import Canvas
+from rle_cli.core.question import Answering, Canvas
 from rle_cli.notices import Notice
 
 
@@ -39,7 +39,9 @@ class Parts(ABC, Generic[Content]):
         """What the record keeps of the input."""
         return {}
 
-    def canvas(self, ask: Callable[[Array, "Parts"], Array]) -> Canvas | None:
+    def canvas(
+        self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Answering
+    ) -> Canvas | None:
         """For an input that a method may also cut in its own way."""
         return None
 

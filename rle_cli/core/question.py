@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from rle_cli.core.arrays import Array
+from rle_cli.core.checks import Answer
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry, Grid
 
 Ask = Callable[[Array], Array]  # (m, n) layouts -> (m, targets) scores
+# A batch of one input, or None for the untouched one -> an answer a target; none if the model has no classes.
+Answering = Callable[[Any], list[Answer]]
 # A torch function from points to scores, the point with no part present, and the input's.
 GradientPath = tuple[Callable[[Any], Any], Any, Any]
 
@@ -21,6 +24,8 @@ class Canvas:
     grid: Grid
     # ((H, W) slots, (f, H, W, 3) references) -> a way to ask about layouts of that cut
     asker: Callable[[Array, Array], Ask]
+    score: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
+    answer: Answering
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Subject(Generic[Content]):
 
     original: Content
     places: Array  # of the parts: each pixel's patch, or each word's start and end
-    score: Callable[[Sequence[Content]], Array]  # -> (m, targets)
+    score: Callable[[Sequence[Content] | Array], Array]  # -> (m, targets)
     path: Callable[[], GradientPath]
     targets: int
     budget: int

@@ -1,4 +1,4 @@
-"""Weighted ridge regression, with what it takes to set penalties and errors from the data."""
+"""Linear fits with errors: weighted ridge regression with penalties from the data, and plain least squares."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -71,3 +71,20 @@ class Ridge:
         for start in range(0, len(self._terms), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             yield rows, self._terms[rows] - self._centres
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    coefficients: Array
+    stderr: Array
+    left_out: Array  # each sample's residual from the fit without it
+    freedom: int
+
+
+def least_squares(terms: Array, response: Array) -> LeastSquares:
+    """With HC2 errors (MacKinnon and White, 1985), which hold under uneven noise."""
+    influence = np.linalg.pinv(terms)
+    coefficients = influence @ response
+    residuals, room = response - terms @ coefficients, np.maximum(1 - np.einsum("ij,ji->i", terms, influence), 1e-9)
+    stderr = np.sqrt(influence**2 @ (residuals**2 / room))
+    return LeastSquares(coefficients, stderr, residuals / room, round(room.sum()))

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rle_cli.core import Array
+from rle_cli.core import Answer, Array
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
 from rle_cli.results.record import Target
 from rle_cli.settings import Scale, Scores, Settings
 
-OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score")
+OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Objective(ABC):
     predictions: Array  # (targets,) on the untouched input
     scale: Scale
     scores: Scores
+    against: Target | None = None
     notices: tuple[Notice, ...] = ()
     specificity = 1  # of the objectives that apply, the highest is taken
 
@@ -47,6 +48,10 @@ class Objective(ABC):
     @abstractmethod
     def __call__(self, outputs: Array) -> Array:
         """(m, outputs) -> (m, targets) on `scale`."""
+
+    def answers(self, outputs: Array) -> list[Answer]:
+        """From (1, outputs), one for each target. None where there is no class that an edit could change."""
+        return []
 
     def differentiable(self, outputs: Any) -> Any:
         """The same for torch tensors."""

@@ -13,7 +13,7 @@ from rle_cli.results.wording import prediction_text
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 METHOD_COLOURS = {
     "rle": "#d55e00", "rle-paper": "#e69f00", "ime": "#cc79a7", "lime": "#009e73", "shap": "#0072b2", "ig": "#56b4e9",
-    "ih": "#000000", "random": "#808080",
+    "ih": "#000000", "shap-bpt": "#332288", "random": "#808080",
 }  # fmt: skip
 
 

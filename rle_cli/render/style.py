@@ -91,7 +91,7 @@ def colour_bar(axes: Axes, limit: float, unit: str) -> None:
 
 @functools.lru_cache(maxsize=1024)
 def text_width(text: str, size: float, weight: Any = "normal") -> float:
-    font = font_manager.FontProperties(_FONTS, size=size, weight=weight)
+    font = font_manager.FontProperties(family=_FONTS, size=size, weight=weight)
     return text_to_path.get_text_width_height_descent(text, font, False)[0] / 72
 
 

@@ -52,6 +52,8 @@ def data_files(result: Result) -> dict[str, bytes]:
         files["input.png"] = _written(lambda to: Image.fromarray(picture).save(to, "PNG"))
     if (heatmap := result.heatmap) is not None:
         files["heatmap.npy"] = _written(lambda to: np.save(to, heatmap))
+    if result.regions is not None:
+        files["regions.npy"] = _written(lambda to: np.save(to, result.regions))
     if result.samples:
         files["samples.npz"] = _written(lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples))
     return files
@@ -80,6 +82,7 @@ def read_result(folder: Path) -> Result:
             with Image.open(folder / "input.png", formats=["PNG"]) as image:
                 picture = np.array(image.convert("RGB"))
             heatmap = np.load(folder / "heatmap.npy")
+        regions = np.load(folder / "regions.npy") if record.regions else None
         samples = {}
         if (folder / "samples.npz").exists():
             with np.load(folder / "samples.npz") as stored:
@@ -88,4 +91,4 @@ def read_result(folder: Path) -> Result:
         seconds = json.loads(timing.read_bytes())["seconds"] if timing.exists() else 0.0
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} is incomplete or damaged: {cause(error)}") from error
-    return Result(record, picture, heatmap, samples, seconds)
+    return Result(record, picture, heatmap, samples, seconds, regions)

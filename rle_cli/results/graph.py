@@ -46,8 +46,9 @@ def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None]]
     values, stderr = family.values, family.stderr
     cells = family.share * np.abs(values)
     real = cells > _NEGLIGIBLE * max(cells.max(initial=0), 0 if family.own is None else np.abs(family.own).max())
+    real &= np.abs(values) >= family.smallest
     if stderr is not None:
-        real &= above_noise(values, stderr)
+        real &= above_noise(values, stderr, family.freedom)
     strongest = [k for k in np.argsort(-cells, kind="stable") if real[k]][: _UNTESTED_PAIRS if stderr is None else None]
     return [(family.members[k].tolist(), values[k], None if stderr is None else stderr[k]) for k in strongest]
 

@@ -46,6 +46,27 @@ class Interaction(_Frozen):
     stderr: float | None
 
 
+class Region(_Frozen):
+    name: str
+    area: float
+    """Its share of the picture."""
+    effect: float
+    """What its being present adds to `output`, on average over which others are."""
+    stderr: float
+
+
+class CheckedEdit(_Frozen):
+    edit: Literal["remove", "keep"]
+    of: Literal["parts", "regions"]
+    members: list[int]
+    prediction: float
+    top_class: Target
+    found: bool
+    """False where no edit did what was sought, and this is the widest that was tried."""
+    fill: tuple[int, int, int] | None = None
+    """The colour that stood for what was taken out of a picture."""
+
+
 class ModelUsed(_Frozen):
     name: str
     revision: str
@@ -79,6 +100,8 @@ class Record(_Frozen):
     target: Target
     requested_target: str | None = None
     """--target as given; null for the top class."""
+    against: Target | None = None
+    """With --against: the class that the target is set against."""
     top_class: Target
     prediction: float
     """The target's probability, or raw output, on the untouched input."""
@@ -109,6 +132,13 @@ class Record(_Frozen):
     """The pairs of parts among them, kind by kind, with the values of their cells in the matrices."""
     groups: list[list[int]] = []
     """Communities of parts in the graph of `pairs`."""
+    regions: list[Region] | None = None
+    """Of a picture; the last is the rest of it. regions.npy gives each pixel's index here."""
+    regions_fidelity: float | None = None
+    """Leave-one-out R² of the regions' effects and pairs."""
+    checks: list[CheckedEdit] = []
+    """Edits that were really sent to the model."""
+    summary: str | None = None
     baseline: float | None = None
     """The output with no part present. With the attributions it adds up to `output`."""
     completeness_gap: float | None = None
@@ -162,13 +192,11 @@ class Record(_Frozen):
         vectors += [row for matrix in matrices for row in matrix or ()]
         if self.geometry.n != n or any(vector is not None and len(vector) != n for vector in vectors):
             raise ValueError(f"every list should have one entry for each of the {n} parts")
-        named = [
-            *(pair.parts for pair in self.pairs),
-            *self.groups,
-            *(one.members for one in self.interactions if one.of == "parts"),
-        ]
-        if any(not 0 <= part < n for parts in named for part in parts):
-            raise ValueError("a pair or group names a part that does not exist")
+        counts = {"parts": n, "regions": len(self.regions or ())}
+        named = [("parts", members) for members in (*(pair.parts for pair in self.pairs), *self.groups)]
+        named += [(one.of, one.members) for one in self.interactions] + [(one.of, one.members) for one in self.checks]
+        if any(not 0 <= member < counts[of] for of, members in named for member in members):
+            raise ValueError("a pair, group or check names a part that does not exist")
         return self
 
 

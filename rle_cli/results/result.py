@@ -1,6 +1,7 @@
 """A record with the arrays that are stored beside it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from rle_cli.core import Array
 from rle_cli.results.record import Record
@@ -13,3 +14,4 @@ class Result:
     heatmap: Array | None = None  # (H, W)
     samples: dict[str, Array] = field(default_factory=dict)
     seconds: float = 0.0
+    regions: Any = None  # (H, W) each pixel's index in the record's regions

@@ -3,7 +3,7 @@
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import printable
-from rle_cli.results.record import Pair, Record
+from rle_cli.results.record import Pair, Record, Target
 
 
 def strongest_parts(record: Record, count: int) -> list[int]:
@@ -17,9 +17,14 @@ def pair_name(record: Record, pair: Pair, width: int = 24) -> str:
     return f"{first} {'→' if pair.directed else '+'} {second}"
 
 
-def short_label(record: Record) -> str:
-    label = MODALITIES[record.modality].short_label(record.target.label)
+def short_label(record: Record, of: Target | None = None) -> str:
+    label = MODALITIES[record.modality].short_label((of or record.target).label)
     return f"class {label}" if label.isdecimal() else printable(label, 40)
+
+
+def claim_text(record: Record) -> str:
+    """What positive effects speak for."""
+    return short_label(record) + (f" rather than {short_label(record, record.against)}" if record.against else "")
 
 
 def prediction_text(record: Record) -> str:
@@ -32,6 +37,13 @@ def prediction_text(record: Record) -> str:
 def no_pairs_text(record: Record) -> str:
     if not record.signal:
         return "No signal, so no pairs."
+    if (
+        record.relations_stderr
+        and record.geometry.kind == "grid"
+        and record.settings.get("refine")
+        and not record.regions
+    ):
+        return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
     return (
         "No pair stands above the noise." if record.relations_stderr and not record.exact else "No pair has an effect."
     )
@@ -44,7 +56,13 @@ def unit_text(record: Record) -> str:
 
 
 def scale_text(record: Record) -> str:
-    return "the model's output" if record.scale == "raw" else f"the {record.scale} of {short_label(record)}"
+    if record.scale == "raw":
+        return (
+            f"{short_label(record)} less {short_label(record, record.against)}"
+            if record.against
+            else "the model's output"
+        )
+    return f"the {record.scale} of {claim_text(record)}"
 
 
 def signed(value: float) -> str:
@@ -58,7 +76,9 @@ def signed(value: float) -> str:
 def facts(record: Record) -> list[str]:
     """How the result was made, and how far it can be trusted."""
     listed = [record.method, f"{record.model_calls:,} model calls"] + ["exact"] * record.exact
-    if record.fidelity is not None:
+    if record.regions_fidelity is not None:
+        listed.append(f"regions' held-out R² {record.regions_fidelity:.2f}")
+    elif record.fidelity is not None:
         listed.append(f"held-out R² {record.fidelity:.2f}")
     return listed + [
         f"runs' {what} agree at r = {r:.2f}" for what, r in (record.agreement or {}).items() if r is not None

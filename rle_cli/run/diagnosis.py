@@ -28,9 +28,17 @@ def diagnose(estimate: Estimate, method: Method, tolerance: float | None, still:
         why = "It ignores this input or is saturated; try another --target, or a model that returns logits."
         return False, [Notice("no-signal", f"No signal: the model's output did not move. {why}")]
     fidelity, stderr, notices = estimate.fidelity, estimate.stderr, []
-    stands_out = estimate.attributions.any() and (stderr is None or above_noise(estimate.attributions, stderr).any())
+    tested, errors = estimate.attributions, stderr
+    if regions := estimate.regions:  # they are what a picture's result shows
+        fidelity, tested, errors = regions.fidelity, regions.effects, regions.stderr
+    stands_out = tested.any() and (errors is None or above_noise(tested, errors).any())
     remedy = f"Try more --permutations, {method.remedy}."
-    if fidelity is not None and fidelity < _NO_FIDELITY and (fidelity <= 0 or not stands_out):
+    if (
+        fidelity is not None
+        and fidelity < _NO_FIDELITY
+        and (fidelity <= 0 or not stands_out)
+        and not estimate.map_stands_out
+    ):
         message = f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). {remedy}"
         return False, [Notice("no-signal", message), *estimate.notices]
     if fidelity is not None and fidelity < _LOW_FIDELITY:

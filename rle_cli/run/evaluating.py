@@ -68,6 +68,8 @@ def _evaluate(job: Job, runner: Runner, store: Store) -> Evaluated:
     scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
     stored = _stored_scores(done.folder)
     scores = stored or scorer.attributions()
+    if done.record.regions and scores.together_shown is None:
+        scores = scores.model_copy(update=scorer.regions())
     if job.settings.pair_checks and done.record.relations and not scores.pairs_checked:
         second = None
         if not (done.record.exact or job.method.gradients):  # these draw no samples

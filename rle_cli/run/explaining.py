@@ -40,7 +40,8 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     for position, estimate in enumerate(estimates):
         record = make_record(job, model, probe, position, estimate)
         heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
-        results.append(Result(record, picture, heatmap, estimate.samples, seconds))
+        regions = estimate.regions and estimate.regions.slots
+        results.append(Result(record, picture, heatmap, estimate.samples, seconds, regions))
     return results
 
 
@@ -58,6 +59,4 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
     question = Question(
         probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
     )
-    return job.route.explain(
-        replace(question, canvas=parts.canvas(probe.ask), refine=settings.refine, noise=probe.noise)
-    )
+    return job.route.explain(replace(question, canvas=probe.canvas(), refine=settings.refine, noise=probe.noise))

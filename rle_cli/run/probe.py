@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import Advance, Array, GradientPath, Parts, ignore_progress, untouched_layout
+from rle_cli.core import Advance, Answer, Array, Canvas, GradientPath, Parts, ignore_progress, untouched_layout
 from rle_cli.errors import InputError, RleError, cause
 from rle_cli.objectives.base import Goal, objective_for
 
@@ -58,6 +58,13 @@ class Probe:
         """The same for finished inputs, in a list or an array."""
         take = contents.__getitem__ if isinstance(contents, np.ndarray) else lambda new: [contents[k] for k in new]
         return self._recall(self.parts.content_keys(contents), take)
+
+    def answer(self, batch: Any) -> list[Answer]:
+        """What the model itself says about a batch of one input, or with None about the untouched one."""
+        return self.objective.answers((self._untouched if batch is None else self._predict(batch))[:1])
+
+    def canvas(self) -> Canvas | None:
+        return self.parts.canvas(self.ask, self.score, self.answer)
 
     def path(self) -> GradientPath:
         function, start, end = self._model.path(self.parts.original, self.parts.places)

@@ -3,17 +3,19 @@
 import functools
 import platform
 from importlib.metadata import version
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from rle_cli import __version__
-from rle_cli.core import Estimate
+from rle_cli.core import Array, Check, Estimate, RegionEffects, check_fill
 from rle_cli.methods.registry import Method
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
 from rle_cli.results.graph import find_groups, find_interactions, find_pairs
-from rle_cli.results.record import Environment, ModelUsed, Record
+from rle_cli.results.record import CheckedEdit, Environment, ModelUsed, Record, Region, Target
+from rle_cli.results.summary import summary_text
 from rle_cli.run.diagnosis import check_completeness, diagnose, stood_still
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
@@ -33,7 +35,7 @@ def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: E
     gap, gap_notices = check_completeness(estimate, output) if method.gradients else (None, [])
     notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis, *gap_notices, *objective.notices]
     card, versions = job.card, _versions(method.packages)
-    return Record(
+    record = Record(
         input=job.example.name,
         input_sha256=job.example.sha256,
         modality=job.example.modality,
@@ -42,6 +44,7 @@ def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: E
         seed=job.settings.seed,
         target=objective.targets[position],
         requested_target=job.targets[position],
+        against=objective.against,
         top_class=objective.top_class,
         prediction=objective.predictions[position],
         scale=objective.scale,
@@ -57,8 +60,28 @@ def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: E
         environment=Environment(engine=model.engine, device=model.device, precision=model.precision, versions=versions),
         fingerprint=job.fingerprint(job.targets[position]),
         **parts.record_fields(),
+        checks=[_checked_edit(check, parts.original) for check in estimate.checks],
         **findings(estimate, method, signal, notices),
     )
+    return with_summary(record)
+
+
+def with_summary(record: Record) -> Record:
+    return record.model_copy(update={"summary": summary_text(record)})
+
+
+def _checked_edit(check: Check, picture: Array) -> CheckedEdit:
+    answer, fill = check.answer, check_fill(picture).tolist()
+    said: Any = {"prediction": answer.prediction, "top_class": Target(index=answer.top_index, label=answer.top_label)}
+    return CheckedEdit(edit=check.edit, of="regions", members=check.members, found=check.found, fill=fill, **said)
+
+
+def _regions(regions: RegionEffects) -> list[Region]:
+    names = [*ascii_uppercase[: len(regions.effects) - 1], "rest"]
+    rows = zip(
+        names, np.bincount(regions.slots.ravel()) / regions.slots.size, regions.effects, regions.stderr, strict=True
+    )
+    return [Region(name=name, area=area, effect=effect, stderr=stderr) for name, area, effect, stderr in rows]
 
 
 def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Notice]) -> dict[str, Any]:
@@ -71,6 +94,8 @@ def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Not
         "interactions": find_interactions(tested),
         "pairs": pairs,
         "groups": find_groups(pairs),
+        "regions": estimate.regions and _regions(estimate.regions),
+        "regions_fidelity": estimate.regions and estimate.regions.fidelity,
         "baseline": estimate.baseline,
         "exact": estimate.exact,
         "fidelity": estimate.fidelity,

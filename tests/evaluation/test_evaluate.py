@@ -30,12 +30,13 @@ def best_possible_irof(picture):
 def test_on_a_model_that_reads_one_region_only_random_falls_short(rle):
     picture = bright_corner()
     Image.fromarray(picture).save("a.png")
-    ran = rle("evaluate", "a.png", *IMAGES, "--methods", "rle,rle-paper,ime,lime,shap,random", "--permutations", 600)
+    methods = "rle,rle-paper,ime,lime,shap,shap-bpt,random"
+    ran = rle("evaluate", "a.png", *IMAGES, "--methods", methods, "--permutations", 600)
     irofs = {row["method"]: row["irof"] for row in ran.records}
     best = best_possible_irof(picture)
     assert irofs.pop("random") < best - 0.2
     assert irofs.pop("rle-paper") > best - 0.15
-    assert len(irofs) == 4
+    assert len(irofs) == 5
     assert min(irofs.values()) > best - 0.03, irofs
     assert max(row["model_calls"] for row in ran.records) <= 600
     assert {path.name for path in Path("rle-out/evaluation").iterdir()} == {

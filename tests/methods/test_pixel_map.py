@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import rle_cli
 from rle_cli.core import Grid, region_means
-from rle_cli.methods.rle.cell_effects import CellRegression
-from rle_cli.methods.rle.cells import Cells
-from rle_cli.methods.rle.pixel_map import calls_for_map
+from rle_cli.methods.rle.pictures.budget import Split
+from rle_cli.methods.rle.pictures.cell_effects import CellRegression
+from rle_cli.methods.rle.pictures.cells import Cells
 from rle_cli.modalities.image.patches import Regions
 from tests.support import bright_corner, encoded, noise, toy
 
@@ -45,6 +45,10 @@ def test_the_map_follows_a_shape_that_the_grid_cannot(seed):
     assert np.allclose(plain.heatmap, np.array(plain.attributions)[Grid(side=7).patch_map(DISC.shape)])
 
 
+def test_a_few_calls_are_not_fitted_as_if_they_were_exact():
+    assert np.median([overlap(explain(seed=seed, permutations=100).heatmap, DISC) for seed in range(3)]) > 0.9
+
+
 def test_the_map_has_the_attributions_unit_and_sign():
     found = explain(lambda pictures: red_in_disc(pictures) - pictures[:, BAR, 2].mean(axis=1) / 40)
     assert found.heatmap[DISC].mean() > 0 > found.heatmap[BAR].mean()
@@ -60,16 +64,17 @@ def test_every_call_counts_toward_the_budget(budget):
     assert 0.85 * budget <= sum(sent) == found.model_calls <= budget
 
 
-@given(st.integers(10, 10**5), st.floats(0, 0.9), st.integers(4, 1024))
-def test_the_shuffles_keep_their_part_of_any_budget(budget, share, patches):
-    calls = calls_for_map(budget, share, patches)
-    assert calls % 2 == 0
-    assert 0 <= calls <= share * budget + 0.5
-    assert budget - calls >= min(budget, 3 * patches)
+@given(st.integers(10, 10**5), st.floats(0, 0.9), st.integers(1, 100))
+def test_the_shuffles_keep_their_part_of_any_budget(budget, share, runs):
+    split = Split.of(budget, share, runs)
+    assert split.map % 2 == split.together % 2 == 0
+    assert 0 <= split.total <= share * budget
+    assert budget - split.total >= min(budget, 10 * runs)
+    assert split.map >= 60 or not split.total
 
 
 def test_a_tolerance_shortens_the_map_too():
-    found = explain(permutations=4000, tolerance=1.0)
+    found = explain(permutations=4000, tolerance=1.0, refine=0.4)
     assert found.model_calls <= 510
     assert overlap(found.heatmap, DISC) > 0.85
 
@@ -107,9 +112,10 @@ def test_cell_effects_are_recovered_whatever_the_fills_add():
     cells = Cells.of(scene())
     truth = 30.0 * region_means(DISC, cells.slots)
     covered, fills = rng.random((600, len(truth))) < rng.uniform(0.2, 0.8, (600, 1)), rng.integers(5, size=600)
+    covered, fills = np.stack([covered, ~covered], axis=1).reshape(1200, -1), fills.repeat(2)
     share = covered @ cells.areas
     scores = fills * share + 3 * share**2 - covered @ (truth * cells.areas)
-    effects = CellRegression(cells, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)
+    effects = CellRegression(cells, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)[0]
     assert np.average(np.abs(effects - (truth - truth @ cells.areas)), weights=cells.areas) < 0.3
 
 

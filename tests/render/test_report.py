@@ -3,10 +3,13 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from tests.support import FIXTURES, QUICK, toy
+from benchmarks import marks
+from tests.support import CAT, FIXTURES, QUICK, toy
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = [
@@ -92,6 +95,16 @@ def test_pointing_lights_partners_and_shows_values(rle, opened):
     page.locator("canvas").first.hover(position={"x": 90 + 45, "y": 90 + 15})
     assert page.locator(".lit").all_inner_texts() == ["not", "bad"]
     assert f"being adjacent: {record['relations'][0][1]:+.3g} ±" in page.inner_text("#readout")
+
+
+def test_a_photo_shows_its_summary_and_lettered_regions(rle, opened):
+    Image.fromarray(marks.with_marks(marks.read_photo(CAT), False, np.random.default_rng(0))).save("a.png")
+    record = rle("explain", "a.png", *toy("both_marks"), "--image-size", marks.SIDE, "--no-pictures", "--json").record
+    page = opened("rle-out")
+    page.click(".card")
+    assert page.inner_text("dialog .summary") == record["summary"]
+    assert page.locator("dialog .letter").all_inner_texts() == list("ABCDEFG")
+    assert page.locator("dialog td:text-is('A and B count only together')").count() == 1
 
 
 def test_every_kind_of_result_opens_among_a_thousand(opened):

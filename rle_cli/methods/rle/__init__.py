@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from rle_cli.methods.registry import METHODS, Method, Route, lazy
 
-_PICTURES = Route(lazy("rle.pictures:explain"), 1000, lazy("rle.pictures:refit"), couples_targets=True)
+_PICTURES = Route(lazy("rle.pictures.steps:explain"), 1000, lazy("rle.pictures.steps:refit"), couples_targets=True)
 _TEXTS = Route(lazy("rle.shuffled:explain"), 3000, lazy("rle.shuffled:fit"))
-_RLE = Method({"image": _PICTURES, "text": _TEXTS}, "log-odds", 2, ("tolerance", "runs", "refine"), fitted=True)
+_RLE = Method({"image": _PICTURES, "text": _TEXTS}, "log-odds", 3, ("tolerance", "runs", "refine"), fitted=True)
 # Shuffles know a pair to two or three digits; seven keep sums right and files small.
 METHODS.add("rle", replace(_RLE, digits=7, map_unit="patch"))
 _PAPER, _REFIT = lazy("rle.paper:explain"), lazy("rle.paper:fit")

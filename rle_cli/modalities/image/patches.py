@@ -1,11 +1,12 @@
 """A picture cut into regions: a grid of patches that can move, or segments that can be filled."""
 
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFilter
 
-from rle_cli.core import Array, Ask, Canvas, Grid, Parts, Unordered, digest
+from rle_cli.core import Answering, Array, Ask, Canvas, Grid, Parts, Unordered, digest
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.mosaic import Mosaic
 
@@ -73,9 +74,9 @@ class Patches(Regions):
     def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
         return [digest(picture.tobytes()) for picture in contents]
 
-    def canvas(self, ask: Callable[[Array, Parts], Array]) -> Canvas:
+    def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Answering) -> Canvas:
         def asker(slots: Array, fills: Array) -> Ask:
             regions = Regions(self.original, slots, *fills)
             return lambda layouts: ask(layouts, regions)
 
-        return Canvas(self.original, self.geometry, asker)
+        return Canvas(self.original, self.geometry, asker, score, answer)

@@ -7,6 +7,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from rle_cli.core import Array, Grid
 from rle_cli.methods.registry import METHODS
+from rle_cli.render.image.regions import regions_figure
 from rle_cli.render.image.tint import faded, heat_limit, tinted
 from rle_cli.render.matrices import draw_matrix, legend, pairs_of
 from rle_cli.render.style import INK, MUTED, colour, colour_bar, titled_figure
@@ -32,10 +33,12 @@ def overlay(result: Result) -> Figure:
 
 
 def relations(result: Result) -> Figure:
+    """The regions if there are any, and else the pairs of patches."""
+    if result.record.regions:
+        return regions_figure(result)
     record, picture = result.record, np.asarray(result.picture)
-    figure = titled_figure(record, 9.4, 5.6, legend(record))
-    (links, matrix), (unused, bar) = figure.subplots(2, 2, height_ratios=[1, 0.04])
-    unused.set_axis_off()
+    figure = titled_figure(record, 9.4 if record.pairs else 6, 5.6, legend(record))
+    links, *others = figure.subplots(2, 2, height_ratios=[1, 0.04]).flat if record.pairs else [figure.subplots()]
     xs, ys = _draw_on_grid(links, record, faded(picture))
     pairs, limit = pairs_of(record, str(record.relation))
     for pair in reversed(pairs[:_LINKS]):
@@ -46,7 +49,10 @@ def relations(result: Result) -> Figure:
         )
         links.add_patch(link).set(linewidth=1.5 + 3 * abs(pair.value) / limit)
         links.plot(*zip(start, end, strict=True), "o", color=INK, markeredgecolor="white", markersize=5)
-    draw_matrix(matrix, bar, record, str(record.relation), stride=len(xs))
+    if others:
+        matrix, unused, bar = others
+        unused.set_axis_off()
+        draw_matrix(matrix, bar, record, str(record.relation), stride=len(xs))
     return figure
 
 

@@ -13,7 +13,8 @@ from rle_cli.results.result import Result
 def heat_limit(result: Result) -> float:
     record = result.record
     quantile = METHODS[record.method].map_quantile if record.method in METHODS else 1
-    return colour_limit(record, [np.quantile(np.abs(np.asarray(result.heatmap)), quantile)], record.stderr)
+    stderr = None if "cells" in result.samples else record.stderr  # the grid's errors are not a finer map's
+    return colour_limit(record, [np.quantile(np.abs(np.asarray(result.heatmap)), quantile)], stderr)
 
 
 def faded(picture: Any) -> Array:

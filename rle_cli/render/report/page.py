@@ -11,12 +11,14 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 from PIL import Image
+from skimage.segmentation import find_boundaries
 
 from rle_cli import __version__
 from rle_cli.analysis.recurring import Recurring
 from rle_cli.core import Array
 from rle_cli.errors import InputError
 from rle_cli.plaintext import printable
+from rle_cli.render.image.regions import label_places, spotlit
 from rle_cli.render.image.tint import heat_limit, tinted
 from rle_cli.render.style import PALETTE, colour_limit
 from rle_cli.results import wording
@@ -24,6 +26,7 @@ from rle_cli.results.archive import Archive
 from rle_cli.results.files import read_result
 from rle_cli.results.record import Matrix, Record
 from rle_cli.results.result import Result
+from rle_cli.results.summary import pair_text, shown_pairs
 
 _LARGEST_PICTURE = 336
 _LARGEST_MATRIX = 200
@@ -79,7 +82,7 @@ def _card(record: Record, current: bool) -> dict[str, Any]:
         "fidelity": record.fidelity,
         "method": record.method,
         "warnings": [printable(warning) for warning in record.warnings],
-        "pairs": len(record.pairs),
+        "pairs": len(shown_pairs(record)),
         "words": record.text or " ".join(record.values or ()),
     }
 
@@ -87,8 +90,9 @@ def _card(record: Record, current: bool) -> dict[str, Any]:
 def _detail(result: Result, folder: str) -> dict[str, Any]:
     """What is parsed only when a result comes into view."""
     record = result.record
-    detail = {
+    detail: dict[str, Any] = {
         "modality": record.modality,
+        "summary": record.summary and printable(record.summary),
         "parts": [printable(part, 120) for part in record.parts],
         "values": record.values and [printable(value, 40) for value in record.values],
         "attributions": _short(record.attributions),
@@ -111,7 +115,21 @@ def _detail(result: Result, folder: str) -> dict[str, Any]:
             "picture": _data_url(result.picture),
             "overlay": _data_url(tinted(result)),
         }
+    if record.regions:
+        detail |= {"regions": _regions(result)} | ({} if record.pairs else {"matrices": []})
     return detail
+
+
+def _regions(result: Result) -> dict[str, Any]:
+    record, picture = result.record, spotlit(result.picture, result.regions)
+    picture[find_boundaries(result.regions)] = 255
+    places = 100 * (label_places(result.regions) + 0.5) / result.regions.shape[::-1]
+    named = zip(record.regions or (), places.round(1).tolist(), strict=True)
+    return {
+        "picture": _data_url(picture),
+        "list": [region.model_dump() | {"place": place} for region, place in named],
+        "pairs": [[pair_text(record, pair), pair.value, pair.stderr] for pair in shown_pairs(record)],
+    }
 
 
 def _matrix(record: Record, kind: str, values: Matrix, stderr: Matrix | None) -> dict[str, Any]:

@@ -74,6 +74,19 @@ function barOverlay(detail, interactive) {
   return { node: make("div", "", ...order.map((part) => parts[part])), parts };
 }
 
+function regionPicture({ picture, list }) {
+  const letters = list.slice(0, -1).map(({ name, effect, stderr, place: [x, y] }) => {
+    const letter = Object.assign(make("b", "letter", name), { title: withError(effect, stderr) });
+    return styled(letter, { left: `${x}%`, top: `${y}%` });
+  });
+  return make("div", "picture", Object.assign(new Image(), { src: picture, alt: "The regions, outlined" }), ...letters);
+}
+
+function regionPairs({ regions, noPairs }) {
+  const rows = regions.pairs.slice(0, 10).map(([text, value, stderr]) => [text, withError(value, stderr)]);
+  return rows.length ? table(["Pair", "Effect"], rows) : make("p", "muted", noPairs);
+}
+
 const OVERLAYS = { image: pictureOverlay, text: wordOverlay, tabular: barOverlay };
 
 class MatrixView {
@@ -164,6 +177,7 @@ class ResultView {
     this.nodes = [
       make("p", "", make("strong", "", card.headline), card.status === "superseded" ? " (superseded by a later run)" : ""),
       make("p", "muted", detail.facts.join(" · ")),
+      ...(detail.summary ? [make("p", "summary", detail.summary)] : []),
       ...card.warnings.map((warning) => make("p", "warning", `⚠ ${warning}`)),
       make(
         "div",
@@ -173,7 +187,8 @@ class ResultView {
           width: detail.modality === "text" ? "100%" : "",
         }),
         ...this.matrices.map((view) => section(HEADINGS[view.matrix.kind], view.canvas, colourScale(view.matrix.limit))),
-        section("Strongest pairs", this.pairList()),
+        ...(detail.regions ? [section("Regions", regionPicture(detail.regions)), section("Regions together", regionPairs(detail))] : []),
+        ...(detail.regions && !detail.pairs.length ? [] : [section("Strongest pairs", this.pairList())]),
       ),
     ];
     this.light([]);

@@ -14,7 +14,8 @@ _CELLS = 256
 _COMPACTNESS = 0.06
 _DONOR_GRID = 3
 _FLATTENED_PIECES = (6, 12, 25, 42)
-_COLOUR_REACH = 40  # in CIELAB units
+_COLOUR_REACH, _OTHER_COLOUR = 40, 25  # in CIELAB units
+_SNAPPING_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Cells:
         """`slots` gives a stored cut."""
         lab = rgb2lab(picture)
         strength = _edge_strength(lab)
-        slots = _cut(strength, _CELLS) if slots is None else slots
+        slots = _snapped(_cut(strength, _CELLS), lab) if slots is None else slots
         places = np.indices(slots.shape).transpose(1, 2, 0) / slots.shape
         return cls(slots, np.bincount(slots.ravel()) / slots.size, _means(places, slots), _means(lab, slots), strength)
 
@@ -40,18 +41,22 @@ class Cells:
         return np.exp(-(cdist(traits, traits) ** 1.5))
 
 
-def fills(picture: Array, cells: Cells) -> tuple[Array, Array]:
-    """(f, H, W, 3) pictures to cover cells with, and the chance of each.
+@dataclass(frozen=True)
+class Fills:
+    pictures: Array  # (f, H, W, 3) to cover cells with
+    chances: Array  # (f,)
+    colours: Array  # those of the flat ones
 
-    A model answers to any one fill in a way of its own. Only what holds across many is the picture's:
-    flat colours taken from it, which remove everything, and its large pieces flattened, which keep colour.
-    """
+
+def fills(picture: Array, cells: Cells) -> Fills:
+    """A model answers to any one fill in a way of its own. Only what holds across many is the picture's:
+    flat colours taken from it, which remove everything, and its large pieces flattened, which keep colour."""
     colours = _means(picture, Grid(side=_DONOR_GRID).patch_map(picture.shape))
     flat = [np.broadcast_to(colour, picture.shape) for colour in colours]
     cuts = (_cut(cells.edge_strength, pieces) for pieces in _FLATTENED_PIECES)
     flattened = [_means(picture, cut)[cut] for cut in cuts]
     chances = np.concatenate([np.full(len(kind), 0.5 / len(kind)) for kind in (flat, flattened)])
-    return np.stack([fill.round().astype(np.uint8) for fill in flat + flattened]), chances
+    return Fills(np.stack([fill.round().astype(np.uint8) for fill in flat + flattened]), chances, colours)
 
 
 def _edge_strength(lab: Array) -> Array:
@@ -65,6 +70,21 @@ def _cut(strength: Array, pieces: int) -> Array:
     # Compactness is a cost per pixel of distance, so it falls as pieces grow.
     compactness = _COMPACTNESS * 14 / np.sqrt(strength.size / pieces)
     return (watershed(strength, pieces, compactness=compactness) - 1).astype(np.int16)
+
+
+def _snapped(slots: Array, lab: Array) -> Array:
+    """A watershed misses a sharp edge by a few pixels. Those go to the cell next door that has their colour."""
+    lab = lab.astype(np.float32)
+    for _ in range(_SNAPPING_STEPS):
+        colours, wider = _means(lab, slots).astype(np.float32), np.pad(slots, 1, "edge")
+        offers = np.stack([slots, wider[:-2, 1:-1], wider[2:, 1:-1], wider[1:-1, :-2], wider[1:-1, 2:]])
+        at_border = (offers != slots).any(axis=0)
+        offers = offers[:, at_border]
+        misfits = np.linalg.norm(colours[offers] - lab[at_border], axis=-1)
+        misfits[0] -= _OTHER_COLOUR
+        slots[at_border] = np.take_along_axis(offers, misfits.argmin(axis=0)[None], axis=0)[0]
+        slots = (np.cumsum(np.bincount(slots.ravel()) > 0) - 1).astype(np.int16)[slots]  # a cell may have run empty
+    return slots
 
 
 def _means(planes: Array, slots: Array) -> Array:

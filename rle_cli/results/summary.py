@@ -1,0 +1,113 @@
+"""A record in plain sentences: what the model relies on, what matters together, and what real edits showed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rle_cli.plaintext import printable
+from rle_cli.results.record import CheckedEdit, Interaction, Record
+from rle_cli.results.wording import claim_text, no_pairs_text, prediction_text, short_label
+from rle_cli.stats import above_noise
+
+_NAMED = 3
+# An effect under this share of what the two regions give at best counts as none.
+_NEXT_TO_NOTHING = 0.2
+_NOT_FOUND = {
+    "remove": "no removal was found that changes the answer",
+    "keep": "no regions were found that are enough alone",
+}
+
+
+def summary_text(record: Record) -> str:
+    if not record.signal:
+        return f"The model gives {prediction_text(record)}. Nothing that was changed moved it beyond the noise."
+    pairs = "; ".join(pair_text(record, one) for one in leading_pairs(record))
+    pairs = pairs or (no_pairs_text(record)[:-1] if record.relations else "")
+    checks = "; ".join(check_text(record, check) for check in record.checks)
+    reliance = _reliance_text(record)
+    sentences = [reliance, pairs, checks] if pairs else [f"the model gives {prediction_text(record)}", reliance]
+    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences if sentence)
+
+
+def shown_pairs(record: Record) -> list[Interaction]:
+    """A picture that has regions is told in regions."""
+    return [one for one in record.interactions if one.of == ("regions" if record.regions else "parts")]
+
+
+def leading_pairs(record: Record) -> list[Interaction]:
+    """The strongest of each kind. Two lettered regions tell more than one with the rest of the picture."""
+    rest = len(record.regions or ()) - 1
+    ranked = sorted(shown_pairs(record), key=lambda one: rest in one.members)
+    return [one for kind in ("together", "adjacent") for one in [one for one in ranked if one.kind == kind][:1]]
+
+
+def member_names(record: Record, of: str, members: Sequence[int]) -> list[str]:
+    if of == "parts":
+        return [f"“{printable(record.parts[member], 30)}”" for member in members]
+    names = [printable((record.regions or [])[member].name, 10) for member in members]
+    return ["the rest" if name == "rest" else name for name in names]
+
+
+def pair_text(record: Record, pair: Interaction) -> str:
+    first, second = member_names(record, pair.of, pair.members)
+    both = f"{first} and {second}"
+    if pair.kind == "adjacent":
+        where = "as they lie" if pair.of == "regions" else "side by side"
+        return f"{both} count {'more' if pair.value > 0 else 'less'} {where} than apart"
+    if pair.of == "regions" and record.regions:
+        # A region's effect is a mean over its partner's being present and absent.
+        effects = np.array([record.regions[member].effect for member in pair.members])
+        alone, beside = effects - pair.value / 2, effects + pair.value / 2
+        if pair.value > 0 and np.abs(alone).max() < _NEXT_TO_NOTHING * effects.sum():
+            return f"{both} count only together"
+        if pair.value < 0 and np.abs(beside).max() < _NEXT_TO_NOTHING * alone.min():
+            return f"either {first} or {second} will do"
+        if pair.value < 0 and effects.min() > 0:
+            return f"{both} partly stand in for each other"
+    return f"{both} count {'more' if pair.value > 0 else 'less'} together than one by one"
+
+
+def edit_text(record: Record, check: CheckedEdit) -> str:
+    names = member_names(record, check.of, check.members)
+    listed = f"{names[0]} to {names[-1]}" if len(names) == len(record.regions or ()) - 1 else _listed(names)
+    return f"without {listed}" if check.edit == "remove" else f"with only {listed}" if names else "with nothing left"
+
+
+def check_text(record: Record, check: CheckedEdit) -> str:
+    edit, top = edit_text(record, check), short_label(record, check.top_class)
+    chance = chance_text(record, check.prediction)
+    named = f"{short_label(record)} {chance}"
+    if not check.found:
+        return f"{_NOT_FOUND[check.edit]} ({edit}: {named})"
+    if record.against or record.model.scores == "multilabel":  # the top class is not what was asked about
+        return f"{edit} the answer {'turns' if check.edit == 'remove' else f'is {claim_text(record)}'} ({named})"
+    verb = "is still" if check.top_class == record.top_class else "becomes"
+    return f"{edit} the answer {verb} {top} ({chance if check.top_class == record.target else named})"
+
+
+def chance_text(record: Record, prediction: float) -> str:
+    if record.model.scores == "raw":
+        return f"{prediction:.3g}"
+    return "under 1%" if prediction < 0.005 else "over 99%" if prediction > 0.995 else f"{prediction:.0%}"
+
+
+def _reliance_text(record: Record) -> str:
+    regions = record.regions or []
+    effects = np.array([region.effect for region in regions] or record.attributions)
+    errors = np.array([region.stderr for region in regions] or record.stderr or 0)
+    leading = above_noise(effects, errors) & (effects > np.abs(effects).max() / 4)
+    top = [int(k) for k in np.argsort(-effects, kind="stable") if leading[k]][:_NAMED]
+    if not top:
+        return f"no {'region' if regions else 'part'} speaks clearly for {claim_text(record)}"
+    if regions:
+        lettered = [k for k in top if k < len(regions) - 1]
+        names = [f"region{'s' * (len(lettered) > 1)} {_listed(member_names(record, 'regions', lettered))}"]
+        names = names * bool(lettered) + ["the rest of the picture"] * (lettered != top)
+        what = ", and on ".join(names if top[0] in lettered else names[::-1])
+    else:
+        what = _listed(member_names(record, "parts", top))
+    return f"for {claim_text(record)}, the model relies most on {what}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
