@@ -50,7 +50,8 @@ def rendered(suffix: PictureFormat, make: Callable[..., Figure], *arguments: Any
     """The figure `make(*arguments)` as a file, in rle's style whatever the user's own settings."""
     buffer = io.BytesIO()
     with _DRAWING, matplotlib.style.context(["default", _STYLE]):
-        make(*arguments).savefig(buffer, format=suffix, metadata=_METADATA[suffix])
+        figure = make(*arguments)
+        figure.savefig(buffer, format=suffix, dpi=figure.dpi, metadata=_METADATA[suffix])
     return buffer.getvalue()
 
 

@@ -52,8 +52,8 @@ def data_files(result: Result) -> dict[str, bytes]:
         files["input.png"] = _written(lambda to: Image.fromarray(picture).save(to, "PNG"))
     if (heatmap := result.heatmap) is not None:
         files["heatmap.npy"] = _written(lambda to: np.save(to, heatmap))
-    if result.regions is not None:
-        files["regions.npy"] = _written(lambda to: np.save(to, result.regions))
+    if (regions := result.regions) is not None:
+        files["regions.npy"] = _written(lambda to: np.save(to, regions.astype(np.int8)))
     if result.samples:
         files["samples.npz"] = _written(lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples))
     return files

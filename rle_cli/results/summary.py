@@ -21,7 +21,11 @@ _NOT_FOUND = {
 def summary_text(record: Record) -> str:
     if not record.signal:
         return f"The model gives {prediction_text(record)}. Nothing that was changed moved it beyond the noise."
-    pairs = "; ".join(pair_text(record, one) for one in leading_pairs(record))
+    leading = leading_pairs(record)
+    texts = [pair_text(record, one) for one in leading]
+    if len(leading) == 2 and leading[0].members == leading[1].members:
+        texts = [f"{texts[0]}, and they {_placed_text(leading[1])}"]
+    pairs = "; ".join(texts)
     pairs = pairs or (no_pairs_text(record)[:-1] if record.relations else "")
     checks = "; ".join(check_text(record, check) for check in record.checks)
     reliance = _reliance_text(record)
@@ -52,8 +56,7 @@ def pair_text(record: Record, pair: Interaction) -> str:
     first, second = member_names(record, pair.of, pair.members)
     both = f"{first} and {second}"
     if pair.kind == "adjacent":
-        where = "as they lie" if pair.of == "regions" else "side by side"
-        return f"{both} count {'more' if pair.value > 0 else 'less'} {where} than apart"
+        return f"{both} {_placed_text(pair)}"
     if pair.of == "regions" and record.regions:
         # A region's effect is a mean over its partner's being present and absent.
         effects = np.array([record.regions[member].effect for member in pair.members])
@@ -89,6 +92,11 @@ def chance_text(record: Record, prediction: float) -> str:
     if record.model.scores == "raw":
         return f"{prediction:.3g}"
     return "under 1%" if prediction < 0.005 else "over 99%" if prediction > 0.995 else f"{prediction:.0%}"
+
+
+def _placed_text(pair: Interaction) -> str:
+    where = "as they lie" if pair.of == "regions" else "side by side"
+    return f"count {'more' if pair.value > 0 else 'less'} {where} than apart"
 
 
 def _reliance_text(record: Record) -> str:

@@ -37,12 +37,8 @@ def prediction_text(record: Record) -> str:
 def no_pairs_text(record: Record) -> str:
     if not record.signal:
         return "No signal, so no pairs."
-    if (
-        record.relations_stderr
-        and record.geometry.kind == "grid"
-        and record.settings.get("refine")
-        and not record.regions
-    ):
+    tests_regions = record.method in METHODS and "refine" in METHODS[record.method].options
+    if tests_regions and record.geometry.kind == "grid" and record.settings.get("refine") and not record.regions:
         return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
     return (
         "No pair stands above the noise." if record.relations_stderr and not record.exact else "No pair has an effect."

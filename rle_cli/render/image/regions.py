@@ -17,6 +17,7 @@ from rle_cli.results.summary import chance_text, edit_text, leading_pairs, pair_
 from rle_cli.results.wording import claim_text, no_pairs_text, short_label, signed
 
 _WIDTH, _PHOTO, _THUMBNAIL = 10.0, 4.7, 1.45  # in inches
+_DPI = 105  # its four photos would else make it the largest file of a result
 _MOST = {"together": 4, "adjacent": 2}  # more links would hide one another
 _DASHES: dict[str, Any] = {"together": "-", "adjacent": (0, (0.1, 1.7))}
 
@@ -27,6 +28,7 @@ def regions_figure(result: Result) -> Figure:
     pairs = [one for kind, most in _MOST.items() for one in [pair for pair in ranked if pair.kind == kind][:most]]
     figure = titled_figure(record, _WIDTH, _PHOTO + 0.2, *textwrap.wrap(record.summary or "", 140))
     figure.set_layout_engine("none")
+    figure.set_dpi(_DPI)
     photo = _axes_at(figure, MARGIN, MARGIN, _PHOTO, _PHOTO)
     _draw_regions(photo, result, pairs)
     left = _PHOTO + 2.5 * MARGIN
@@ -37,13 +39,11 @@ def regions_figure(result: Result) -> Figure:
         shown.append((edit_text(record, check), edited(picture, kept), check.top_class, check.prediction))
     for position, (edit, pixels, top, prediction) in enumerate(shown if record.checks else ()):
         axes = _axes_at(figure, left + position * (_THUMBNAIL + 0.12), 0.62, _THUMBNAIL, _THUMBNAIL)
-        axes.imshow(pixels)
+        axes.imshow(pixels, interpolation="none")
         chance = f"{fitted(short_label(record), 8.5, _THUMBNAIL - 0.65)}: {chance_text(record, prediction)}"
         axes.set_title(textwrap.fill(edit, 22), size=8.5, weight="normal", pad=4)
-        axes.set_xlabel(
-            chance + f"\n{fitted(f'now {short_label(record, top)}', 8.5, _THUMBNAIL)}" * (top != record.top_class),
-            color=INK,
-        )
+        answer = f"now {short_label(record, top)}" if top != record.top_class else "still the answer" * (position > 0)
+        axes.set_xlabel(f"{chance}\n{fitted(answer, 8.5, _THUMBNAIL)}", color=INK)
     return figure
 
 
@@ -65,7 +65,7 @@ def _axes_at(figure: Figure, *inches: float) -> Axes:
 def _draw_regions(axes: Axes, result: Result, pairs: list[Interaction]) -> None:
     regions, places = result.record.regions or [], label_places(result.regions)
     limit = colour_limit(result.record, [region.effect for region in regions])
-    axes.imshow(spotlit(result.picture, result.regions))
+    axes.imshow(spotlit(result.picture, result.regions), interpolation="none")
     for index, (region, (x, y)) in enumerate(zip(regions, places, strict=True)):
         is_rest = index == len(regions) - 1
         for ink, width in () if is_rest else ((INK, 1.8), ("white", 0.8)):

@@ -79,7 +79,7 @@ def _card(record: Record, current: bool) -> dict[str, Any]:
         "label": wording.short_label(record),
         "headline": wording.prediction_text(record),
         "prediction": record.prediction,
-        "fidelity": record.fidelity,
+        "fidelity": record.regions_fidelity if record.regions else record.fidelity,
         "method": record.method,
         "warnings": [printable(warning) for warning in record.warnings],
         "pairs": len(shown_pairs(record)),
