@@ -31,13 +31,13 @@ def main() -> None:
                     first = {
                         name: result.samples[name][: budget - 1] for name in ("layouts", "rates", "runs", "scores")
                     }
-                    fewer = replace(result, samples=first)
+                    fewer = replace(result, samples=result.samples | first)
                     fidelities[f"rle on {budget} shuffles"][stored.input] = refit(fewer).record.fidelity
     for name, by_input in fidelities.items():
         shared = by_input.keys() & fidelities["rle"].keys()
         lead = [fidelities["rle"][key] - by_input[key] for key in shared]
         print(f"{name}: {with_error(list(by_input.values()))}, n = {len(by_input)}; rle less this: {with_error(lead)}")
-    print(f"rle shows pairs for {sum(map(bool, pairs))} of {len(pairs)} inputs")
+    print(f"rle shows pairs of parts for {sum(map(bool, pairs))} of {len(pairs)} inputs")
 
 
 if __name__ == "__main__":

@@ -83,6 +83,8 @@ def read_result(folder: Path) -> Result:
                 picture = np.array(image.convert("RGB"))
             heatmap = np.load(folder / "heatmap.npy")
         regions = np.load(folder / "regions.npy") if record.regions else None
+        if regions is not None and np.unique(regions).tolist() != list(range(len(record.regions or ()))):
+            raise ValueError("regions.npy does not hold the record's regions")
         samples = {}
         if (folder / "samples.npz").exists():
             with np.load(folder / "samples.npz") as stored:

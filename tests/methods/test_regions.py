@@ -152,6 +152,8 @@ def test_regions_are_stored_drawn_refitted_and_evaluated(rle):
         0,
         0,
     ]
+    np.save(folder / "regions.npy", stored.region_map.clip(max=2))
+    assert "regions.npy does not hold the record's regions" in " ".join(rle("redraw", "rle-out").err.split())
 
 
 @pytest.mark.slow
