@@ -50,7 +50,7 @@ def test_a_pictures_map_and_checks_are_about_the_two_classes():
     assert found.heatmap[:28, :28].mean() > 5 * abs(found.heatmap[:28, 28:].mean() - found.heatmap[28:].mean())
     # The top class is "car" throughout, so only the two classes' order can turn.
     assert (found.checks[0].found, found.checks[0].top_class.label) == (True, "car")
-    assert "the answer turns" in found.summary
+    assert "the order of the two classes turns" in found.summary
 
 
 def test_against_the_top_class_the_target_is_the_runner_up():

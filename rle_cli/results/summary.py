@@ -82,7 +82,12 @@ def check_text(record: Record, check: CheckedEdit) -> str:
     named = f"{short_label(record)} {chance}"
     if not check.found:
         return f"{_NOT_FOUND[check.edit]} ({edit}: {named})"
-    if record.against or record.model.scores == "multilabel":  # the top class is not what was asked about
+    # In these two cases the top class is not what was asked about.
+    if record.against:
+        turn = "the order of the two classes turns"
+        ahead = f"{short_label(record)} is ahead of {short_label(record, record.against)}"
+        return f"{edit}, {turn if check.edit == 'remove' else ahead} ({named})"
+    if record.model.scores == "multilabel":
         return f"{edit} the answer {'turns' if check.edit == 'remove' else f'is {claim_text(record)}'} ({named})"
     verb = "is still" if check.top_class == record.top_class else "becomes"
     return f"{edit} the answer {verb} {top} ({chance if check.top_class == record.target else named})"

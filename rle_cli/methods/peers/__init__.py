@@ -15,7 +15,11 @@ METHODS.add(
 _SHAP = _routes("shap_adapter", 1000, couples_targets=True)
 METHODS.add("shap", Method(_SHAP, "probability", 2, (), ("shap", "cv2"), whole_input=True, map_unit="pixel"))
 _BPT = {"image": Route(lazy("peers.shap_bpt_adapter:explain_image"), 1000, couples_targets=True)}
-METHODS.add("shap-bpt", Method(_BPT, "probability", packages=("shap_bpt",), whole_input=True, map_unit="pixel"))
+# Its smallest pieces have values far above the rest, which would leave the map blank.
+METHODS.add(
+    "shap-bpt",
+    Method(_BPT, "probability", packages=("shap_bpt",), whole_input=True, map_unit="pixel", map_quantile=0.99),
+)
 METHODS.add(
     "random", Method(_routes("random_order", 1), "raw", 2, smallest_budget=1, whole_input=True, reads_model=False)
 )
