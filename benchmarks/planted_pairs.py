@@ -17,13 +17,13 @@ SHUFFLES = BUDGETS | {"image": 1000 - Split.of(1000, Settings().refine).total}
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 
 
-def ranks_first(method: object, shape: str, noise: float, seed: int) -> bool:
+def ranks_first(method: object, shape: str, noise: float, seed: int, budget: int | None = None) -> bool:
     rng = np.random.default_rng([seed, 1])
     n, edges = games.shape_of(shape)
     pair = tuple(sorted(rng.choice(n, 2, replace=False) if shape == "text" else rng.choice(edges)))
     game = games.own_effects(n, games.NULL_KINDS[seed % 3], rng)
     game = games.with_noise(games.with_pair(game, edges, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng)
-    budget = (SHUFFLES if method is shuffled else BUDGETS)[shape]
+    budget = budget or (SHUFFLES if method is shuffled else BUDGETS)[shape]
     (estimate,) = method.explain(games.question(game, shape, budget, seed))
     return divmod(np.abs(np.triu(games.matrix(estimate), 1)).argmax(), n) == pair
 

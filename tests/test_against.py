@@ -8,7 +8,7 @@ from scipy.special import softmax
 import rle_cli
 from rle_cli.errors import UsageError
 from rle_cli.objectives.class_score import find_class
-from tests.support import bright_corner, toy
+from tests.support import noise, toy
 
 LABELS = "cat,dog,car"
 # "fur" speaks for both animals, so it cannot tell them apart.
@@ -42,10 +42,11 @@ def test_a_row_is_explained_by_the_difference_of_two_logits():
 
 def test_a_pictures_map_and_checks_are_about_the_two_classes():
     def model(pictures):
-        left, right = (pictures[:, :28, side].mean(axis=(1, 2, 3)) / 40 for side in (slice(28), slice(28, None)))
+        left, right = pictures[:, :28, :28, 0].mean(axis=(1, 2)) / 40, pictures[:, :28, 28:, 2].mean(axis=(1, 2)) / 40
         return np.column_stack([left + right - 4, right, np.full(len(pictures), 9)])
 
-    picture = np.maximum(bright_corner(), bright_corner()[:, ::-1])
+    picture = noise(56, 56) // 32
+    picture[:28, :28, 0] = picture[:28, 28:, 2] = 220
     found = rle_cli.explain(picture, model, image_size=56, labels=LABELS, scores="logits", target="cat", against="dog")
     assert found.heatmap[:28, :28].mean() > 5 * abs(found.heatmap[:28, 28:].mean() - found.heatmap[28:].mean())
     # The top class is "car" throughout, so only the two classes' order can turn.

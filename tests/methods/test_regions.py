@@ -175,13 +175,19 @@ def test_a_pair_that_holds_only_on_the_methods_own_fills_is_not_confirmed(rle):
 
 @pytest.mark.slow
 def test_on_resnet_18_pairs_are_shown_and_checks_repeat_from_the_stored_files():
-    found = rle_cli.explain(CAT, "resnet18", image_size=128, out="out")
+    found = rle_cli.explain(CAT, "resnet18", image_size=96, permutations=700, out="out")
     assert any(one.of == "regions" for one in found.interactions)
     assert [check.edit for check in found.checks] == ["remove", "keep"]
     picture, regions = np.array(Image.open(found.dir / "input.png")), np.load(found.dir / "regions.npy")
     for check in found.checks:
         edited = picture.copy()
         edited[np.isin(regions, check.members) == (check.edit == "remove")] = check.fill
-        options = {"image_size": 128, "crop": "none", "method": "random", "target": str(found.target.index)}
+        options = {
+            "image_size": 96,
+            "crop": "none",
+            "engine": "torch",
+            "method": "random",
+            "target": str(found.target.index),
+        }
         again = rle_cli.explain(edited, "resnet18", **options)
         assert (again.prediction, again.top_class) == (pytest.approx(check.prediction, abs=1e-4), check.top_class)

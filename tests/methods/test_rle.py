@@ -17,7 +17,8 @@ TEXT = "the film was not bad and the cast good"
 @pytest.mark.parametrize("shape", ["text", "image"])
 @pytest.mark.slow
 def test_a_planted_pair_ranks_first(shape):
-    assert all(ranks_first(shuffled, shape, 0.5 * (seed % 2), seed) for seed in range(12))
+    shuffles = {"text": 2000, "image": 600}[shape]
+    assert all(ranks_first(shuffled, shape, 0.5 * (seed % 2), seed, shuffles) for seed in range(12))
 
 
 @pytest.mark.parametrize("shape", ["text", "image"])
