@@ -104,6 +104,9 @@ class Settings(BaseModel):
     encoding: str | None = _option(None, "Inputs", "NAME", "For text and CSV files that are not UTF-8: cp1251.")
     sheet: str | None = _option(None, "Inputs", "NAME", "For a workbook with several sheets.")
     exclude: Strings = _for_tables((), "Inputs", "COLUMN", "A column that is no feature; repeatable.", repeatable=True)
+    group: Strings = _for_tables(
+        (), "Inputs", "NAME=A,B,C", "Several columns are one part, as for one-hot columns; repeatable.", repeatable=True
+    )
     background: Path | None = _for_tables(
         None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.", role="record", path="always"
     )
@@ -239,6 +242,13 @@ class Settings(BaseModel):
         except (LookupError, ValueError):
             raise ValueError("should be an encoding's name, such as cp1251 or shift_jis") from None
         return value and value.lower()
+
+    @field_validator("group")
+    @classmethod
+    def _check_groups(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(re.fullmatch(r"[^=]*[^=\s][^=]*=.*\S.*", group) and group.isprintable() for group in value):
+            raise ValueError("should be a name and its columns, such as colour=red,green,blue")
+        return value
 
     @field_validator("shard")
     @classmethod

@@ -154,5 +154,7 @@ def _effects(record: Record) -> dict[str, tuple[Array, Array]]:
         factors = np.array(shrinkage or np.ones((n, n)))[upper]
         errors = np.where(factors > 0, np.array(stderr or np.zeros((n, n)))[upper], np.inf)
         factors[factors == 0] = 1
+        if kind != record.relation and record.together_parts:
+            errors[~np.isin(upper, record.together_parts).all(axis=0)] = np.inf
         effects[kind] = np.array(values)[upper] / factors, errors / factors
     return effects

@@ -12,11 +12,13 @@ _CURVE_POINTS = np.linspace(0, 1, 101)
 MEASURES = {
     "irof": "IROF",
     "insertion": "Insertion",
+    "masked_irof": "IROF, masked",
+    "lds": "LDS",
     "pair_agreement": "Pair agreement",
     "pair_prediction": "Pair prediction",
 }
 
-_REGION_PAIRS = {"together": "Regions together", "adjacent": "Arrangements"}
+_SHOWN = {"together": "Together", "adjacent": "Arrangements"}
 
 
 class Scores(BaseModel):
@@ -26,10 +28,12 @@ class Scores(BaseModel):
     method: str
     irof: float
     insertion: float
+    masked_irof: float | None = None
+    lds: float | None = None
     pair_agreement: float | None = None
     pair_prediction: float | None = None
     pairs_checked: bool = False
-    # Pairs of regions: how many were shown, and how many of those kept their sign when measured again.
+    # Interactions of regions or words: how many were shown, and how many of those kept their sign when measured again.
     together_shown: int | None = None
     together_confirmed: int | None = None
     adjacent_shown: int | None = None
@@ -38,9 +42,10 @@ class Scores(BaseModel):
     seconds: float
     removal_curve: list[float]
     insertion_curve: list[float]
+    fresh_scores: list[float] | None = None  # of LDS's deletions
 
     def row(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"pairs_checked", "removal_curve", "insertion_curve"})
+        return self.model_dump(exclude={"pairs_checked", "removal_curve", "insertion_curve", "fresh_scores"})
 
 
 def summarise(inputs: Sequence[Sequence[Scores]]) -> list[dict[str, Any]]:
@@ -55,15 +60,17 @@ def summarise(inputs: Sequence[Sequence[Scores]]) -> list[dict[str, Any]]:
                 row[f"{measure}_n"] = len(values[position])
                 continue
             rival = max(
-                (other for other in range(len(rows)) if other != position),
+                (other for other in range(len(rows)) if other != position and values[other]),
                 key=lambda other: np.mean(values[other]),
                 default=None,
             )
-            lead = [] if rival is None else np.subtract(values[position], values[rival])
+            paired = zip(columns[position], () if rival is None else columns[rival], strict=False)
+            both = [(getattr(one, measure), getattr(other, measure)) for one, other in paired]
+            lead = [one - other for one, other in both if None not in (one, other)]
             row[f"{measure}_best_other"] = None if rival is None else rows[rival]["method"]
             row[f"{measure}_difference"], row[f"{measure}_difference_stderr"] = mean_and_error(lead)
     for row, scores in zip(rows, columns, strict=True):
-        for kind in _REGION_PAIRS:
+        for kind in _SHOWN:
             counts = [(getattr(one, f"{kind}_shown"), getattr(one, f"{kind}_confirmed")) for one in scores]
             shown, confirmed = ([count[k] for count in counts if count[k] is not None] for k in (0, 1))
             totals = {"inputs": np.count_nonzero(shown), "shown": sum(shown), "confirmed": sum(confirmed)}
@@ -88,7 +95,7 @@ def readable_table(summary: list[dict[str, Any]]) -> tuple[list[str], list[list[
         listed = [("Method", row["method"]), ("n", str(row["n"]))]
         for measure, title in MEASURES.items():
             listed += [(title, figure(row, measure)), ("less best other", lead(row, measure))]
-        for kind, title in _REGION_PAIRS.items():
+        for kind, title in _SHOWN.items():
             inputs, shown, confirmed = (row[f"{kind}_{name}"] for name in ("inputs", "shown", "confirmed"))
             listed.append((title, "" if shown is None else f"on {inputs}; {confirmed} of {shown} confirmed"))
         return [*listed, ("Calls", f"{row['model_calls']:.0f}"), ("Seconds", f"{row['seconds']:.1f}")]

@@ -8,12 +8,18 @@ from rich.text import Text
 from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
 from rle_cli.results.summary import leading_pairs, pair_text, shown_pairs
-from rle_cli.results.wording import facts, pair_name, prediction_text, signed, strongest_parts
+from rle_cli.results.wording import (
+    facts,
+    interaction_name,
+    interactions_by_heading,
+    prediction_text,
+    signed,
+    strongest_parts,
+)
 from rle_cli.run.events import Done
 
 _SHOWN, _LINE = 5, 100
 _REGION_HEADINGS = {"together": "top pairs", "adjacent": "arrangement"}
-_PAIR_HEADINGS = {"adjacent": "top pairs, adjacent", "together": "top pairs, present together"}
 
 
 def one_line(done: Done) -> Text:
@@ -52,9 +58,10 @@ def _regions(record: Record) -> list[Text]:
 def _parts(record: Record) -> list[Text]:
     errors, top = record.stderr or [0.0] * len(record.parts), strongest_parts(record, _SHOWN)
     lines = _listing("top parts", [(_part_name(record, k), record.attributions[k], errors[k]) for k in top])
-    for kind, heading in _PAIR_HEADINGS.items():
-        pairs = [pair for pair in record.pairs if pair.kind == kind][:_SHOWN]
-        lines += _listing(heading, [(pair_name(record, pair), pair.value, pair.stderr) for pair in pairs])
+    for heading, listed in interactions_by_heading(record).items():
+        lines += _listing(heading, [(interaction_name(record, one), one.value, one.stderr) for one in listed[:_SHOWN]])
+    edits = [(check.edit, check.text) for check in record.checks if check.text is not None]
+    lines += [Text(f"  checked ({edit}): “{printable(text, _LINE)}”") for edit, text in edits if len(text) < _LINE]
     if groups := [group for group in record.groups if len(group) > 2][:3]:
         names = (
             "{" + ", ".join(printable(record.parts[part], 20) for part in group[:10]) + ", …" * (len(group) > 10) + "}"

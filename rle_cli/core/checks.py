@@ -27,6 +27,9 @@ class Check:
     answer: Answer
     found: bool  # False where no edit did what was sought, and this is the widest that was tried
 
+    def present(self, n: int) -> Array:
+        return np.isin(np.arange(n), self.members) == (self.edit == "keep")
+
 
 def check_fill(picture: Array) -> Array:
     """The picture's own mean colour."""

@@ -27,6 +27,7 @@ class Estimate:
     fidelity: float | None = None
     agreement: dict[str, float | None] | None = None
     exact: bool = False
+    algorithm: str | None = None
     heatmap: Array | None = None
     map_stands_out: bool = False  # whether the heat map's own calls show more than noise
     regions: RegionEffects | None = None

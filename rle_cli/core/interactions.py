@@ -1,6 +1,6 @@
 """Effects of several parts at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -29,6 +29,8 @@ class Interactions:
     of: Literal["parts", "regions"] = "parts"
     smallest: float | Array = 0.0  # the least size that is worth showing, for all or for each
     freedom: int | None = None  # the errors' degrees of freedom, where they are few
+    # Whether the input has these arrangements. A family that is all False adds to another, and fills no matrix.
+    in_input: Array | bool | None = None
 
     @classmethod
     def from_matrix(
@@ -48,9 +50,18 @@ class Interactions:
             np.diag(stderr) if own and stderr is not None else None,
         )
 
+    def with_own_effects(self, attributions: Array, stderr: Array) -> "Interactions":
+        """Pairs, with what is left of each attribution after half of each pair that its part forms in the input."""
+        formed = np.ones(len(self.values)) if self.in_input is None else self.in_input
+        halves, variances = (
+            np.bincount(self.members.ravel(), np.repeat(formed * cells, 2), len(attributions))
+            for cells in (self.values / 2, np.asarray(self.stderr) ** 2 / 4)
+        )
+        return replace(self, own=attributions - halves, own_stderr=np.sqrt(stderr**2 + variances))
+
     @property
-    def is_pairs_of_parts(self) -> bool:
-        return self.of == "parts" and self.members.shape[1] == 2
+    def fills_a_matrix(self) -> bool:
+        return self.of == "parts" and self.members.shape[1] == 2 and self.in_input is not False
 
     @property
     def share(self) -> float:

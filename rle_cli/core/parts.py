@@ -6,7 +6,8 @@ from typing import Any, Generic
 
 import numpy as np
 
-from rle_cli.core.arrays import Array
+from rle_cli.core.arrays import Array, untouched_layout
+from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry
 from rle_cli.core.question import Answering, Canvas
@@ -22,6 +23,7 @@ class Parts(ABC, Generic[Content]):
     notices: tuple[Notice, ...] = ()
     # Layouts sent at once: enough to fill a GPU, few enough that their outputs stay small.
     chunk = 2048
+    can_be_edited = True  # whether checks take out these very parts
 
     @abstractmethod
     def build(self, layouts: Array) -> Any:
@@ -38,6 +40,18 @@ class Parts(ABC, Generic[Content]):
     def record_fields(self) -> dict[str, Any]:
         """What the record keeps of the input."""
         return {}
+
+    def check_layout(self, present: Array) -> Array:
+        """(1, n): the input as a user would leave it after taking out the other parts."""
+        return np.where(present, untouched_layout(len(present)), -1)[None]
+
+    def check_fields(self, check: Check) -> dict[str, Any]:
+        """What the record needs for a user to repeat a check."""
+        return {"of": "parts"}
+
+    def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
+        """From a model's exact values for (row, background), a function of the references."""
+        return None
 
     def canvas(
         self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Answering

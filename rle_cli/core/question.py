@@ -42,6 +42,10 @@ class Question:
     canvas: Canvas | None = None
     refine: float = 0.0  # the share of the budget for the canvas
     noise: Array | None = None  # (targets,) a random model's standard deviation
+    # (n,) which parts stay in a real edit, or None for all -> an answer a target; None where rle makes no such edits
+    attempt: Answering | None = None
+    # references -> (outputs, n) Shapley values of the model's trees by a library, for a model that is only trees
+    tree_values: Callable[[Array], Array] | None = None
 
     @property
     def n(self) -> int:

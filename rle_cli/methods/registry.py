@@ -37,6 +37,7 @@ class Method:
     gradients: int = 0  # the order of the derivatives that it takes
     fitted: bool = False  # holds every sample at once, so its limits are lower
     reads_model: bool = True
+    takes_many_words: bool = False  # False where the work grows with the pairs, so that a long text is grouped
     digits: int | None = None  # how many of its matrices' digits are worth storing
     remedy: str = "fewer parts (--grid, --unit) or --method ime"  # for a poor fit
     map_unit: str = ""  # what a value of its heat map is for

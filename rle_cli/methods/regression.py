@@ -19,10 +19,9 @@ class Solution:
     freedom: Array  # (p,) how much of each coefficient comes from the data, from 0 to 1
     noise: float
 
-    def likeliest_penalties(self, groups: Array, scales: Array) -> Array:
-        """MacKay's update: each group's penalty moves toward the one that makes the data likeliest.
-        A term's prior variance is its group's times its scale."""
-        size = np.bincount(groups, self.coefficients**2 / scales)
+    def likeliest_penalties(self, groups: Array) -> Array:
+        """MacKay's update: each group's penalty moves toward the one that makes the data likeliest."""
+        size = np.bincount(groups, self.coefficients**2)
         return np.clip(self.noise * np.bincount(groups, self.freedom) / (size + 1e-300), *_PENALTY_RANGE)
 
 

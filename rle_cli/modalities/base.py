@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
 from rle_cli import limits
 from rle_cli.core import Array, Content, Estimate, Example, Geometry, Item, Parts, Schema
@@ -36,6 +36,15 @@ class Feed:
 
     def call(self, function: Callable[[Any], Any], batch: Any) -> Any:
         return function(batch)
+
+
+class Scoring(NamedTuple):
+    """An explanation on the parts by which an evaluation scores it."""
+
+    values: Array
+    removed: Parts
+    inserted: Parts
+    masked: Parts | None = None  # removed in a second way, which no method does by default
 
 
 class Modality(ABC, Generic[Content]):
@@ -75,7 +84,8 @@ class Modality(ABC, Generic[Content]):
         raise NotImplementedError
 
     @abstractmethod
-    def cut(self, content: Content, model: Viewer, settings: Settings) -> Parts: ...
+    def cut(self, content: Content, model: Viewer, settings: Settings, is_fine: bool) -> Parts:
+        """`is_fine`: whether the method can take hundreds of parts."""
 
     @abstractmethod
     def feed(self, settings: Settings, schema: Schema) -> Feed: ...
@@ -87,8 +97,7 @@ class Modality(ABC, Generic[Content]):
     def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Any) -> Array | None:
         return None
 
-    def for_scoring(self, parts: Any, attributions: Array, heatmap: Any, model: Viewer) -> tuple[Array, Parts, Parts]:
-        """For an evaluation: the values to rank by, the parts to remove, and the parts to insert."""
+    def for_scoring(self, parts: Any, attributions: Array, heatmap: Any, model: Viewer) -> Scoring:
         raise NotImplementedError
 
     def shared_name(self, part: str) -> str | None:

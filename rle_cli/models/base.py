@@ -1,6 +1,7 @@
 """What every loaded model offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +36,8 @@ class Model(ABC):
     mean_colour: tuple[int, ...] = (128, 128, 128)
     notices: tuple[Notice, ...] = ()
     takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
+    # (row, background) -> (outputs, columns) exact Shapley values, for a model whose output is a sum of trees.
+    tree_values: Callable[[Any, Any], Array] | None = None
     # What the run has learnt about its outputs.
     _reading: Reading | None = None
     is_random = False

@@ -49,8 +49,9 @@ class Objective(ABC):
     def __call__(self, outputs: Array) -> Array:
         """(m, outputs) -> (m, targets) on `scale`."""
 
-    def answers(self, outputs: Array) -> list[Answer]:
-        """From (1, outputs), one for each target. None where there is no class that an edit could change."""
+    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
+        """From (1, outputs) and the class by the model's own rule, if it has one: an answer for each target.
+        None where there is no class that an edit could change."""
         return []
 
     def differentiable(self, outputs: Any) -> Any:

@@ -47,11 +47,11 @@ class ClassScore(Objective):
         is_alone = self.scores == "multilabel" or len(self._reading.labels) == 1
         return predictions > 0.5 if is_alone else np.equal(self._indices, top)
 
-    def answers(self, outputs: Array) -> list[Answer]:
+    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
         if self.scores == "raw" and len(self._reading.labels) == 1:
             return []
         by_class = self._reading.by_class(outputs)
-        top, predictions = int(by_class.argmax()), self._predictions(by_class)
+        top, predictions = int(by_class.argmax()) if decided is None else decided, self._predictions(by_class)
         leads = self._leads(outputs, top, predictions).tolist()
         return [Answer(p, top, self._reading.labels[top], lead) for p, lead in zip(predictions, leads, strict=True)]
 

@@ -3,6 +3,7 @@
 import functools
 import io
 import logging
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -59,7 +60,10 @@ def titled_figure(record: Record, width: float, height: float, *notes: str) -> F
     """With `height` left for axes under the prediction, the facts and any notes."""
     details = ["NO SIGNAL"] * (not record.signal) + facts(record)
     details += [printable(record.input.rpartition("/")[2], 60)] * (record.input != record.text)
-    lines = [(prediction_text(record), 13, INK), (" · ".join(details), 8.5, MUTED), *((note, 9, INK) for note in notes)]
+    lines = [(prediction_text(record), 13, INK), (" · ".join(details), 8.5, MUTED)]
+    for note in notes:
+        room = int(len(note) * min(0.95 * (width - 2 * MARGIN) / text_width(note, 9), 1))
+        lines += [(line, 9, INK) for line in textwrap.wrap(note, room)]
     total = height + 0.33 + 0.2 * len(lines)
     figure = Figure(
         (width, total), layout=ConstrainedLayoutEngine(w_pad=MARGIN, h_pad=0.06, rect=(0, 0, 1, height / total))

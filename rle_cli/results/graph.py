@@ -18,22 +18,23 @@ _NEGLIGIBLE = 1e-6
 
 def find_interactions(families: Sequence[Interactions]) -> list[Interaction]:
     found = [
-        Interaction(of=family.of, members=members, kind=family.kind, value=value, stderr=stderr)
+        Interaction(of=family.of, members=members, kind=family.kind, value=value, stderr=stderr, in_input=in_input)
         for family in families
         if family.kind != "directed"
-        for members, value, stderr in _standing_out(family)
+        for members, value, stderr, in_input in _standing_out(family)
     ]
     return sorted(found, key=lambda interaction: -abs(interaction.value))
 
 
 def find_pairs(families: Sequence[Interactions]) -> list[Pair]:
     """The interactions that are pairs of parts, as the matrices hold them, and turned to their stronger order."""
-    by_kind, pairs = {family.kind: family for family in families if family.is_pairs_of_parts}, []
+    by_kind, pairs = {family.kind: family for family in families if family.fills_a_matrix}, []
     directed = by_kind.pop("directed", None)
     for kind, family in by_kind.items():
+        share = family.share
         found = [
-            Pair(parts=members, kind=kind, value=family.share * value, stderr=stderr and family.share * stderr)
-            for members, value, stderr in _standing_out(family)
+            Pair(parts=members, kind=kind, value=share * value, stderr=stderr and share * stderr, in_input=in_input)
+            for members, value, stderr, in_input in _standing_out(family)
         ]
         if directed and kind == "adjacent" and found:
             values, errors, _ = directed.matrices(directed.members.max() + 1)
@@ -42,7 +43,7 @@ def find_pairs(families: Sequence[Interactions]) -> list[Pair]:
     return pairs
 
 
-def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None]]:
+def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None, Any]]:
     values, stderr = family.values, family.stderr
     cells = family.share * np.abs(values)
     real = cells > _NEGLIGIBLE * max(cells.max(initial=0), 0 if family.own is None else np.abs(family.own).max())
@@ -50,7 +51,8 @@ def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None]]
     if stderr is not None:
         real &= above_noise(values, stderr, family.freedom)
     strongest = [k for k in np.argsort(-cells, kind="stable") if real[k]][: _UNTESTED_PAIRS if stderr is None else None]
-    return [(family.members[k].tolist(), values[k], None if stderr is None else stderr[k]) for k in strongest]
+    errors, formed = (np.broadcast_to(np.array(column), values.shape).tolist() for column in (stderr, family.in_input))
+    return [(family.members[k].tolist(), values[k], errors[k], formed[k]) for k in strongest]
 
 
 def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float) -> Pair:
@@ -58,7 +60,8 @@ def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float) -> Pair:
     lead = np.sign(pair.value) * (directed[i, j] - directed[j, i])
     if abs(lead) <= threshold * np.hypot(stderr[i, j], stderr[j, i]):
         return pair
-    return pair.model_copy(update={"parts": (i, j) if lead > 0 else (j, i), "directed": True})
+    # Neighbours' value is for the order in which they are written.
+    return pair.model_copy(update={"parts": (i, j) if lead > 0 or pair.in_input else (j, i), "directed": True})
 
 
 def find_groups(pairs: list[Pair]) -> list[list[int]]:

@@ -35,6 +35,8 @@ class Pair(_Frozen):
     stderr: float | None
     directed: bool = False
     """Whether the two orders differ by more than noise."""
+    in_input: bool | None = None
+    """As in `interactions`."""
 
 
 class Interaction(_Frozen):
@@ -44,6 +46,8 @@ class Interaction(_Frozen):
     value: float
     """For a pair that counts together, the whole of f(both) − f(one) − f(other) + f(neither)."""
     stderr: float | None
+    in_input: bool | None = None
+    """For words side by side: whether the text has them so. If not, it is about texts that would."""
 
 
 class Region(_Frozen):
@@ -65,6 +69,10 @@ class CheckedEdit(_Frozen):
     """False where no edit did what was sought, and this is the widest that was tried."""
     fill: tuple[int, int, int] | None = None
     """The colour that stood for what was taken out of a picture."""
+    text: str | None = None
+    """The edited text."""
+    values: list[str] | None = None
+    """The edited row's cells."""
 
 
 class ModelUsed(_Frozen):
@@ -119,13 +127,15 @@ class Record(_Frozen):
     """Symmetric: pair effects, with own effects on the diagonal (zero for rle-paper)."""
     relations_stderr: Matrix | None = None
     relations_shrinkage: Matrix | None = None
-    """rle: the factor by which a pair and its error were pulled toward zero."""
+    """rle: the factor by which a pair and its error were pulled toward zero; 0 for a pair that was not tried."""
     directed: Matrix | None = None
     """rle on text: the effect of the row's part standing directly before the column's."""
     directed_stderr: Matrix | None = None
     together: Matrix | None = None
-    """rle on text: the effect of both parts being present, wherever they stand."""
+    """rle on text: the effect of both parts being present."""
     together_stderr: Matrix | None = None
+    together_parts: list[int] | None = None
+    """In a long text, the parts whose cells in `together` were estimated; the others hold 0."""
     interactions: list[Interaction] = []
     """Those above the noise, strongest first; for a method without errors, the strongest."""
     pairs: list[Pair] = []
@@ -145,6 +155,8 @@ class Record(_Frozen):
     """Gradient methods: `baseline + sum(attributions) - output`, the integration error."""
     exact: bool = False
     """Whether every coalition was evaluated."""
+    algorithm: str | None = None
+    """ime: how the attributions were found: enumeration, trees (both exact), proxy or walks."""
     fidelity: float | None = None
     """R² of the surrogate on samples that its fit did not see."""
     agreement: dict[str, float | None] | None = None
@@ -193,7 +205,10 @@ class Record(_Frozen):
         if self.geometry.n != n or any(vector is not None and len(vector) != n for vector in vectors):
             raise ValueError(f"every list should have one entry for each of the {n} parts")
         counts = {"parts": n, "regions": len(self.regions or ())}
-        named = [("parts", members) for members in (*(pair.parts for pair in self.pairs), *self.groups)]
+        named = [
+            ("parts", members)
+            for members in (*(pair.parts for pair in self.pairs), *self.groups, self.together_parts or ())
+        ]
         named += [(one.of, one.members) for one in self.interactions] + [(one.of, one.members) for one in self.checks]
         if any(not 0 <= member < counts[of] for of, members in named for member in members):
             raise ValueError("a pair, group or check names a part that does not exist")

@@ -12,10 +12,8 @@ from rle_cli.stats import above_noise
 _NAMED = 3
 # An effect under this share of what the two regions give at best counts as none.
 _NEXT_TO_NOTHING = 0.2
-_NOT_FOUND = {
-    "remove": "no removal was found that changes the answer",
-    "keep": "no regions were found that are enough alone",
-}
+_LISTED = 6  # names in an edit
+_NOUNS = {"grid": "regions", "spans": "words", "columns": "columns"}
 
 
 def summary_text(record: Record) -> str:
@@ -28,9 +26,13 @@ def summary_text(record: Record) -> str:
     pairs = "; ".join(texts)
     pairs = pairs or (no_pairs_text(record)[:-1] if record.relations else "")
     checks = "; ".join(check_text(record, check) for check in record.checks)
-    reliance = _reliance_text(record)
-    sentences = [reliance, pairs, checks] if pairs else [f"the model gives {prediction_text(record)}", reliance]
-    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences if sentence)
+    opening = f"the model gives {prediction_text(record)}" * (not pairs)
+    sentences = [opening, _reliance_text(record), pairs, checks]
+    return " ".join(map(sentence, filter(None, sentences)))
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def shown_pairs(record: Record) -> list[Interaction]:
@@ -39,9 +41,10 @@ def shown_pairs(record: Record) -> list[Interaction]:
 
 
 def leading_pairs(record: Record) -> list[Interaction]:
-    """The strongest of each kind. Two lettered regions tell more than one with the rest of the picture."""
-    rest = len(record.regions or ()) - 1
-    ranked = sorted(shown_pairs(record), key=lambda one: rest in one.members)
+    """The strongest of each kind. Two lettered regions tell more than one with the rest of the picture, and an
+    arrangement that the input lacks is told only where there is nothing else."""
+    rest, shown = len(record.regions or ()) - 1, shown_pairs(record)
+    ranked = sorted([one for one in shown if one.in_input is not False] or shown, key=lambda one: rest in one.members)
     return [one for kind in ("together", "adjacent") for one in [one for one in ranked if one.kind == kind][:1]]
 
 
@@ -53,8 +56,10 @@ def member_names(record: Record, of: str, members: Sequence[int]) -> list[str]:
 
 
 def pair_text(record: Record, pair: Interaction) -> str:
-    first, second = member_names(record, pair.of, pair.members)
-    both = f"{first} and {second}"
+    names = member_names(record, pair.of, pair.members)
+    (first, second, *more), both = names, _listed(names)
+    if more:
+        return f"{both} count {'more' if pair.value > 0 else 'less'} all together than their pairs explain"
     if pair.kind == "adjacent":
         return f"{both} {_placed_text(pair)}"
     if pair.of == "regions" and record.regions:
@@ -73,6 +78,15 @@ def pair_text(record: Record, pair: Interaction) -> str:
 def edit_text(record: Record, check: CheckedEdit) -> str:
     names = member_names(record, check.of, check.members)
     listed = f"{names[0]} to {names[-1]}" if len(names) == len(record.regions or ()) - 1 else _listed(names)
+    if check.of == "parts" and len(names) > _LISTED:
+        listed = f"{len(names)} of the {len(record.parts)} {_NOUNS[record.geometry.kind]}"
+    if check.values and check.edit == "remove":
+        usual = [printable(check.values[member], 16) or "empty" for member in check.members]
+        return f"with {listed} at the usual {_listed(usual) if len(usual) <= _NAMED else 'values'}"
+    if check.values:
+        return f"with all but {listed} at usual values"
+    if check.text and check.edit == "keep" and len(check.text) <= 60:
+        listed = f"“{printable(check.text)}”"
     return f"without {listed}" if check.edit == "remove" else f"with only {listed}" if names else "with nothing left"
 
 
@@ -81,7 +95,11 @@ def check_text(record: Record, check: CheckedEdit) -> str:
     chance = chance_text(record, check.prediction)
     named = f"{short_label(record)} {chance}"
     if not check.found:
-        return f"{_NOT_FOUND[check.edit]} ({edit}: {named})"
+        noun = _NOUNS[record.geometry.kind]
+        removal = f"no {'change of ' + noun if check.values else 'removal'} was found that changes the answer"
+        return (
+            f"{removal if check.edit == 'remove' else f'no {noun} were found that are enough alone'} ({edit}: {named})"
+        )
     # In these two cases the top class is not what was asked about.
     if record.against:
         turn = "the order of the two classes turns"
@@ -100,6 +118,8 @@ def chance_text(record: Record, prediction: float) -> str:
 
 
 def _placed_text(pair: Interaction) -> str:
+    if pair.in_input is False:
+        return f"would count {'more' if pair.value > 0 else 'less'} side by side, which this text does not have"
     where = "as they lie" if pair.of == "regions" else "side by side"
     return f"count {'more' if pair.value > 0 else 'less'} {where} than apart"
 

@@ -1,9 +1,21 @@
 """How a record is put into words, alike in the terminal, the pictures and the report."""
 
+from typing import NamedTuple
+
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import printable
-from rle_cli.results.record import Pair, Record, Target
+from rle_cli.results.record import Interaction, Pair, Record, Target
+
+
+class Headings(NamedTuple):
+    together: str = "pairs that count together"
+    triples: str = "triples"
+    adjacent: str = "side by side"
+    lacking: str = "side by side, but not in this text"
+
+
+HEADINGS = Headings()
 
 
 def strongest_parts(record: Record, count: int) -> list[int]:
@@ -15,6 +27,30 @@ def strongest_parts(record: Record, count: int) -> list[int]:
 def pair_name(record: Record, pair: Pair, width: int = 24) -> str:
     first, second = (printable(record.parts[part], width) for part in pair.parts)
     return f"{first} {'→' if pair.directed else '+'} {second}"
+
+
+def interaction_name(record: Record, one: Interaction, width: int = 24) -> str:
+    """With an arrow between words whose order is known."""
+    members = next((pair.parts for pair in record.pairs if pair.directed and _is(pair, one)), None)
+    is_turned = one.in_input is False and one.members[0] > one.members[1]
+    joint = " → " if members or one.in_input or is_turned else " + "
+    ordered = members if members and not one.in_input else one.members
+    return joint.join(printable(record.parts[part], width) for part in ordered)
+
+
+def _is(pair: Pair, one: Interaction) -> bool:
+    return (pair.kind, sorted(pair.parts)) == (one.kind, one.members)
+
+
+def interactions_by_heading(record: Record) -> dict[str, list[Interaction]]:
+    """The interactions of parts, strongest first. What is about this very input comes before what is not."""
+    listed: dict[str, list[Interaction]] = {heading: [] for heading in HEADINGS}
+    for one in record.interactions:
+        if one.of == "parts":
+            together = HEADINGS.triples if len(one.members) > 2 else HEADINGS.together
+            adjacent = HEADINGS.lacking if one.in_input is False else HEADINGS.adjacent
+            listed[together if one.kind == "together" else adjacent].append(one)
+    return {heading: found for heading, found in listed.items() if found}
 
 
 def short_label(record: Record, of: Target | None = None) -> str:
@@ -40,9 +76,8 @@ def no_pairs_text(record: Record) -> str:
     tests_regions = record.method in METHODS and "refine" in METHODS[record.method].options
     if tests_regions and record.geometry.kind == "grid" and record.settings.get("refine") and not record.regions:
         return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
-    return (
-        "No pair stands above the noise." if record.relations_stderr and not record.exact else "No pair has an effect."
-    )
+    is_sampled = record.relations_stderr and not record.exact
+    return "No pair stands above the noise." if is_sampled else "No pair has an effect."
 
 
 def unit_text(record: Record) -> str:
@@ -72,6 +107,7 @@ def signed(value: float) -> str:
 def facts(record: Record) -> list[str]:
     """How the result was made, and how far it can be trusted."""
     listed = [record.method, f"{record.model_calls:,} model calls"] + ["exact"] * record.exact
+    listed += ["values exact, from the trees"] * (record.algorithm == "trees")
     if record.regions_fidelity is not None:
         listed.append(f"regions' held-out R² {record.regions_fidelity:.2f}")
     elif record.fidelity is not None:

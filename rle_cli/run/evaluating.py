@@ -68,8 +68,11 @@ def _evaluate(job: Job, runner: Runner, store: Store) -> Evaluated:
     scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
     stored = _stored_scores(done.folder)
     scores = stored or scorer.attributions()
-    if done.record.regions and scores.together_shown is None:
-        scores = scores.model_copy(update=scorer.regions())
+    is_text = done.record.text is not None
+    if is_text and scores.fresh_scores is None:
+        scores = scores.model_copy(update=scorer.words())
+    if (done.record.regions or (is_text and done.record.relations_stderr)) and scores.together_shown is None:
+        scores = scores.model_copy(update=scorer.confirmed())
     if job.settings.pair_checks and done.record.relations and not scores.pairs_checked:
         second = None
         if not (done.record.exact or job.method.gradients):  # these draw no samples

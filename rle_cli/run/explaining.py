@@ -59,4 +59,6 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
     question = Question(
         probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
     )
+    tree_values = parts.tree_values(model.tree_values) if model.tree_values else None
+    question = replace(question, attempt=probe.attempt if parts.can_be_edited else None, tree_values=tree_values)
     return job.route.explain(replace(question, canvas=probe.canvas(), refine=settings.refine, noise=probe.noise))

@@ -41,7 +41,7 @@ class Job:
         return list(dict.fromkeys(self.settings.target)) or [None]
 
     def cut(self, model: Model) -> Parts:
-        return self.modality.cut(self.example.content, model, self.settings)
+        return self.modality.cut(self.example.content, model, self.settings, self.method.takes_many_words)
 
     def fingerprint(self, target: str | None) -> str:
         """Options left unset are left out, so that a new option does not outdate stored results."""

@@ -23,6 +23,7 @@ class Probe:
         layout = untouched_layout(len(parts.names))[None]
         self._original = parts.build(layout)
         self._untouched = self._predict(self._original)
+        self._outputs = [self._untouched]  # of the known inputs, so that a check need not pay for one again
         self._bind(self._untouched)
         # Each input's row among the known scores.
         self._rows = dict.fromkeys([*parts.keys(layout), *parts.content_keys([parts.original])], 0)
@@ -61,7 +62,20 @@ class Probe:
 
     def answer(self, batch: Any) -> list[Answer]:
         """What the model itself says about a batch of one input, or with None about the untouched one."""
-        return self.objective.answers((self._untouched if batch is None else self._predict(batch))[:1])
+        if batch is None:
+            return self.objective.answers(self._untouched[:1], self.objective.top_class.index)
+        return self.objective.answers(self._predict(batch), self._model.decide(batch))
+
+    def attempt(self, present: Array | None) -> list[Answer]:
+        """The same about the input with only some of its parts."""
+        if present is None:
+            return self.answer(None)
+        batch = self.parts.build(layout := self.parts.check_layout(present))
+        if self._model.is_random:
+            return self.answer(batch)
+        self.ask(layout)
+        row = self._rows[self.parts.keys(layout)[0]]
+        return self.objective.answers(np.vstack(self._outputs)[[row]], self._model.decide(batch))
 
     def canvas(self) -> Canvas | None:
         return self.parts.canvas(self.ask, self.score, self.answer)
@@ -99,6 +113,7 @@ class Probe:
                 self._bind(np.vstack([self._untouched, outputs]))  # one output alone may not show its kind
             self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
             self._known = np.vstack([self._known, self.objective(outputs)])
+            self._outputs += [outputs] * self.parts.can_be_edited
         self._advance(len(keys) - len(new))
         return self._known[[self._rows[key] for key in keys]]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rle_cli import __version__
-from rle_cli.core import Array, Check, Estimate, RegionEffects, check_fill
+from rle_cli.core import Check, Estimate, Parts, RegionEffects
 from rle_cli.methods.registry import Method
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
@@ -60,7 +60,7 @@ def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: E
         environment=Environment(engine=model.engine, device=model.device, precision=model.precision, versions=versions),
         fingerprint=job.fingerprint(job.targets[position]),
         **parts.record_fields(),
-        checks=[_checked_edit(check, parts.original) for check in estimate.checks],
+        checks=[_checked_edit(check, parts) for check in estimate.checks],
         **findings(estimate, method, signal, notices),
     )
     return with_summary(record)
@@ -70,10 +70,10 @@ def with_summary(record: Record) -> Record:
     return record.model_copy(update={"summary": summary_text(record)})
 
 
-def _checked_edit(check: Check, picture: Array) -> CheckedEdit:
-    answer, fill = check.answer, check_fill(picture).tolist()
+def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
+    answer = check.answer
     said: Any = {"prediction": answer.prediction, "top_class": Target(index=answer.top_index, label=answer.top_label)}
-    return CheckedEdit(edit=check.edit, of="regions", members=check.members, found=check.found, fill=fill, **said)
+    return CheckedEdit(edit=check.edit, members=check.members, found=check.found, **said, **parts.check_fields(check))
 
 
 def _regions(regions: RegionEffects) -> list[Region]:
@@ -98,6 +98,7 @@ def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Not
         "regions_fidelity": estimate.regions and estimate.regions.fidelity,
         "baseline": estimate.baseline,
         "exact": estimate.exact,
+        "algorithm": estimate.algorithm,
         "fidelity": estimate.fidelity,
         "agreement": estimate.agreement,
         "signal": signal,
@@ -109,9 +110,11 @@ def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Not
 def _matrices(estimate: Estimate, digits: int | None) -> dict[str, Any]:
     """Pairs of parts as n×n matrices. `relations` is the family with own effects; the others go by their kind."""
     fields: dict[str, Any] = {}
-    for family in filter(lambda family: family.is_pairs_of_parts, estimate.interactions):
+    for family in filter(lambda family: family.fills_a_matrix, estimate.interactions):
         name = family.kind if family.own is None else "relations"
         fields |= {} if family.own is None else {"relation": family.kind}
+        if name == "together" and len(paired := np.unique(family.members)) < len(estimate.attributions):
+            fields["together_parts"] = paired.tolist()
         for suffix, matrix in zip(
             ("", "_stderr", "_shrinkage"), family.matrices(len(estimate.attributions)), strict=True
         ):

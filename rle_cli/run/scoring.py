@@ -1,16 +1,19 @@
 """Scoring one explanation against its model."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rle_cli.analysis import curves
 from rle_cli.analysis.evaluation import Scores
-from rle_cli.analysis.side_by_side import pair_prediction
-from rle_cli.core import Array, Parts
+from rle_cli.analysis.lds import fresh_sets, lds
+from rle_cli.analysis.pair_prediction import pair_prediction, remeasured
+from rle_cli.core import Array, Parts, untouched_layout
 from rle_cli.errors import InputError
-from rle_cli.methods.rle.pictures.remeasuring import remeasured
+from rle_cli.methods.rle.pictures import remeasuring
+from rle_cli.modalities.base import Scoring
 from rle_cli.models.base import Model
 from rle_cli.objectives.base import Goal
 from rle_cli.results.record import Record
@@ -28,12 +31,9 @@ class Scorer:
         self._parts = job.cut(model)
 
     def attributions(self) -> Scores:
-        record, result = self._record, self._result
+        record, (values, removed, inserted, _) = self._record, self._scoring
         if record.prediction <= 0:
             raise InputError(f"IROF needs a prediction above 0, and this one is {record.prediction:g}; see --scores")
-        values, removed, inserted = self._job.modality.for_scoring(
-            self._parts, np.array(record.attributions), result.heatmap, self._model
-        )
         removal = curves.removal_curve(self._asker(removed, "probability"), values)
         insertion = curves.insertion_curve(self._asker(inserted, "probability"), values)
         return Scores(
@@ -42,31 +42,48 @@ class Scorer:
             irof=curves.irof(removal),
             insertion=curves.area(insertion),
             model_calls=record.model_calls,
-            seconds=round(result.seconds, 3),
+            seconds=round(self._result.seconds, 3),
             removal_curve=removal.tolist(),
             insertion_curve=insertion.tolist(),
         )
 
+    def words(self) -> dict[str, Any]:
+        """The measures that only a text gets."""
+        values, removed, _, masked = self._scoring
+        kept = fresh_sets(len(values), self._record.seed)
+        scores = self._asker(removed, "log-odds")(np.where(kept, untouched_layout(len(values)), -1))
+        masking = masked and curves.irof(curves.removal_curve(self._asker(masked, "probability"), values))
+        return {"lds": lds(kept, scores, values), "fresh_scores": scores.tolist(), "masked_irof": masking}
+
     def pairs(self, second_seed: Record | None) -> dict[str, Any]:
-        relations, edges = np.array(self._record.relations), self._parts.geometry.edges
+        record, relations = self._record, np.array(self._record.relations)
         agreement = second_seed and correlation(
             upper_triangle(relations), upper_triangle(np.array(second_seed.relations))
         )
-        # Every method is held to one measurement, on the scale that does not saturate.
-        prediction = pair_prediction(self._asker(self._parts, "log-odds"), relations, edges, self._record.seed)
+        # Every method is measured on the scale that does not saturate.
+        ask = self._asker(self._parts, "log-odds")
+        prediction = pair_prediction(ask, relations, str(record.relation), record.geometry, record.seed)
         return {"pair_agreement": agreement, "pair_prediction": prediction, "pairs_checked": True}
 
-    def regions(self) -> dict[str, int]:
-        """How many pairs of regions were shown, and how many keep their sign on the model's mean colour."""
-        shown, canvas = shown_pairs(self._record), self._probe(self._parts, "log-odds").canvas()
-        assert canvas
-        pairs = [(one.kind, one.members) for one in shown]
-        values = remeasured(canvas, self._result.regions, pairs, self._model.mean_colour, self._record.seed)
+    def confirmed(self) -> dict[str, int]:
+        """How many interactions were shown, and how many keep their sign when they are measured again."""
+        record, shown, probe = self._record, shown_pairs(self._record), self._probe(self._parts, self._record.scale)
+        if canvas := probe.canvas():
+            pairs = [(one.kind, one.members) for one in shown]
+            values = remeasuring.remeasured(canvas, self._result.regions, pairs, self._model.mean_colour, record.seed)
+        else:
+            ask, rng = self._asker(self._parts, record.scale), np.random.default_rng([record.seed, 0, 0, 2])
+            values = [remeasured(ask, one.kind, one.members, record.geometry, rng) for one in shown]
         counts: dict[str, int] = {}
         for kind in ("together", "adjacent"):
             kept = [one.value * value > 0 for one, value in zip(shown, values, strict=True) if one.kind == kind]
             counts |= {f"{kind}_shown": len(kept), f"{kind}_confirmed": sum(kept)}
         return counts
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        attributions = np.array(self._record.attributions)
+        return self._job.modality.for_scoring(self._parts, attributions, self._result.heatmap, self._model)
 
     def _probe(self, parts: Parts, scale: Scale) -> Probe:
         # The curves are of the target's probability, whatever it was set against.

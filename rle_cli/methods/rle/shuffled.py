@@ -1,4 +1,4 @@
-"""Graded shuffles, own effects apart from pairs, and errors for both."""
+"""Graded shuffles of a grid, own effects apart from pairs, and errors for both."""
 
 from dataclasses import replace
 
@@ -77,8 +77,8 @@ def _text_matrices(surrogate: Surrogate, evidence: Evidence, neighbours: Array) 
     matrices: dict[Kind, tuple[Array, Array]] = {
         "directed": _shrunk(*evidence.effects(surrogate.error_floor), np.triu(neighbours))[:2]
     }
-    if len(design.columns("together")):
-        reader = design.together()
+    if len(columns := design.columns("together")):
+        reader = np.eye(len(design.groups))[:, columns]
         matrices["together"] = (
             mirrored(surrogate.effects @ reader, design.n),
             mirrored(surrogate.stderr(reader), design.n),

@@ -1,6 +1,6 @@
-"""Fitting rle's surrogate: a sum of own effects and pair effects, passed through a link."""
+"""Fitting the surrogate of a grid's shuffles: a sum of own effects and pair effects, passed through a link."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,15 +11,14 @@ from rle_cli.methods.rle.adjacency import pair_ids
 from rle_cli.methods.rle.link import Link, fit_link
 from rle_cli.methods.rle.pair_effects import Evidence, Instruments
 from rle_cli.methods.rle.shuffles import distinct_rows
-from rle_cli.methods.rle.terms import TOGETHER, Block, Design, adjacent_block, own_blocks, slot_block, word_pair_blocks
+from rle_cli.methods.rle.terms import Block, Design, adjacent_block, own_blocks, word_blocks
 from rle_cli.stats import noise_threshold
 
 # No error is reported below this share of the scores' spread. On a model that the surrogate fits
 # perfectly, what is left of the penalty would otherwise stand out as pairs.
 _ERROR_FLOOR = 2e-3
-_FIRST_PENALTIES = {"count": 10, "present": 10, "home": 20, "first": 30, "last": 30, "neighbours": 60, "strong": 1}
+_FIRST_PENALTIES = {"count": 10, "present": 10, "home": 20, "neighbours": 60, "strong": 1}
 _OTHER_PENALTY = 100
-_MOST_NON_NEIGHBOURS = 100
 _MOST_STRONG_PAIRS = 30
 _HELD_OUT_EVERY = 5
 _FEWEST_TO_HOLD_OUT = 25
@@ -31,19 +30,12 @@ _DAMPING = 0.02
 _STEP_ERROR_FLOOR = 0.05
 _LEAST_MEAN_GAIN = 0.5
 # Shares of the scores' variance. Repeated steps through the link of a rough fit chase its noise,
-# which left-out errors no longer show; a nearly exact fit needs no second opinion.
+# which left-out errors no longer show.
 _ROUGH = 0.2
 _CLOSE = 0.05
-_NEARLY_EXACT = 0.01
-_EXACT = 1e-3
-# Terms for slots are kept only if they leave at most this share of the error.
-_MOST_LEFT_BY_SLOTS = 0.5
 
 
-@dataclass(frozen=True)
-class _Prior:
-    importance: Array  # (n,) with mean 1
-    penalties: dict[str, float] = field(default_factory=dict)
+_Prior = dict[str, float]  # each block's penalty
 
 
 @dataclass(frozen=True)
@@ -120,46 +112,10 @@ class SurrogateFitter:
         """Own effects and the link go first, so that pair terms cannot take the link's work."""
         n = self._layouts.shape[1]
         neighbours = pair_ids(self._edges[:, 0], self._edges[:, 1], n)
-        blocks = own_blocks(self._layouts, self._ordered)
+        blocks = own_blocks(self._layouts) + (word_blocks(self._layouts, self._edges) if self._ordered else [])
         blocks.append(adjacent_block("neighbours", self._layouts, self._edges, neighbours, has_mean=True))
-        first = self._solve(Design(blocks), rows, scores, None, _Prior(np.ones(n)), rounds=4)
-        plain = self._refine(first, blocks, rows, scores)
-        importance = first.prior.importance
-        if not self._ordered:
-            return plain
-        plain = self._weigh_slots(plain, blocks, rows, scores)
-        non_neighbours = np.setdiff1d(pair_ids(*np.triu_indices(n, 1), n), neighbours)
-        promise = np.outer(importance, importance).ravel()[non_neighbours]
-        likeliest = non_neighbours[np.argsort(-promise, kind="stable")[:_MOST_NON_NEIGHBOURS]]
-        design = Design(plain.design.blocks + word_pair_blocks(self._layouts, self._edges, likeliest))
-        curved = self._extend(plain, design, rows, scores, importance)
-        if curved.residuals.var() > _CLOSE:
-            return curved
-        straight = self._solve(design, rows, scores, (scores, Link()), curved.prior, rounds=4)
-        exact = np.var(scores - straight.left_out) < _EXACT
-        return straight if _beats(straight, curved) or (exact and curved.is_step) else curved
-
-    def _weigh_slots(self, best: Surrogate, blocks: list[Block], rows: Array, scores: Array) -> Surrogate:
-        """For a model that weighs every word by its slot. Left out, that blurs the link, and what
-        remains of the saturation shows as pairs. Words' strengths and slots' weights take turns."""
-        for _ in range(_MOST_REFINEMENTS):
-            if best.residuals.std() < _ERROR_FLOOR:
-                break
-            more = [*blocks, slot_block(self._layouts, best.design.strengths(best.solution.coefficients))]
-            weighed = self._solve(Design(more), rows, scores, (best.left_out, best.link), best.prior, rounds=2)
-            if weighed.residuals.var() > _MOST_LEFT_BY_SLOTS * best.residuals.var():
-                break
-            best = self._refine(weighed, more, rows, scores)
-        return best
-
-    def _extend(self, plain: Surrogate, design: Design, rows: Array, scores: Array, importance: Array) -> Surrogate:
-        """The fit of text's larger design, from the plain fit's link or afresh."""
-        if plain.through_link:
-            continued = self._solve(design, rows, scores, (plain.left_out, plain.link), plain.prior, rounds=4)
-            if continued.residuals.var() < _NEARLY_EXACT:
-                return continued
-        afresh = self._solve(design, rows, scores, None, _Prior(importance), rounds=4)
-        return continued if plain.through_link and not _beats(afresh, plain) else afresh
+        first = self._solve(Design(blocks), rows, scores, None, {}, rounds=4)
+        return self._refine(first, blocks, rows, scores)
 
     def _refine(self, best: Surrogate, blocks: list[Block], rows: Array, scores: Array) -> Surrogate:
         for _ in range(_MOST_REFINEMENTS):
@@ -186,13 +142,9 @@ class SurrogateFitter:
 
     def _tune(self, design: Design, ridge: Ridge, prior: _Prior, rounds: int) -> tuple[Solution, _Prior]:
         for _ in range(rounds):
-            penalties = np.array(
-                [prior.penalties.get(name, _FIRST_PENALTIES.get(name, _OTHER_PENALTY)) for name in design.group_names]
-            )
-            solution = ridge.solve(penalties[design.groups] / design.scales(prior.importance))
-            importance = _importance(design, solution.coefficients) if self._ordered else prior.importance
-            likeliest = solution.likeliest_penalties(design.groups, design.scales(importance))
-            prior = _Prior(importance, dict(zip(design.group_names, likeliest.tolist(), strict=True)))
+            penalties = [(_FIRST_PENALTIES | prior).get(name, _OTHER_PENALTY) for name in design.group_names]
+            solution = ridge.solve(np.array(penalties, dtype=float)[design.groups])
+            prior = dict(zip(design.group_names, solution.likeliest_penalties(design.groups).tolist(), strict=True))
         return solution, prior
 
     def _strong_pairs(self, surrogate: Surrogate, rows: Array) -> list[Block]:
@@ -205,15 +157,12 @@ class SurrogateFitter:
         return [adjacent_block("strong", self._layouts, self._edges, cells)] if len(cells) else []
 
     def _evidence(self, surrogate: Surrogate, rows: Array) -> Evidence:
-        adjacent, order, near = (
-            surrogate.design.pair_matrix(names, surrogate.effects)
-            for names in (("neighbours", "non-neighbours", "strong"), ("order", "non-neighbours order"), ("near",))
+        adjacent, order = (
+            surrogate.design.pair_matrix(names, surrogate.effects) for names in (("neighbours", "strong"), ("order",))
         )
         slopes = surrogate.gains
         slopes += max(_LEAST_MEAN_GAIN - slopes.mean(), 0)
-        return self._instruments.evidence(
-            rows, surrogate.residuals, slopes, adjacent + adjacent.T + order - order.T + near
-        )
+        return self._instruments.evidence(rows, surrogate.residuals, slopes, adjacent + adjacent.T + order - order.T)
 
 
 def _beats(one: Surrogate, other: Surrogate) -> bool:
@@ -233,12 +182,3 @@ def _linearised(scores: Array, index: Array, link: Link) -> tuple[Array, Array]:
     slopes = link.slope(index)
     weights = slopes**2 + _DAMPING * np.mean(slopes**2)
     return index + slopes * (scores - link(index)) / weights, weights / weights.mean()
-
-
-def _importance(design: Design, coefficients: Array) -> Array:
-    """Words that matter alone or in company are the ones whose other terms are likely to matter."""
-    own = (coefficients[design.columns("count")] + coefficients[design.columns("present")]) ** 2
-    together = design.pair_matrix(TOGETHER, coefficients) ** 2
-    evidence = [size / size.mean() for size in (own, (together + together.T).sum(axis=1)) if size.any()]
-    importance = (np.mean(evidence, axis=0) + 0.2) ** 0.6 if evidence else np.ones(design.n)
-    return importance / importance.mean()

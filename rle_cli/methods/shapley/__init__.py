@@ -3,5 +3,6 @@
 from rle_cli.methods.registry import METHODS, Method, Route, lazy
 
 _IME = lazy("shapley.ime:explain")
-_ROUTES = {"image": Route(_IME, 2000), "text": Route(_IME, 2000), "tabular": Route(_IME, 20_000)}
-METHODS.add("ime", Method(_ROUTES, "probability", 2, ("tolerance", "reference"), smallest_budget=1))
+_BUDGETS = {"image": 2000, "text": 2000, "tabular": 20_000}
+_ROUTES = {modality: Route(_IME, budget, couples_targets=True) for modality, budget in _BUDGETS.items()}
+METHODS.add("ime", Method(_ROUTES, "probability", 3, ("tolerance", "reference"), smallest_budget=1))

@@ -30,7 +30,7 @@ def _solve(worth: Array) -> Estimate:
             relations[i, j] = relations[j, i] = np.diff(gains, axis=j).ravel() @ double
     np.fill_diagonal(relations, values - relations.sum(axis=1))
     pairs = Interactions.from_matrix("together", relations, np.zeros((n, n)), own=True)
-    return Estimate(values, np.zeros(n), (pairs,), baseline=float(worth.flat[0]), exact=True)
+    return Estimate(values, np.zeros(n), (pairs,), baseline=float(worth.flat[0]), exact=True, algorithm="enumeration")
 
 
 def _weights(others: int) -> Array:

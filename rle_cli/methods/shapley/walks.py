@@ -71,6 +71,7 @@ def _summarise(paths: Array, ranks: Array, used: Array, starts: Array, seed: int
         stderr,
         (Interactions.from_matrix("together", relations, errors, own=True),),
         baseline=float(starts.mean()),
+        algorithm="walks",
     )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from rle_cli import limits
-from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Parts, Schema, path_name, region_means, sha256
+from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Schema, path_name, region_means, sha256
 from rle_cli.errors import InputError
-from rle_cli.modalities.base import MODALITIES, Feed, Modality, Viewer
+from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
 from rle_cli.notices import Notice
@@ -65,7 +65,7 @@ class Pictures(Modality[bytes | Image.Image]):
         checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
         return [Item("image", lambda: Example("image", self.name, checksum, upright, is_path=False))]
 
-    def cut(self, content: bytes | Image.Image, model: Viewer, settings: Settings) -> Patches:
+    def cut(self, content: bytes | Image.Image, model: Viewer, settings: Settings, is_fine: bool) -> Patches:
         from rle_cli.modalities.image.decoding import as_rgb, decode_image
 
         notices: list[Notice] = []
@@ -85,12 +85,10 @@ class Pictures(Modality[bytes | Image.Image]):
         by_patch = estimate.attributions[geometry.patch_map(picture.shape)]
         return (by_patch if estimate.heatmap is None else estimate.heatmap).astype(np.float32)
 
-    def for_scoring(
-        self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer
-    ) -> tuple[Array, Parts, Parts]:
+    def for_scoring(self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer) -> Scoring:
         picture, segments = parts.original, superpixels(parts.original)
         flat, blurred = (reference_picture(picture, fill, model.mean_colour) for fill in ("mean", "blur"))
-        return region_means(heatmap, segments), Regions(picture, segments, flat), Regions(picture, segments, blurred)
+        return Scoring(region_means(heatmap, segments), *(Regions(picture, segments, fill) for fill in (flat, blurred)))
 
     def shared_name(self, part: str) -> None:
         """A patch's name means nothing in another picture."""

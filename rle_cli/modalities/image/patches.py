@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from rle_cli.core import Answering, Array, Ask, Canvas, Grid, Parts, Unordered, digest
+from rle_cli.core import Answering, Array, Ask, Canvas, Check, Grid, Parts, Unordered, check_fill, digest
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.mosaic import Mosaic
 
@@ -56,6 +56,7 @@ class Patches(Regions):
     """A grid of patches, which can also move."""
 
     geometry: Grid
+    can_be_edited = False
 
     def __init__(self, picture: Array, grid: Grid, reference: Array) -> None:
         (height, width), side = picture.shape[:2], grid.side
@@ -73,6 +74,9 @@ class Patches(Regions):
 
     def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
         return [digest(picture.tobytes()) for picture in contents]
+
+    def check_fields(self, check: Check) -> dict[str, Any]:
+        return {"of": "regions", "fill": check_fill(self.original).tolist()}
 
     def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Answering) -> Canvas:
         def asker(slots: Array, fills: Array) -> Ask:

@@ -22,7 +22,7 @@ def is_table_file(path: Path, named: bool) -> bool:
 class Tables(Modality["Row"]):
     name = "tabular"
     default_method = "ime"
-    options = ("decimal", "exclude")
+    options = ("decimal", "exclude", "group")
     trial_calls = 1000  # in one batch, as a call's own cost would swamp that of a few rows
     leads_in_folders = can_be_evaluated = False
     other_readings: ClassVar = {"text": "; --column NAME explains a column of texts"}
@@ -51,10 +51,10 @@ class Tables(Modality["Row"]):
             given.to_frame().T.infer_objects() if given.ndim == 1 else given
         )
 
-    def cut(self, content: "Row", model: Viewer, settings: Settings) -> Parts:
+    def cut(self, content: "Row", model: Viewer, settings: Settings, is_fine: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns
 
-        return Columns(content)
+        return Columns(content, settings.group)
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
         from rle_cli.modalities.table.feed import RowFeed

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import regex
+import sentencex
 
 from rle_cli import limits
-from rle_cli.core import Array, Parts, Spans, digest
+from rle_cli.core import Array, Check, Parts, Spans, digest
 from rle_cli.errors import InputError
 from rle_cli.settings import Unit
 
 Span = tuple[int, int]
 
-# Above this many parts a matrix can be neither estimated at the default budget nor read.
+# Above this many parts a whole matrix can be neither estimated at the default budget nor read.
 READABLE_PARTS = 40
 _PHRASE_WORDS = 8
 
@@ -34,35 +35,41 @@ _WORD = regex.compile(
 )
 _STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
 _ENDS_UNSPACED = regex.compile(rf"(?V1r){_UNSPACED}\p{{M}}*")
-_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*$")
 _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…–—][\p{Pe}\p{Pf}\"']*$")
 
 
-def cut(text: str, unit: Unit) -> tuple[list[Span], Unit]:
-    """Each part's (start, end), and the unit that was used."""
+def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span], Unit]:
+    """Each part's (start, end), and the unit that was used. `auto` takes words if there are at most `most`."""
     words = [match.span() for match in _WORD.finditer(text)]
     if not words:
         raise InputError("has no text to explain")
-    if unit == "word" or (unit == "auto" and len(words) <= READABLE_PARTS):
+    if unit == "word" or (unit == "auto" and len(words) <= most):
         spans, used = words, "word"
     elif unit == "sentence":
-        spans, used = _group(text, words, _SENTENCE_END, len(words)), "sentence"
+        spans, used = _group(text, words, _sentence_ends(text, words), len(words)), "sentence"
     else:
-        spans, used = _group(text, words, _CLAUSE_END, _PHRASE_WORDS), "phrase"
-    if unit == "auto":
+        ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
+        spans, used = _group(text, words, ends, _PHRASE_WORDS), "phrase"
+    if unit == "auto" and used != "word":
         spans = _merge_shortest(spans, READABLE_PARTS)
     if len(spans) > limits.WORD_PARTS:
         raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
     return spans, used  # type: ignore[return-value]
 
 
-def _group(text: str, words: list[Span], ending: regex.Pattern, longest: int) -> list[Span]:
+def _sentence_ends(text: str, words: list[Span]) -> set[int]:
+    """The words that end a sentence. The abbreviations are those of English."""
+    ends = [sentence["end_index"] for sentence in sentencex.get_sentence_boundaries("en", text)]
+    return set((np.searchsorted([start for start, _ in words], ends) - 1).tolist())
+
+
+def _group(text: str, words: list[Span], endings: set[int], longest: int) -> list[Span]:
     """Runs of words up to an ending or a line break, split evenly where longer than `longest`."""
     spans: list[Span] = []
     first = 0
-    for last, (start, end) in enumerate(words):
+    for last, (_, end) in enumerate(words):
         gap = text[end : words[last + 1][0]] if last + 1 < len(words) else "\n"
-        if "\n" in gap or ending.search(text[start:end]):
+        if "\n" in gap or last in endings:
             count = last + 1 - first
             pieces = -(-count // longest)
             cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
@@ -89,7 +96,7 @@ class Words(Parts[str]):
         self.original, self.spans, self.places = text, spans, np.array(spans)
         self.names = [text[start:end] for start, end in spans]
         self.geometry = Spans(n=len(spans))
-        self._mask = mask
+        self._mask, self.is_grouped = mask, False
         self._pieces = [*self.names, mask or ""]  # so that a layout's -1 picks the mask
         self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
         self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]
@@ -112,6 +119,9 @@ class Words(Parts[str]):
 
     def record_fields(self) -> dict[str, Any]:
         return {"text": self.original, "spans": self.spans}
+
+    def check_fields(self, check: Check) -> dict[str, Any]:
+        return {"of": "parts", "text": self.build(self.check_layout(check.present(len(self.names))))[0]}
 
     def _join(self, layout: list[int]) -> str:
         pieces: list[str] = []

@@ -24,7 +24,7 @@ from rle_cli.render.style import PALETTE, colour_limit
 from rle_cli.results import wording
 from rle_cli.results.archive import Archive
 from rle_cli.results.files import read_result
-from rle_cli.results.record import Matrix, Record
+from rle_cli.results.record import Interaction, Matrix, Record
 from rle_cli.results.result import Result
 from rle_cli.results.summary import pair_text, shown_pairs
 
@@ -100,12 +100,20 @@ def _detail(result: Result, folder: str) -> dict[str, Any]:
         "limit": colour_limit(record, record.attributions, record.stderr),
         "unit": wording.unit_text(record),
         "matrices": [
-            _matrix(record, *matrix) for matrix in record.pair_matrices() if len(record.parts) <= _LARGEST_MATRIX
+            _matrix(record, *matrix) for matrix in record.pair_matrices()[::-1] if len(record.parts) <= _LARGEST_MATRIX
         ],
         "pairs": [
-            pair.model_dump(exclude={"directed"}) | {"name": wording.pair_name(record, pair)}
+            pair.model_dump(exclude={"directed", "in_input"}) | {"name": wording.pair_name(record, pair)}
             for pair in record.pairs[:200]
         ],
+        "listings": [
+            [
+                heading,
+                [[wording.interaction_name(record, one), one.value, one.stderr, one.members] for one in found[:8]],
+            ]
+            for heading, found in wording.interactions_by_heading(record).items()
+        ],
+        "edits": [[check.edit, printable(check.text)] for check in record.checks if check.text is not None],
         "noPairs": wording.no_pairs_text(record) if record.relations else "This method has no pairs.",
         "facts": [*wording.facts(record), printable(record.model.name), f"seed {record.seed}", printable(folder)],
     }
@@ -118,6 +126,10 @@ def _detail(result: Result, folder: str) -> dict[str, Any]:
     if record.regions:
         detail |= {"regions": _regions(result)} | ({} if record.pairs else {"matrices": []})
     return detail
+
+
+def _listed(record: Record, one: Interaction) -> list[Any]:
+    return [wording.interaction_name(record, one), one.value, one.stderr, one.members]
 
 
 def _regions(result: Result) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 
 const PAGE_SIZE = 60;
 const HEADINGS = { adjacent: "Being adjacent", together: "Being present together" };
+const EDITS = { remove: "Checked: the text after the deletions", keep: "Checked: the words kept alone" };
 const byId = (id) => document.getElementById(id);
 const { cards, recurring, palette } = JSON.parse(byId("index").textContent);
 const detailOf = (card) => JSON.parse(byId(`detail-${card.detail}`).textContent);
@@ -117,7 +118,7 @@ class MatrixView {
 
   describe(i, j) {
     const at = this.position(i, j);
-    const verdict = !this.matrix.stderr || this.real.has(at) ? "" : " (within noise)";
+    const verdict = !this.matrix.stderr || this.real.has(at) ? "" : " (not shown)";
     return `${HEADINGS[this.matrix.kind].toLowerCase()}: ${withError(this.matrix.values[at], this.matrix.stderr?.[at])}${verdict}`;
   }
 
@@ -189,6 +190,7 @@ class ResultView {
         ...this.matrices.map((view) => section(HEADINGS[view.matrix.kind], view.canvas, colourScale(view.matrix.limit))),
         ...(detail.regions ? [section("Regions", regionPicture(detail.regions)), section("Regions together", regionPairs(detail))] : []),
         ...(detail.regions && !detail.pairs.length ? [] : [section("Strongest pairs", this.pairList())]),
+        ...detail.edits.map(([edit, text]) => styled(section(EDITS[edit], make("p", "edit", text || "(nothing)")), { width: "100%" })),
       ),
     ];
     this.light([]);
@@ -201,11 +203,12 @@ class ResultView {
   }
 
   pairList() {
-    const pairs = Object.keys(HEADINGS).flatMap((kind) => this.detail.pairs.filter((pair) => pair.kind === kind).slice(0, 8));
-    if (!pairs.length) return make("p", "muted", this.detail.noPairs);
-    const list = table(["Pair", "Kind", "Effect"], pairs.map((pair) => [pair.name, pair.kind, withError(pair.value, pair.stderr)]));
-    pairs.forEach((pair, row) => this.follow(list.rows[row + 1], pair.parts));
-    return list;
+    const lists = this.detail.listings.map(([heading, rows]) => {
+      const list = table([heading[0].toUpperCase() + heading.slice(1), "Effect"], rows.map(([name, value, stderr]) => [name, withError(value, stderr)]));
+      rows.forEach(([, , , members], row) => this.follow(list.rows[row + 1], members));
+      return list;
+    });
+    return lists.length ? make("div", "listings", ...lists) : make("p", "muted", this.detail.noPairs);
   }
 
   light(lit) {
@@ -222,6 +225,8 @@ class ResultView {
     if (lit.length === 1) {
       const listed = pairs.slice(0, 5).map((pair) => `${pair.name} ${withError(pair.value, pair.stderr)} (${pair.kind})`);
       text = `${detail.parts[i]}: ${withError(detail.attributions[i], detail.stderr?.[i])}\n${listed.join(" · ")}`;
+    } else if (lit.length > 2) {
+      text = lit.map((part) => detail.parts[part]).join(" + ");
     } else if (lit.length === 2) {
       text = `${detail.parts[i]} + ${detail.parts[j]}\n${this.matrices.map((view) => view.describe(i, j)).join(" · ")}`;
     }

@@ -8,6 +8,7 @@ from rle_cli.render.matrices import draw_matrix, legend, matrix_size
 from rle_cli.render.style import MUTED, colour, text_width, titled_figure
 from rle_cli.results.record import Record
 from rle_cli.results.result import Result
+from rle_cli.results.summary import check_text, sentence
 from rle_cli.results.wording import scale_text, signed, strongest_parts
 
 _MOST_BARS = 14
@@ -18,7 +19,8 @@ def overlay(result: Result) -> Figure:
     record = result.record
     names, values, errors = zip(*_bars(record), strict=True)
     levels = (record.baseline or 0) + np.cumsum([0, *values])
-    figure = titled_figure(record, 5.6 + max(text_width(name, 8.5) for name in names), 0.3 * len(names) + 1.2)
+    notes = [sentence(check_text(record, check)) for check in record.checks if check.edit == "remove"]
+    figure = titled_figure(record, 5.6 + max(text_width(name, 8.5) for name in names), 0.3 * len(names) + 1.2, *notes)
     axes, rows = figure.subplots(), np.arange(len(names))
     axes.barh(rows, values, 0.72, levels[:-1], color=colour(np.sign(values) * 0.7, 1), tick_label=names)
     axes.vlines(levels[1:], rows - 0.36, rows + 0.64, MUTED, linewidth=0.5)

@@ -7,38 +7,58 @@ from rle_cli.render.matrices import draw_matrix, legend, matrix_size
 from rle_cli.render.style import MARGIN, colour_bar, titled_figure
 from rle_cli.render.text.arcs import Arcs
 from rle_cli.render.text.flow import FlowedWords
+from rle_cli.render.text.leading import leading_words
+from rle_cli.results.record import Record
 from rle_cli.results.result import Result
-from rle_cli.results.wording import signed, unit_text
+from rle_cli.results.summary import check_text, sentence
+from rle_cli.results.wording import HEADINGS, interaction_name, interactions_by_heading, signed, unit_text
 
 _WIDEST, _NARROWEST = 8.3, 5.5
+_SHORT = 40  # parts; a longer text is set small, with no numbers, and only its leading words' pairs are drawn
 
 
 def overlay(result: Result) -> Figure:
     record = result.record
     errors = [f"\n±{signed(error)[1:]}" if error else "" for error in record.stderr or [0] * len(record.parts)]
     captions = [signed(value) + error for value, error in zip(record.attributions, errors, strict=True)]
-    words = FlowedWords(record, 12, _WIDEST, captions)
-    width = max(words.width, _NARROWEST)
-    figure = titled_figure(record, width + 2 * MARGIN, words.height + 0.85)
+    words = (
+        FlowedWords(record, 12, _WIDEST, captions) if len(record.parts) <= _SHORT else FlowedWords(record, 9, _WIDEST)
+    )
+    notes = [sentence(check_text(record, check)) for check in record.checks]
+    deleted = [part for check in record.checks if check.edit == "remove" and check.found for part in check.members]
+    notes[:1] = [f"{note} Those words are outlined." if len(deleted) > 3 else note for note in notes[:1]]
+    width = max(words.width, _WIDEST if notes else _NARROWEST)
+    figure = titled_figure(record, width + 2 * MARGIN, words.height + 0.85, *notes)
     text, bar = figure.subplots(2, height_ratios=[words.height, 0.13])
-    words.draw(text, width)
+    words.draw(text, width, deleted if len(deleted) > 3 else ())
     colour_bar(bar, words.limit, unit_text(record))
     return figure
 
 
 def relations(result: Result) -> Figure:
-    record, side = result.record, matrix_size(result.record)
-    kinds = [kind for kind, _, _ in record.pair_matrices()]
+    whole = result.record
+    record = whole if len(whole.parts) <= _SHORT else leading_words(whole)
+    side, kinds = matrix_size(record), [kind for kind, _, _ in reversed(record.pair_matrices())]
     width = max(7.4, len(kinds) * (side + 2 * MARGIN))
     arcs = Arcs(record, kinds, width - 2 * MARGIN)
-    reading = ": adjacent above (an arrow marks the stronger order), together below" * (len(kinds) == 2)
-    figure = titled_figure(record, width, arcs.height + side + 0.9, legend(record, reading))
+    reading = ": together above, side by side below" * (len(kinds) == 2)
+    reading += f". Only {len(record.parts)} of the {len(whole.parts)} parts are drawn" * (record is not whole)
+    figure = titled_figure(record, width, arcs.height + side + 0.9, legend(record, reading), *_not_drawn(whole))
     above, below = figure.subfigures(2, squeeze=False, height_ratios=[arcs.height, side + 0.9]).flat
     arcs.draw(above.add_axes((MARGIN / width, 0, 1 - 2 * MARGIN / width, 1)))
     panels = below.subplots(2, len(kinds), height_ratios=[side, 0.15], squeeze=False)
     for kind, (axes, bar) in zip(kinds, panels.T, strict=True):
         draw_matrix(axes, bar, record, kind)
     return figure
+
+
+def _not_drawn(record: Record) -> list[str]:
+    """The strongest of the interactions that get no arc."""
+    lines = []
+    for heading, found in interactions_by_heading(record).items():
+        named = ", ".join(f"{interaction_name(record, one, 14)} ({signed(one.value)})" for one in found[:2])
+        lines += [sentence(f"{heading}: {named}")] * (heading in (HEADINGS.triples, HEADINGS.lacking))
+    return lines
 
 
 def sheet_cell(axes: Axes, result: Result) -> tuple[float, float]:

@@ -18,7 +18,9 @@ _SHOWN, _VALUED = 6, 3  # how many arcs of a kind are drawn, and how many show t
 
 class Arcs:
     def __init__(self, record: Record, kinds: Sequence[str], room: float) -> None:
-        self._families, self._room = [pairs_of(record, kind) for kind in kinds], room
+        families, self._room = [pairs_of(record, kind) for kind in kinds], room
+        # An arrangement that the text lacks gets no arc, which would say that it has it.
+        self._families = [([pair for pair in pairs if pair.in_input is not False], limit) for pairs, limit in families]
         self._names = [printable(part, 26) for part in record.parts]
         widths, n = np.array([text_width(name, _SIZE) + _SPACE for name in self._names]), len(self._names)
         self._upright = widths.sum() <= room

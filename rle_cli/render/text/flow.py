@@ -28,12 +28,14 @@ class FlowedWords:
             x += width + size / 240
         self.width, self.height = max(x + width for x, _, width in self._boxes), y + line
 
-    def draw(self, axes: Axes, width: float) -> None:
+    def draw(self, axes: Axes, width: float, outlined: Sequence[int] = ()) -> None:
         axes.set(xlim=(0, width), ylim=(self.height, 0), xticks=[], yticks=[], frame_on=False)
         write = partial(axes.text, ha="center", in_layout=False)
         for part, (x, y, length) in enumerate(self._boxes):
             strength, middle = self._record.attributions[part] / self.limit, x + length / 2
-            axes.add_artist(Rectangle((x, y), length, self._box_height, facecolor=colour(strength, 1), in_layout=False))
+            box = Rectangle((x, y), length, self._box_height, facecolor=colour(strength, 1), in_layout=False)
+            axes.add_artist(box).set(edgecolor=INK, linewidth=0.9 * (part in outlined), clip_on=False)
             ink = "white" if abs(strength) > 0.6 else INK
             write(middle, y + 0.68 * self._box_height, self._words[part], size=self._size, color=ink)
-            write(middle, y + self._box_height + 0.04, self._captions[part], size=7.5, va="top", color=MUTED)
+            if self._captions[part]:
+                write(middle, y + self._box_height + 0.04, self._captions[part], size=7.5, va="top", color=MUTED)

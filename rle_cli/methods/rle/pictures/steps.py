@@ -81,4 +81,6 @@ def _checks(canvas: Canvas, estimate: Estimate, target: int, calls: int) -> tupl
         return canvas.answer(edited(canvas.picture, present[regions.slots])[None])[target]
 
     foretell = partial(together.foretold, effects=regions.effects, pairs=pairs)
-    return tuple(find_checks(attempt, foretell, len(regions.effects), whole[target].leads, calls))
+    n = len(regions.effects)
+    picks = (np.arange(2 ** (n - 1))[:, None] >> np.arange(n) & 1).astype(bool)  # never the rest of the picture
+    return find_checks(attempt, foretell, picks[1:], picks, whole[target].leads, calls)

@@ -1,6 +1,7 @@
 """How an estimator is asked, going by the methods that it has."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from rle_cli.modalities.table import TABLE
 from rle_cli.modalities.text import TEXT
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.source import Request
-from rle_cli.models.sources.estimators import boosters
+from rle_cli.models.sources.estimators import boosters, trees
 from rle_cli.models.sources.estimators.fitted_columns import schema_of, wrapped_estimators
 from rle_cli.models.sources.estimators.head import Head
 from rle_cli.models.sources.functions import FunctionModel
@@ -64,7 +65,9 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     modality = request.choose(TEXT, TABLE) if may_read_text else TABLE
     steps = {"features": schema.names and list(schema.names), "feature_count": schema.count}
     card = ModelCard(name, revision, modality.name, head.labels, head.scores, steps, schema, head.default_target)
-    return EstimatorModel(card, head, modality.feed(request.settings, schema), request.settings)
+    model = EstimatorModel(card, head, modality.feed(request.settings, schema), request.settings)
+    model.tree_values = partial(trees.tree_values, estimator) if trees.is_sum_of_trees(estimator, head.scores) else None
+    return model
 
 
 def _is_pipeline(estimator: Any) -> bool:

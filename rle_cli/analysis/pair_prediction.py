@@ -1,28 +1,39 @@
-"""Do a matrix's strongest pairs predict what happens when those parts are really put together?"""
+"""Do a matrix's strongest pairs predict what real edits of those parts do?"""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
-from rle_cli.core import Array, untouched_layout
+from rle_cli.analysis import direct_edits
+from rle_cli.analysis.direct_edits import Ask
+from rle_cli.core import Array, Geometry, untouched_layout
 
 _PAIRS = 10
 _TRIALS = 6
 
 
-def pair_prediction(ask: Callable[[Array], Array], relations: Array, edges: Array, seed: int) -> float | None:
+def pair_prediction(ask: Ask, relations: Array, kind: str, geometry: Geometry, seed: int) -> float | None:
     """The cosine between the strongest pairs' values and their measured effects: 1 where signs and
     proportions are right, about 0 by chance. None where there is too little room or no pair."""
-    rows, columns = np.triu_indices(len(relations), 1)
-    strongest = np.argsort(-np.abs(relations[rows, columns]), kind="stable")[:_PAIRS]
-    claimed = relations[rows, columns][strongest]
-    sites = _distant_edges(edges, len(relations))
-    if not len(sites) or not claimed.any():
+    pairs, rng = np.column_stack(np.triu_indices(len(relations), 1)), np.random.default_rng(seed)
+    pairs = pairs[np.argsort(-np.abs(relations[tuple(pairs.T)]), kind="stable")[:_PAIRS]]
+    claimed = relations[tuple(pairs.T)]
+    if not claimed.any():
         return None
-    rng = np.random.default_rng(seed)
-    measured = np.array([_measure(ask, (rows[k], columns[k]), len(relations), sites, rng) for k in strongest])
+    measured = np.array([remeasured(ask, kind, pair, geometry, rng) for pair in pairs.tolist()])
     lengths = np.linalg.norm(claimed) * np.linalg.norm(measured)
     return float(claimed @ measured / lengths) if lengths else None
+
+
+def remeasured(ask: Ask, kind: str, members: Sequence[int], geometry: Geometry, rng: np.random.Generator) -> float:
+    """By the edit that fits the kind. Neighbouring words meet in the order given, and others in either."""
+    if kind == "together":
+        return direct_edits.together(ask, members, geometry.n, rng)
+    if geometry.ordered:
+        orders = [members] if abs(members[0] - members[1]) == 1 else [members, members[::-1]]
+        return direct_edits.words_side_by_side(ask, orders, geometry.n, rng)
+    sites = _distant_edges(geometry.edges, geometry.n)
+    return _patches_side_by_side(ask, members, geometry.n, sites, rng) if len(sites) else 0.0
 
 
 def _distant_edges(edges: Array, n: int) -> Array:
@@ -32,9 +43,7 @@ def _distant_edges(edges: Array, n: int) -> Array:
     return edges[np.argwhere(~touching[edges[:, None, :, None], edges[None, :, None, :]].any(axis=(2, 3)))]
 
 
-def _measure(
-    ask: Callable[[Array], Array], pair: tuple[int, int], n: int, sites: Array, rng: np.random.Generator
-) -> float:
+def _patches_side_by_side(ask: Ask, pair: Sequence[int], n: int, sites: Array, rng: np.random.Generator) -> float:
     """Each part goes to one of two sites, in all four ways. Same site less different sites cancels
     every effect of one part in one slot, and of both being present."""
     others = np.setdiff1d(np.arange(n), pair)

@@ -1,0 +1,82 @@
+"""rle on texts, with models whose answers are known: planted interactions, and errors over a zoo of models."""
+
+import argparse
+import tempfile
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import rle_cli
+from benchmarks import zoo
+from benchmarks.calibration import spread_over_error
+from rle_cli.analysis.diff import compare_runs
+from rle_cli.results.record import Record
+from rle_cli.stats import upper_triangle
+
+TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
+
+
+def explained(reader: zoo.Reader, n: int, seed: int, **options: object) -> Record:
+    return rle_cli.explain(zoo.text_of(n), zoo.as_model(reader), target="1", seed=seed, pictures=False, **options)
+
+
+def ranks_first(kind: str, order: int, own: str, n: int, noise: float, seed: int) -> bool:
+    """Whether the planted words are the first interaction of their kind that is shown."""
+    rng = np.random.default_rng([seed, 1])
+    members = sorted(rng.choice(n, order, replace=False).tolist())
+    reader = zoo.planted(zoo.own_effects(own, n, rng), kind, members, rng.choice([-1, 1]) * TYPICAL_EFFECT)
+    found = explained(zoo.with_noise(reader, noise, rng), n, seed)
+    return [one.members for one in found.interactions if one.kind == kind][:1] == [members]
+
+
+def reseeded(name: str, trial: int, seeds: int) -> tuple[list[float], list[bool], list[bool]]:
+    """One model under several seeds: spread over error for attributions, together and adjacent pairs; which runs
+    show an adjacent pair; and where `diff` alarms between one seed and the next."""
+    n = 11 + trial % 10
+    reader = zoo.family(name, n, np.random.default_rng([trial, 5]))
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, str(seed)) for seed in range(seeds)]
+        runs = [explained(reader, n, seed, out=folder) for seed, folder in enumerate(folders)]
+        # A random model's prediction is one draw, which is not what is asked here.
+        differences = [compare_runs(old, new, 1).changes for old, new in zip(folders[::2], folders[1::2], strict=True)]
+    alarms = [any(change.kind != "prediction" for change in changes) for changes in differences]
+    families = [[(run.attributions, run.stderr) for run in runs]]
+    for key in ("together", "relations"):
+        families.append(
+            [[upper_triangle(np.array(getattr(run, key + end))) for end in ("", "_stderr")] for run in runs]
+        )
+    # Where a fit is exact, both the spread and the error are rounding.
+    rounding = 1e-6 * np.abs(runs[0].attributions).max()
+    ratios = [
+        spread_over_error(values, errors + rounding) for values, errors in (np.swapaxes(f, 0, 1) for f in families)
+    ]
+    return ratios, [any(one.kind == "adjacent" for one in run.interactions) for run in runs], alarms
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("planted", "zoo"))
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 100 were used for tuning")
+    arguments = parser.parse_args()
+    trials = range(arguments.first_seed, arguments.first_seed + arguments.trials)
+    for name in zoo.FAMILIES if arguments.what == "zoo" else ():
+        ratios, shown, alarms = zip(*(reseeded(name, trial, 4) for trial in trials), strict=True)
+        print(
+            f"{name}: spread over error {np.sqrt(np.mean(np.square(ratios), axis=0)).round(2)}, at most "
+            f"{np.max(ratios):.2f}; adjacent pair in {np.sum(shown)} of {np.size(shown)}; "
+            f"{np.sum(alarms)} alarms of {np.size(alarms)}",
+            flush=True,
+        )
+    plants = [("together", 2, 12), ("adjacent", 2, 12), ("together", 3, 20)] if arguments.what == "planted" else []
+    for (kind, order, n), own in product(plants, zoo.OWN_EFFECTS):
+        counts = [sum(ranks_first(kind, order, own, n, noise, seed) for seed in trials) for noise in (0, 0.5)]
+        print(
+            f"{kind}, {order} of {n} words, {own}: {counts[0]}, and with noise {counts[1]}, of {len(trials)}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

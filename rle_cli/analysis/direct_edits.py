@@ -1,0 +1,34 @@
+"""Measuring an interaction again, by edits of just its members among fresh surroundings."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+
+from rle_cli.core import Array, untouched_layout
+
+Ask = Callable[[Array], Array]  # (m, n) layouts -> (m,) scores
+
+_TRIALS = 8
+_OTHERS_KEPT = 0.8
+
+
+def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
+    """f(both) − f(one) − f(other) + f(neither), or its like, with a few other parts taken out at random."""
+    corners = np.array(list(product((True, False), repeat=len(members))))
+    present = np.repeat(rng.random((_TRIALS, 1, n)) < _OTHERS_KEPT, len(corners), axis=1)
+    present[..., list(members)] = corners
+    scores = ask(np.where(present, untouched_layout(n), -1).reshape(-1, n)).reshape(_TRIALS, -1)
+    return float(scores.mean(axis=0) @ (-1.0) ** (~corners).sum(axis=1))
+
+
+def words_side_by_side(ask: Ask, orders: Sequence[Sequence[int]], n: int, rng: np.random.Generator) -> float:
+    """The two words are lifted out, and each goes back into one of two gaps, in all four ways: the same gap less
+    different gaps. The trials take turns among the `orders` in which the two may meet."""
+    layouts = []
+    for trial in range(_TRIALS):
+        pair = orders[trial % len(orders)]
+        others = np.setdiff1d(untouched_layout(n), pair)
+        gaps = rng.choice(n - 1, 2, replace=n == 2)
+        layouts += [np.insert(others, gaps[list(choice)], pair) for choice in product((0, 1), repeat=2)]
+    return float(np.mean(ask(np.array(layouts)).reshape(_TRIALS, 4) @ [1, -1, -1, 1]) / 2)

@@ -1,0 +1,1 @@
+"""rle on a text: deletions for what words add, alone and together, and shuffles for their order."""
