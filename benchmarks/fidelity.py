@@ -1,17 +1,30 @@
 """Held-out R² of stored results: each method's, paired by input, and rle's at smaller budgets.
 
 python -m benchmarks.fidelity DIR [--budgets 250 500]
+For texts, DIR is an evaluation's, and rle's proxy is also scored on the deletions that LDS took.
 """
 
 import argparse
+import json
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.reporting import with_error
+from rle_cli.analysis.lds import fresh_sets
+from rle_cli.methods.removal.proxy import fit_proxy
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
+from rle_cli.results.result import Result
 from rle_cli.run.refitting import refit
+
+
+def on_fresh_deletions(result: Result, folder: Path) -> float:
+    scores = np.array(json.loads((folder / "evaluation.json").read_text())["fresh_scores"])
+    proxy = fit_proxy(result.samples["layouts"] >= 0, result.samples["scores"])
+    return 1 - np.mean((proxy(fresh_sets(len(result.record.parts), result.record.seed)) - scores) ** 2) / scores.var()
 
 
 def main() -> None:
@@ -20,13 +33,16 @@ def main() -> None:
     parser.add_argument("--budgets", type=int, nargs="*", default=[], help="refit rle on its first shuffles")
     arguments = parser.parse_args()
     fidelities: dict[str, dict[str, float]] = defaultdict(dict)
-    pairs = []
+    pairs, foretold = [], []
     for stored in open_archive(arguments.folder).results:
         result = read_result(stored.folder)
         if stored.current and result.record.fidelity is not None:
             fidelities[stored.method][stored.input] = result.record.fidelity
             if stored.method == "rle":
                 pairs.append(len(result.record.pairs))
+                if "orders" in result.samples:
+                    foretold.append(on_fresh_deletions(result, stored.folder))
+                    continue
                 for budget in arguments.budgets:
                     first = {
                         name: result.samples[name][: budget - 1] for name in ("layouts", "rates", "runs", "scores")
@@ -37,6 +53,8 @@ def main() -> None:
         shared = by_input.keys() & fidelities["rle"].keys()
         lead = [fidelities["rle"][key] - by_input[key] for key in shared]
         print(f"{name}: {with_error(list(by_input.values()))}, n = {len(by_input)}; rle less this: {with_error(lead)}")
+    if foretold:
+        print(f"rle's R² on an evaluation's fresh deletions: {with_error(foretold)}, median {np.median(foretold):.3f}")
     print(f"rle shows pairs of parts for {sum(map(bool, pairs))} of {len(pairs)} inputs")
 
 

@@ -9,15 +9,15 @@ from rle_cli.core import Array, Estimate, Grid, Question, Spans
 
 Game = Callable[[Array], Array]
 NULL_KINDS = ("count", "present", "home", "slot")
-_GEOMETRIES = {"text": Spans(n=12), "image": Grid(side=7)}
+GEOMETRIES = {"text": Spans(n=12), "image": Grid(side=7)}
 
 
 def question(game: Game, shape: str, budget: int, seed: int = 0) -> Question:
-    return Question(lambda layouts: game(layouts)[:, None], _GEOMETRIES[shape], budget, seed)
+    return Question(lambda layouts: game(layouts)[:, None], GEOMETRIES[shape], budget, seed)
 
 
 def shape_of(shape: str) -> tuple[int, Array]:
-    return _GEOMETRIES[shape].n, _GEOMETRIES[shape].edges
+    return GEOMETRIES[shape].n, GEOMETRIES[shape].edges
 
 
 def matrix(estimate: Estimate, family: int = 0) -> Array:

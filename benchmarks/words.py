@@ -9,10 +9,11 @@ import numpy as np
 
 import rle_cli
 from benchmarks import zoo
-from benchmarks.calibration import spread_over_error
+from benchmarks.calibration import FAMILIES, spread_over_error
 from rle_cli.analysis.diff import compare_runs
+from rle_cli.methods.removal.proxy import Enumerated
+from rle_cli.methods.rle.text import deletions
 from rle_cli.results.record import Record
-from rle_cli.stats import upper_triangle
 
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 
@@ -21,36 +22,46 @@ def explained(reader: zoo.Reader, n: int, seed: int, **options: object) -> Recor
     return rle_cli.explain(zoo.text_of(n), zoo.as_model(reader), target="1", seed=seed, pictures=False, **options)
 
 
-def ranks_first(kind: str, order: int, own: str, n: int, noise: float, seed: int) -> bool:
-    """Whether the planted words are the first interaction of their kind that is shown."""
+def planted_model(kind: str, order: int, own: str, n: int, seed: int) -> tuple[zoo.Reader, list[int]]:
     rng = np.random.default_rng([seed, 1])
     members = sorted(rng.choice(n, order, replace=False).tolist())
-    reader = zoo.planted(zoo.own_effects(own, n, rng), kind, members, rng.choice([-1, 1]) * TYPICAL_EFFECT)
-    found = explained(zoo.with_noise(reader, noise, rng), n, seed)
+    return zoo.planted(zoo.own_effects(own, n, rng), kind, members, rng.choice([-1, 1]) * TYPICAL_EFFECT), members
+
+
+def ranks_first(kind: str, order: int, own: str, n: int, noise: float, seed: int) -> bool:
+    """Whether the planted words are the first interaction of their kind that is shown."""
+    reader, members = planted_model(kind, order, own, n, seed)
+    found = explained(zoo.with_noise(reader, noise, np.random.default_rng([seed, 2])), n, seed)
     return [one.members for one in found.interactions if one.kind == kind][:1] == [members]
 
 
-def reseeded(name: str, trial: int, seeds: int) -> tuple[list[float], list[bool], list[bool]]:
+def is_strongest(own: str, n: int, seed: int) -> bool:
+    """Whether a planted pair really is the strongest together, by every deletion. A deletion moves the words after
+    it, so a model that weighs words by their place has interactions of its own."""
+    reader, members = planted_model("together", 2, own, n, seed)
+    sets = (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(bool)
+    exact = Enumerated(sets, np.array([reader(np.flatnonzero(kept).tolist()) for kept in sets]))
+    families = deletions.together(exact, np.ones(n))
+    strongest = max(families, key=lambda family: np.abs(family.values).max())
+    return strongest.members[np.abs(strongest.values).argmax()].tolist() == members
+
+
+def reseeded(name: str, trial: int, seeds: int, **options: object) -> tuple[list[float], list[bool], list[bool]]:
     """One model under several seeds: spread over error for attributions, together and adjacent pairs; which runs
     show an adjacent pair; and where `diff` alarms between one seed and the next."""
     n = 11 + trial % 10
     reader = zoo.family(name, n, np.random.default_rng([trial, 5]))
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(seed)) for seed in range(seeds)]
-        runs = [explained(reader, n, seed, out=folder) for seed, folder in enumerate(folders)]
-        # A random model's prediction is one draw, which is not what is asked here.
+        runs = [explained(reader, n, seed, out=folder, **options) for seed, folder in enumerate(folders)]
         differences = [compare_runs(old, new, 1).changes for old, new in zip(folders[::2], folders[1::2], strict=True)]
+    # A random model's prediction is one draw, which is not what is asked here.
     alarms = [any(change.kind != "prediction" for change in changes) for changes in differences]
-    families = [[(run.attributions, run.stderr) for run in runs]]
-    for key in ("together", "relations"):
-        families.append(
-            [[upper_triangle(np.array(getattr(run, key + end))) for end in ("", "_stderr")] for run in runs]
-        )
     # Where a fit is exact, both the spread and the error are rounding.
-    rounding = 1e-6 * np.abs(runs[0].attributions).max()
-    ratios = [
-        spread_over_error(values, errors + rounding) for values, errors in (np.swapaxes(f, 0, 1) for f in families)
-    ]
+    rounding, ratios = 1e-6 * np.abs(runs[0].attributions).max(), []
+    for family in ("attributions", "together", "adjacent pairs"):
+        values, errors = np.swapaxes([list(FAMILIES[family](run)) for run in runs], 0, 1)
+        ratios.append(spread_over_error(values, errors + rounding))
     return ratios, [any(one.kind == "adjacent" for one in run.interactions) for run in runs], alarms
 
 
@@ -72,10 +83,9 @@ def main() -> None:
     plants = [("together", 2, 12), ("adjacent", 2, 12), ("together", 3, 20)] if arguments.what == "planted" else []
     for (kind, order, n), own in product(plants, zoo.OWN_EFFECTS):
         counts = [sum(ranks_first(kind, order, own, n, noise, seed) for seed in trials) for noise in (0, 0.5)]
-        print(
-            f"{kind}, {order} of {n} words, {own}: {counts[0]}, and with noise {counts[1]}, of {len(trials)}",
-            flush=True,
-        )
+        print(f"{kind}, {order} of {n} words, {own}: {counts} of {len(trials)}, without noise and with", flush=True)
+        if (kind, order) == ("together", 2):
+            print(f"  it really is the strongest in {sum(is_strongest(own, n, seed) for seed in trials)}")
 
 
 if __name__ == "__main__":

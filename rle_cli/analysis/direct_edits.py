@@ -13,6 +13,13 @@ _TRIALS = 8
 _OTHERS_KEPT = 0.8
 
 
+def remeasured(ask: Ask, kind: str, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
+    """An interaction of words. Neighbours meet in the order given, and others in either."""
+    if kind == "together":
+        return together(ask, members, n, rng)
+    return _side_by_side(ask, [members] if abs(members[0] - members[1]) == 1 else [members, members[::-1]], n, rng)
+
+
 def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
     """f(both) − f(one) − f(other) + f(neither), or its like, with a few other parts taken out at random."""
     corners = np.array(list(product((True, False), repeat=len(members))))
@@ -22,7 +29,7 @@ def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator)
     return float(scores.mean(axis=0) @ (-1.0) ** (~corners).sum(axis=1))
 
 
-def words_side_by_side(ask: Ask, orders: Sequence[Sequence[int]], n: int, rng: np.random.Generator) -> float:
+def _side_by_side(ask: Ask, orders: Sequence[Sequence[int]], n: int, rng: np.random.Generator) -> float:
     """The two words are lifted out, and each goes back into one of two gaps, in all four ways: the same gap less
     different gaps. The trials take turns among the `orders` in which the two may meet."""
     layouts = []

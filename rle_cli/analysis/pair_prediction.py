@@ -17,23 +17,16 @@ def pair_prediction(ask: Ask, relations: Array, kind: str, geometry: Geometry, s
     proportions are right, about 0 by chance. None where there is too little room or no pair."""
     pairs, rng = np.column_stack(np.triu_indices(len(relations), 1)), np.random.default_rng(seed)
     pairs = pairs[np.argsort(-np.abs(relations[tuple(pairs.T)]), kind="stable")[:_PAIRS]]
-    claimed = relations[tuple(pairs.T)]
+    claimed, n = relations[tuple(pairs.T)], geometry.n
     if not claimed.any():
         return None
-    measured = np.array([remeasured(ask, kind, pair, geometry, rng) for pair in pairs.tolist()])
+    if kind == "together":
+        measured = [direct_edits.together(ask, pair, n, rng) for pair in pairs]
+    else:
+        sites = _distant_edges(geometry.edges, n)
+        measured = [_side_by_side(ask, pair, n, sites, rng) if len(sites) else 0 for pair in pairs]
     lengths = np.linalg.norm(claimed) * np.linalg.norm(measured)
     return float(claimed @ measured / lengths) if lengths else None
-
-
-def remeasured(ask: Ask, kind: str, members: Sequence[int], geometry: Geometry, rng: np.random.Generator) -> float:
-    """By the edit that fits the kind. Neighbouring words meet in the order given, and others in either."""
-    if kind == "together":
-        return direct_edits.together(ask, members, geometry.n, rng)
-    if geometry.ordered:
-        orders = [members] if abs(members[0] - members[1]) == 1 else [members, members[::-1]]
-        return direct_edits.words_side_by_side(ask, orders, geometry.n, rng)
-    sites = _distant_edges(geometry.edges, geometry.n)
-    return _patches_side_by_side(ask, members, geometry.n, sites, rng) if len(sites) else 0.0
 
 
 def _distant_edges(edges: Array, n: int) -> Array:
@@ -43,7 +36,7 @@ def _distant_edges(edges: Array, n: int) -> Array:
     return edges[np.argwhere(~touching[edges[:, None, :, None], edges[None, :, None, :]].any(axis=(2, 3)))]
 
 
-def _patches_side_by_side(ask: Ask, pair: Sequence[int], n: int, sites: Array, rng: np.random.Generator) -> float:
+def _side_by_side(ask: Ask, pair: Sequence[int], n: int, sites: Array, rng: np.random.Generator) -> float:
     """Each part goes to one of two sites, in all four ways. Same site less different sites cancels
     every effect of one part in one slot, and of both being present."""
     others = np.setdiff1d(np.arange(n), pair)

@@ -11,7 +11,7 @@ Try = Callable[[Array], Answer]  # (n,) which are present -> the model's own ans
 Foretell = Callable[[Array], Array]  # (m, n) sets -> their scores by a fit, which decide only what is tried
 
 _SHARE, _MOST_CALLS = 0.05, 40
-_BEAM, _SEARCHED = 6, 24  # sets kept of each size, and how many of the most promising parts they are made of
+_BEAM, _SEARCHED = 6, 48  # sets kept of each size, and how many of the most promising parts they are made of
 
 
 def check_calls(question: Question) -> int:

@@ -31,15 +31,13 @@ def find_pairs(families: Sequence[Interactions]) -> list[Pair]:
     by_kind, pairs = {family.kind: family for family in families if family.fills_a_matrix}, []
     directed = by_kind.pop("directed", None)
     for kind, family in by_kind.items():
-        share = family.share
-        found = [
-            Pair(parts=members, kind=kind, value=share * value, stderr=stderr and share * stderr, in_input=in_input)
-            for members, value, stderr, in_input in _standing_out(family)
-        ]
-        if directed and kind == "adjacent" and found:
-            values, errors, _ = directed.matrices(directed.members.max() + 1)
-            found = [_orient(pair, values, errors, noise_threshold(len(found), 0.05)) for pair in found]
-        pairs += found
+        standing = _standing_out(family)
+        order = (
+            directed.matrices(directed.members.max() + 1)[:2] if directed and kind == "adjacent" and standing else None
+        )
+        for members, value, stderr, in_input in standing:
+            pair = Pair(parts=members, kind=kind, value=family.share * value, stderr=stderr and family.share * stderr)
+            pairs.append(_orient(pair, *order, noise_threshold(len(standing), 0.05), in_input) if order else pair)
     return pairs
 
 
@@ -55,13 +53,13 @@ def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None, 
     return [(family.members[k].tolist(), values[k], errors[k], formed[k]) for k in strongest]
 
 
-def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float) -> Pair:
+def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float, in_input: bool | None) -> Pair:
     i, j = pair.parts
     lead = np.sign(pair.value) * (directed[i, j] - directed[j, i])
     if abs(lead) <= threshold * np.hypot(stderr[i, j], stderr[j, i]):
         return pair
     # Neighbours' value is for the order in which they are written.
-    return pair.model_copy(update={"parts": (i, j) if lead > 0 or pair.in_input else (j, i), "directed": True})
+    return pair.model_copy(update={"parts": (i, j) if lead > 0 or in_input else (j, i), "directed": True})
 
 
 def find_groups(pairs: list[Pair]) -> list[list[int]]:

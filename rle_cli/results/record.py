@@ -35,8 +35,6 @@ class Pair(_Frozen):
     stderr: float | None
     directed: bool = False
     """Whether the two orders differ by more than noise."""
-    in_input: bool | None = None
-    """As in `interactions`."""
 
 
 class Interaction(_Frozen):
@@ -156,7 +154,8 @@ class Record(_Frozen):
     exact: bool = False
     """Whether every coalition was evaluated."""
     algorithm: str | None = None
-    """ime: how the attributions were found: enumeration, trees (both exact), proxy or walks."""
+    """For ime, and rle on text: how the attributions were found. enumeration and trees are exact; proxy and walks
+    are sampled."""
     fidelity: float | None = None
     """R² of the surrogate on samples that its fit did not see."""
     agreement: dict[str, float | None] | None = None

@@ -128,6 +128,8 @@ def _reliance_text(record: Record) -> str:
     regions = record.regions or []
     effects = np.array([region.effect for region in regions] or record.attributions)
     errors = np.array([region.stderr for region in regions] or record.stderr or 0)
+    if is_amount := record.scale == "raw" and not record.checks and not regions:  # no class that they speak for
+        effects = np.abs(effects)
     leading = above_noise(effects, errors) & (effects > np.abs(effects).max() / 4)
     top = [int(k) for k in np.argsort(-effects, kind="stable") if leading[k]][:_NAMED]
     if not top:
@@ -139,6 +141,8 @@ def _reliance_text(record: Record) -> str:
         what = ", and on ".join(names if top[0] in lettered else names[::-1])
     else:
         what = _listed(member_names(record, "parts", top))
+    if is_amount:
+        return f"the largest effects are those of {what}" if len(top) > 1 else f"the largest effect is that of {what}"
     return f"for {claim_text(record)}, the model relies most on {what}"
 
 

@@ -110,6 +110,8 @@ def facts(record: Record) -> list[str]:
     listed += ["values exact, from the trees"] * (record.algorithm == "trees")
     if record.regions_fidelity is not None:
         listed.append(f"regions' held-out R² {record.regions_fidelity:.2f}")
+    elif record.algorithm == "enumeration" and not record.exact:
+        listed.append("every deletion tried")
     elif record.fidelity is not None:
         listed.append(f"held-out R² {record.fidelity:.2f}")
     return listed + [

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.analysis import curves
+from rle_cli.analysis import curves, direct_edits
 from rle_cli.analysis.evaluation import Scores
 from rle_cli.analysis.lds import fresh_sets, lds
-from rle_cli.analysis.pair_prediction import pair_prediction, remeasured
+from rle_cli.analysis.pair_prediction import pair_prediction
 from rle_cli.core import Array, Parts, untouched_layout
 from rle_cli.errors import InputError
 from rle_cli.methods.rle.pictures import remeasuring
@@ -73,7 +73,7 @@ class Scorer:
             values = remeasuring.remeasured(canvas, self._result.regions, pairs, self._model.mean_colour, record.seed)
         else:
             ask, rng = self._asker(self._parts, record.scale), np.random.default_rng([record.seed, 0, 0, 2])
-            values = [remeasured(ask, one.kind, one.members, record.geometry, rng) for one in shown]
+            values = [direct_edits.remeasured(ask, one.kind, one.members, len(record.parts), rng) for one in shown]
         counts: dict[str, int] = {}
         for kind in ("together", "adjacent"):
             kept = [one.value * value > 0 for one, value in zip(shown, values, strict=True) if one.kind == kind]

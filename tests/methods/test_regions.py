@@ -105,7 +105,8 @@ def test_a_check_is_a_real_answer_and_with_enough_calls_the_smallest(weights, ba
         asked.append(present)
         return Answer(float(present @ weights), 0, "", bool(present @ weights >= bar))
 
-    removal, keeping = find_checks(attempt, lambda sets: sets @ weights, 7, True, calls)
+    picks = (np.arange(2**6)[:, None] >> np.arange(7) & 1).astype(bool)
+    removal, keeping = find_checks(attempt, lambda sets: sets @ weights, picks[1:], picks, True, calls)
     assert len(asked) <= calls
     assert removal.answer.prediction == weights.sum() - weights[removal.members].sum()
     assert keeping.answer.prediction == weights[keeping.members].sum()

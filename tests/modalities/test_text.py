@@ -114,7 +114,8 @@ def test_one_word_gets_an_attribution_and_no_pairs(rle):
 @pytest.mark.parametrize("method", ["rle", "rle-paper", "ime"])
 def test_two_words_waste_no_calls(rle, method):
     record = rle("explain", "--text", "good dull", *toy("sentiment"), "--method", method, "--json").record
-    assert record["model_calls"] == 5  # the four texts, and the untouched one again
+    # Four texts and the untouched one again; rle both deletes and swaps, which makes five texts.
+    assert record["model_calls"] == 5 + (method == "rle")
     assert record["attributions"][0] >= record["attributions"][1]
 
 
@@ -122,15 +123,29 @@ def test_a_repeated_word_is_two_parts_and_equal_texts_are_sent_once():
     sent = []
     found = rle_cli.explain("good bad good", lambda texts: sent.extend(texts) or toys.sentiment(texts))
     assert found.parts == ["good", "bad", "good"]
-    assert len(sent) == len(set(sent)) + 1 == found.model_calls == 9
+    assert len(sent) == len(set(sent)) + 1 == found.model_calls == 10
 
 
-def test_a_long_review_is_grouped_unless_told_otherwise():
-    review = "The plot was dull, but the cast was great and the music fine. " * 24
-    found = rle_cli.explain(review, toys.sentiment, permutations=100)
-    assert 20 <= len(found.parts) <= 40
-    assert "grouped" in found.warnings[0]
-    assert len(rle_cli.explain(review, toys.sentiment, permutations=100, unit="sentence").parts) == 24
+def test_a_text_is_grouped_only_where_it_is_too_long_for_the_method():
+    sentence = "The plot was dull, but the cast was great and the music fine. "
+    for method, count in (("rle", 41), ("rle-paper", 3)):
+        found = rle_cli.explain(sentence * count, toys.sentiment, permutations=100, method=method)
+        assert 5 < len(found.parts) <= 40
+        assert found.warning_codes[0] == "grouped"
+    assert len(rle_cli.explain(sentence * 4, toys.sentiment, permutations=100).parts) == 60
+
+
+def test_sentences_end_where_a_reader_ends_them():
+    sentences = [
+        "Dr. Lee met Mr. Roy at 5 p.m. on the 3rd.",
+        '"Was it 2.5 hours?"',
+        "It was!",
+        "A heading",
+        "很好。",
+        "再见。",
+    ]
+    text = " ".join(sentences[:4]) + "\n" + "".join(sentences[4:])
+    assert words_of(text, "sentence").names == sentences
 
 
 def test_lines_columns_and_standard_input(rle, monkeypatch):

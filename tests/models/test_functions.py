@@ -45,7 +45,7 @@ def test_the_batch_halves_when_memory_runs_out_and_nothing_else_changes():
     expected = rle_cli.explain(TEXT, toys.sentiment, permutations=200)
     assert rle_cli.explain(TEXT, cramped, permutations=200).relations == expected.relations
     assert rle_cli.explain(TEXT, toys.sentiment, permutations=200, batch_size=3).relations == expected.relations
-    assert rle_cli.explain(TEXT, toys.sentiment, permutations=200, seed=1).relations != expected.relations
+    assert expected.attributions == pytest.approx([0, 2, 0, 0, 0, -1, 0])
 
 
 def test_a_failing_input_does_not_stop_the_others_or_spoil_the_json(rle):

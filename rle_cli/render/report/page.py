@@ -103,14 +103,11 @@ def _detail(result: Result, folder: str) -> dict[str, Any]:
             _matrix(record, *matrix) for matrix in record.pair_matrices()[::-1] if len(record.parts) <= _LARGEST_MATRIX
         ],
         "pairs": [
-            pair.model_dump(exclude={"directed", "in_input"}) | {"name": wording.pair_name(record, pair)}
+            pair.model_dump(exclude={"directed"}) | {"name": wording.pair_name(record, pair)}
             for pair in record.pairs[:200]
         ],
         "listings": [
-            [
-                heading,
-                [[wording.interaction_name(record, one), one.value, one.stderr, one.members] for one in found[:8]],
-            ]
+            [heading, [_listed(record, one) for one in found[:8]]]
             for heading, found in wording.interactions_by_heading(record).items()
         ],
         "edits": [[check.edit, printable(check.text)] for check in record.checks if check.text is not None],

@@ -21,9 +21,8 @@ def overlay(result: Result) -> Figure:
     record = result.record
     errors = [f"\n±{signed(error)[1:]}" if error else "" for error in record.stderr or [0] * len(record.parts)]
     captions = [signed(value) + error for value, error in zip(record.attributions, errors, strict=True)]
-    words = (
-        FlowedWords(record, 12, _WIDEST, captions) if len(record.parts) <= _SHORT else FlowedWords(record, 9, _WIDEST)
-    )
+    is_short = len(record.parts) <= _SHORT
+    words = FlowedWords(record, 12, _WIDEST, captions) if is_short else FlowedWords(record, 9, _WIDEST)
     notes = [sentence(check_text(record, check)) for check in record.checks]
     deleted = [part for check in record.checks if check.edit == "remove" and check.found for part in check.members]
     notes[:1] = [f"{note} Those words are outlined." if len(deleted) > 3 else note for note in notes[:1]]
@@ -39,9 +38,10 @@ def relations(result: Result) -> Figure:
     whole = result.record
     record = whole if len(whole.parts) <= _SHORT else leading_words(whole)
     side, kinds = matrix_size(record), [kind for kind, _, _ in reversed(record.pair_matrices())]
+    kinds = [kind for kind in kinds if any(pair.kind == kind for pair in record.pairs)] or kinds[:1]
     width = max(7.4, len(kinds) * (side + 2 * MARGIN))
     arcs = Arcs(record, kinds, width - 2 * MARGIN)
-    reading = ": together above, side by side below" * (len(kinds) == 2)
+    reading = ": together above, side by side below" if len(kinds) == 2 else ""
     reading += f". Only {len(record.parts)} of the {len(whole.parts)} parts are drawn" * (record is not whole)
     figure = titled_figure(record, width, arcs.height + side + 0.9, legend(record, reading), *_not_drawn(whole))
     above, below = figure.subfigures(2, squeeze=False, height_ratios=[arcs.height, side + 0.9]).flat

@@ -20,7 +20,11 @@ class Arcs:
     def __init__(self, record: Record, kinds: Sequence[str], room: float) -> None:
         families, self._room = [pairs_of(record, kind) for kind in kinds], room
         # An arrangement that the text lacks gets no arc, which would say that it has it.
-        self._families = [([pair for pair in pairs if pair.in_input is not False], limit) for pairs, limit in families]
+        lacking = [("adjacent", one.members) for one in record.interactions if one.in_input is False]
+        self._families = [
+            ([pair for pair in pairs if (pair.kind, sorted(pair.parts)) not in lacking], limit)
+            for pairs, limit in families
+        ]
         self._names = [printable(part, 26) for part in record.parts]
         widths, n = np.array([text_width(name, _SIZE) + _SPACE for name in self._names]), len(self._names)
         self._upright = widths.sum() <= room

@@ -17,5 +17,11 @@ def leading_words(record: Record) -> Record:
         for pair in record.pairs
         if set(pair.parts) <= place.keys()
     ]
+    interactions = [
+        one.model_copy(update={"members": list(map(place.get, one.members))})
+        for one in record.interactions
+        if set(one.members) <= place.keys()
+    ]
     relations = np.array(record.relations)[np.ix_(list(place), list(place))].tolist()
-    return record.model_copy(update={"parts": [record.parts[k] for k in place], "pairs": pairs, "relations": relations})
+    fields = {"parts": [record.parts[k] for k in place], "pairs": pairs, "interactions": interactions}
+    return record.model_copy(update=fields | {"relations": relations})

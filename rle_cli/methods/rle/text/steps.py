@@ -7,7 +7,7 @@ import numpy as np
 from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Geometry, Question, untouched_layout
 from rle_cli.methods.checks import check_calls, checks_of_parts
 from rle_cli.methods.one_thread import one_thread
-from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT, Proxy, fit_proxy
+from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT, Enumerated, Proxy, fit_proxy
 from rle_cli.methods.rle import shuffled
 from rle_cli.methods.rle.agreement import agreement
 from rle_cli.methods.rle.text import deletions, order
@@ -15,7 +15,9 @@ from rle_cli.methods.sequential import sample_until
 
 Samples = dict[str, Array]
 
-_SHUFFLE_SHARE, _EDIT_SHARE, _MOST_EDITS = 0.25, 0.05, 100
+_EDIT_SHARE, _MOST_EDITS = 0.05, 100
+# Past so many words a text needs its calls for the words themselves, and the shuffles' share falls.
+_SHUFFLE_SHARE, _LEAST_SHUFFLE_SHARE, _SHORT = 0.25, 0.1, 40
 _FIRST_ROUND = 100
 
 
@@ -23,7 +25,8 @@ def explain(question: Question) -> list[Estimate]:
     n, is_random, checks = question.n, question.noise is not None, check_calls(question)
     calls = question.budget - checks - 2 * is_random  # a random model is asked about the text itself twice more
     edit_calls = min(int(_EDIT_SHARE * calls), _MOST_EDITS)
-    most = calls - edit_calls - min(int(_SHUFFLE_SHARE * calls), SAMPLES_IN_A_FIT)
+    share = np.clip(_SHUFFLE_SHARE * _SHORT / n, _LEAST_SHUFFLE_SHARE, _SHUFFLE_SHARE)
+    most = calls - edit_calls - min(int(share * calls), SAMPLES_IN_A_FIT)
     sets = deletions.draw(n, most, is_random, np.random.default_rng([question.seed, 0]))
 
     rounds: list[Array] = []  # kept, as a random model would be paid again for a set that it has scored
@@ -44,7 +47,7 @@ def explain(question: Question) -> list[Estimate]:
         edits = deletions.direct_edits(list(look.interactions), present, edit_calls // len(looks))
         present = np.vstack([present, edits])
     importance = sum(np.abs(look.attributions) for look in looks)
-    shuffles = min(calls - len(present) + 1, SAMPLES_IN_A_FIT)
+    shuffles = min(calls - len(present) + 1, int(2 * share * calls), SAMPLES_IN_A_FIT)
     orders = order.draw(np.asarray(importance), shuffles, is_random, np.random.default_rng([question.seed, 1]))
     shared = {"layouts": _layouts(present), "orders": orders}
     shared |= {"run_count": np.array(question.runs), "is_random": np.array(is_random)}
@@ -94,4 +97,5 @@ def _fit_rows(samples: Samples, rows: slice) -> tuple[Estimate, Proxy]:
     adjacent, directed, turned = order.fit(samples["orders"][rows], samples["order_scores"][rows], effects, smallest)
     families = (adjacent.with_own_effects(effects, stderr), directed, *together, turned)
     fidelity = float(1 - np.mean(proxy.left_out**2) / scores.var()) if np.ptp(scores) else None
-    return Estimate(effects, stderr, families, fidelity=fidelity), proxy
+    algorithm = "enumeration" if isinstance(proxy, Enumerated) else "proxy"
+    return Estimate(effects, stderr, families, fidelity=fidelity, algorithm=algorithm), proxy

@@ -1,0 +1,69 @@
+"""The proxy's closed forms, against sums over every set."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from rle_cli.methods.kriging import Kriging
+from rle_cli.methods.removal.effects import Rates, subsets
+from rle_cli.methods.removal.kernel import ProductKernel
+from rle_cli.methods.removal.logistic import LogisticGuess
+from rle_cli.methods.removal.proxy import Enumerated, fit_proxy
+from rle_cli.methods.shapley.exact import exact_shapley
+
+N = 7
+BITS = 2 ** np.arange(N)
+SETS = (np.arange(2**N)[:, None] & BITS) > 0
+RATES = Rates.uniform(0.3, 1, N)
+
+
+def summed(scores, order, rates=RATES):
+    return Enumerated(SETS, scores).effects(subsets(range(N), order), rates)[0]
+
+
+def test_uniform_rates_give_shapley_values_and_shapley_taylor_pairs():
+    scores, rates = np.random.default_rng(0).normal(size=2**N), Rates.uniform(0, 1, N)
+    (exact,) = exact_shapley(lambda layouts: scores[(layouts >= 0) @ BITS, None], N, np.arange(1))
+    assert summed(scores, 1, rates) == pytest.approx(exact.attributions)
+    assert summed(scores, 2, rates.shapley_taylor()) == pytest.approx(exact.interactions[0].values)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_a_kernels_covariances_are_its_sums_over_sets(order):
+    rng, signs = np.random.default_rng(order), 2.0 * SETS - 1
+    kernel = ProductKernel(0.3, rng.uniform(0, 2, N), rng.normal(0, 0.3, N))
+    cross, prior = kernel.effects(signs, subsets(range(N), order), RATES)
+    assert cross == pytest.approx(np.array([summed(row, order) for row in kernel(signs, signs)]))
+    assert prior == pytest.approx(np.diag([summed(column, order) for column in cross.T]))
+
+
+@pytest.mark.parametrize("is_random", [False, True])
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_a_proxys_effects_are_those_of_its_predictions(order, is_random):
+    rng = np.random.default_rng(order)
+    scores = np.tanh(SETS @ rng.normal(size=N)) + 5 * SETS[:, :3].all(axis=1)
+    asked = rng.permutation(2**N)[:90]
+    proxy = fit_proxy(SETS[asked], scores[asked], is_random)
+    assert proxy.effects(subsets(range(N), order), RATES)[0] == pytest.approx(summed(proxy(SETS), order), abs=1e-6)
+    assert is_random or proxy(SETS[asked]) == pytest.approx(scores[asked], abs=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_logistic_guess_is_exact_for_a_logistic_model(order):
+    chances = expit(SETS @ np.random.default_rng(0).normal(0, 3, (N, 4)) - 1)
+    guess = LogisticGuess(SETS[::3], chances[::3])
+    assert guess.helps
+    assert guess.effects(subsets(range(N), order), RATES) == pytest.approx(
+        summed(chances.mean(axis=1), order), abs=1e-4
+    )
+
+
+def test_left_out_residuals_are_those_of_fits_without_the_sample():
+    rng, signs = np.random.default_rng(0), 2.0 * SETS[::4] - 1
+    covariance = ProductKernel(0, np.full(N, 0.4), np.zeros(N))(signs, signs)
+    term = rng.normal(size=(len(signs), 1))
+    scores = 20 * term[:, 0] + rng.multivariate_normal(np.zeros(len(signs)), covariance)
+    rest = Kriging(covariance[1:, 1:], scores[1:], term[1:])
+    assert rest.chosen.tolist() == [0]
+    foretold = rest.predict(covariance[1:, :1], term[:1])
+    assert Kriging(covariance, scores, term).left_out[0] == pytest.approx(scores[0] - foretold[0])
