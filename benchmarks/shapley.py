@@ -107,7 +107,7 @@ def report(name: str, rows: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=12)
-    parser.add_argument("--seed", type=int, default=1, help="picks the rows; 0 was used for tuning")
+    parser.add_argument("--seed", type=int, default=2, help="picks the rows; 0 and 1 were used for tuning")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     budgets = defaultdict(list)

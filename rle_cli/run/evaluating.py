@@ -45,7 +45,7 @@ def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evalu
                 example = item.read()
                 for own in by_method:
                     method = own.method
-                    entries.append(_evaluate(Job(example, own, plan.groups[0].card), runner, store))
+                    entries.append(_evaluate(Job(example, own, plan.groups[0].card), runner, store, entries))
                     scored(entries[-1])
                 complete.append(entries)
             except InputError as error:
@@ -63,14 +63,15 @@ def _settings_by_method(settings: Settings, group: Group) -> list[Settings]:
     return [resolve(for_method(shared, method), group.card) for method in dict.fromkeys(settings.methods)]
 
 
-def _evaluate(job: Job, runner: Runner, store: Store) -> Evaluated:
+def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -> Evaluated:
+    """`others` are the same input's by other methods."""
     (done,) = runner.complete(job, store, f"{job.settings.method}: {job.example.name}")
     scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
     stored = _stored_scores(done.folder)
     scores = stored or scorer.attributions()
     is_text = done.record.text is not None
     if is_text and scores.fresh_scores is None:
-        scores = scores.model_copy(update=scorer.words())
+        scores = scores.model_copy(update=scorer.words(others[0].scores.fresh_scores if others else None))
     if (done.record.regions or (is_text and done.record.relations_stderr)) and scores.together_shown is None:
         scores = scores.model_copy(update=scorer.confirmed())
     if job.settings.pair_checks and done.record.relations and not scores.pairs_checked:

@@ -47,11 +47,12 @@ class Scorer:
             insertion_curve=insertion.tolist(),
         )
 
-    def words(self) -> dict[str, Any]:
-        """The measures that only a text gets."""
+    def words(self, fresh_scores: list[float] | None) -> dict[str, Any]:
+        """The measures that only a text gets. Every method has the same `fresh_scores`, so they may be known."""
         values, removed, _, masked = self._scoring
         kept = fresh_sets(len(values), self._record.seed)
-        scores = self._asker(removed, "log-odds")(np.where(kept, untouched_layout(len(values)), -1))
+        layouts = np.where(kept, untouched_layout(len(values)), -1)
+        scores = np.array(fresh_scores or self._asker(removed, "log-odds")(layouts))
         masking = masked and curves.irof(curves.removal_curve(self._asker(masked, "probability"), values))
         return {"lds": lds(kept, scores, values), "fresh_scores": scores.tolist(), "masked_irof": masking}
 

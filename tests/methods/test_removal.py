@@ -49,13 +49,13 @@ def test_a_proxys_effects_are_those_of_its_predictions(order, is_random):
 
 
 @pytest.mark.parametrize("order", [1, 2])
-def test_the_logistic_guess_is_exact_for_a_logistic_model(order):
-    chances = expit(SETS @ np.random.default_rng(0).normal(0, 3, (N, 4)) - 1)
+@pytest.mark.parametrize(("level", "spread"), [(-1, 3), (-18, 0.5)], ids=["steep", "saturated"])
+def test_the_logistic_guess_is_exact_for_a_logistic_model(order, level, spread):
+    chances = expit(SETS @ np.random.default_rng(0).normal(0, spread, (N, 4)) + level)
     guess = LogisticGuess(SETS[::3], chances[::3])
     assert guess.helps
-    assert guess.effects(subsets(range(N), order), RATES) == pytest.approx(
-        summed(chances.mean(axis=1), order), abs=1e-4
-    )
+    exact = summed(chances.mean(axis=1), order)
+    assert guess.effects(subsets(range(N), order), RATES) == pytest.approx(exact, abs=1e-4 * np.abs(exact).max())
 
 
 def test_left_out_residuals_are_those_of_fits_without_the_sample():

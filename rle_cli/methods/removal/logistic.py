@@ -14,8 +14,7 @@ from rle_cli.methods.removal.effects import Rates
 _NEAREST_TO_CERTAIN = 1e-12
 _LEAST_WEIGHT = 0.1
 _MOST_LEFT = 0.8  # of a straight line's squared error; a guess that is no better only blurs a forest's steps
-# The integral is within 1e-5 of the sigmoid if it runs this far, and its period is this much over the largest |u|.
-_HIGHEST_FREQUENCY, _MARGIN = 4, 12
+_PRECISION, _ROUNDING = 1e-6, 1e-14  # of the sum of sines: as a share of the probabilities' range, and at best
 
 
 class LogisticGuess:
@@ -36,8 +35,11 @@ class LogisticGuess:
         self.optimism, mean = expit(terms @ fitted).mean(axis=1) - left_out, probabilities.mean(axis=1)
         self.helps = bool(np.var(mean - left_out) < _MOST_LEFT * least_squares(terms, mean).left_out.var())
         self._levels, self._slopes = fitted[0], fitted[1:]
-        step = 2 * np.pi / (np.abs(fitted).sum(axis=0).max() + _MARGIN)
-        self._frequencies = np.arange(step / 2, _HIGHEST_FREQUENCY, step)
+        self.helps &= bool(np.ptp(mean) > 1e3 * _ROUNDING)
+        # The sum is within e⁻ᵈ of the sigmoid if it runs to d / π, and its period is d over the largest |u|.
+        digits = -np.log(max(_PRECISION * np.ptp(mean), _ROUNDING))
+        step = 2 * np.pi / (np.abs(fitted).sum(axis=0).max() + digits)
+        self._frequencies = np.arange(step / 2, digits / np.pi, step)
         self._weights = step / np.sinh(np.pi * self._frequencies) / probabilities.shape[1]
 
     def __call__(self, present: Array) -> Array:

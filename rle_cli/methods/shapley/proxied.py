@@ -14,8 +14,9 @@ from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT, Averaged, fit_proxy
 from rle_cli.methods.removal.sampling import at_rates, drawn_sets, with_complements
 from rle_cli.methods.sequential import sample_until
 
-# With more parts, or fewer sets for each, walks are quicker and as good.
-_MOST_PARTS, _FEWEST_SETS_A_PART = 40, 4
+# With more parts, or fewer sets for each, walks are quicker and as good. They gain from every further reference,
+# and a proxy only from every team, so large teams need more sets.
+_MOST_PARTS, _FEWEST_SETS_A_PART, _SETS_A_PART_FOR_LARGE_TEAMS = 40, 4, 12
 _TRIAL_SHARE = 0.02  # of the budget, to try the parts that seem to be ignored
 _FEWEST_TRIALS, _MOST_TRIALS = 3, 50
 _SETTLED = 1e-4  # an error of this share of the largest value is not worth more calls
@@ -24,12 +25,17 @@ _SETTLED = 1e-4  # an error of this share of the largest value is not worth more
 def affordable_sets(question: Question, references: int) -> int:
     """How many sets each reference gets; 0 if too few for a proxy."""
     n, sets = question.n, int(question.budget * (1 - _TRIAL_SHARE) - 1) // references + 1
-    return min(sets, 2**n) // 2 * 2 if n <= _MOST_PARTS and sets >= _FEWEST_SETS_A_PART * n else 0
+    needed = np.clip(references / _team_count(sets, references), _FEWEST_SETS_A_PART, _SETS_A_PART_FOR_LARGE_TEAMS)
+    return min(sets, 2**n) // 2 * 2 if n <= _MOST_PARTS and sets >= needed * n else 0
+
+
+def _team_count(sets: int, references: int) -> int:
+    return int(np.clip(3 * SAMPLES_IN_A_FIT // 2 // sets, 1, references))
 
 
 def proxied_shapley(question: Question, references: Array) -> list[Estimate]:
     n, most = question.n, affordable_sets(question, len(references))
-    teams = np.array_split(references, np.clip(3 * SAMPLES_IN_A_FIT // 2 // most, 1, len(references)))
+    teams = np.array_split(references, _team_count(most, len(references)))
 
     def estimate(count: int) -> list[Estimate]:
         sets = [_sets(n, count // 2 * 2, np.random.default_rng([question.seed, 3, k])) for k in range(len(teams))]
