@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # One thread a process, or the test processes fight over the cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+# Many tests start a process, which without cached bytecode compiles torch again.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install demo test test-fast lint bench schema table-model
 
