@@ -63,6 +63,8 @@ def one_row(model: Model, row: Array, background: Array, budgets: list[int], see
     n, bits = len(row), 2 ** np.arange(len(row))
     sets = (np.arange(2**n)[:, None] & bits) > 0
     worths = np.mean([model(np.where(sets, row, reference)) for reference in background], axis=0)
+    if np.ptp(worths) < 1e-12:  # every value is zero, and no error can be a share of that
+        return []
     (exact,) = exact_shapley(lambda layouts: worths[(layouts >= 0) @ bits, None], n, np.arange(1))
     values, pairs, found = exact.attributions, exact.interactions[0].values, []
     for budget in budgets:
@@ -97,7 +99,7 @@ def one_row(model: Model, row: Array, background: Array, budgets: list[int], see
 def report(name: str, rows: pd.DataFrame) -> None:
     best = min(("OddSHAP", "RegressionMSR"), key=lambda peer: rows[peer].mean())
     print(
-        f"| {name} | {rows['ime'].mean():.4f} | {with_error(rows[best] - rows['ime'], 4)} ({best}) "
+        f"| {name} | n = {len(rows)} | {rows['ime'].mean():.4f} | {with_error(rows[best] - rows['ime'], 4)} ({best}) "
         f"| {rows['pairs'].mean():.3f}, {rows['pairs'].max():.2f} | {with_error(rows['ProxySHAP'] - rows['pairs'])} "
         f"| {rows['covered'].mean():.0%}, {rows['pairs covered'].mean():.0%} | {rows['seconds'].median():.2f} s",
         flush=True,
@@ -107,7 +109,7 @@ def report(name: str, rows: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=12)
-    parser.add_argument("--seed", type=int, default=2, help="picks the rows; 0 and 1 were used for tuning")
+    parser.add_argument("--seed", type=int, default=3, help="picks the rows; 0 to 2 were used for tuning")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     budgets = defaultdict(list)
@@ -122,7 +124,7 @@ def main() -> None:
             found = [
                 one_row(model, shuffled[-1 - k], shuffled[k : k + references], own, k) for k in range(arguments.rows)
             ]
-            for budget, rows in zip(own, zip(*found, strict=True), strict=True):
+            for budget, rows in zip(own, zip(*filter(None, found), strict=True), strict=True):
                 report(f"{name} | {references}, {budget:,}", pd.DataFrame(rows))
 
 

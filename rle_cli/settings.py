@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    field_serializer,
     field_validator,
 )
 
@@ -26,12 +27,12 @@ Command = Literal["explain", "evaluate", "python"]
 PictureFormat = Literal["png", "svg", "pdf"]
 Scores = Literal["logits", "probabilities", "multilabel", "raw"]
 Scale = Literal["probability", "log-odds", "raw"]
-Unit = Literal["auto", "word", "phrase", "sentence"]
+Unit = Literal["auto", "word", "phrase", "sentence", "paragraph"]
 Reference = Literal["mean", "blur", "black", "white", "delete", "mask"]
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def _split_commas(value: Any) -> Any:
@@ -84,6 +85,7 @@ def _option(default: Any, group: str, metavar: str | None, text: str, **traits: 
 _recorded, _of_run = partial(_option, role="record"), partial(_option, role="run")
 _of_batch = partial(_of_run, not_in=("python",))
 _for_tables = partial(_option, not_in=("evaluate",))
+_WRITERS, _SERVED = "a language model", "--model openai:NAME"
 _TORCH_IMAGES = "a timm, torchvision, .pt2 or .onnx model"
 
 
@@ -96,7 +98,23 @@ class Settings(BaseModel):
     text: Strings = _of_batch((), "Inputs", "STRING", "A text to explain; repeatable.", repeatable=True)
     modality: ModalityName | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
     lines: bool = _recorded(False, "Inputs", None, "Each line of a text file is one input.")
-    column: str | None = _recorded(None, "Inputs", "NAME", "Each cell of this column of a table is one text.")
+    # These four reach a result through the hash of its input.
+    pair: Strings = _of_run(
+        (), "Inputs", "STRING", "The second text, for the --text in the same position.", repeatable=True
+    )
+    column: Strings = _recorded(
+        (),
+        "Inputs",
+        "NAME",
+        "Each cell of this column is one text. Repeated, each is a field of one input.",
+        repeatable=True,
+    )
+    fixed: Strings = _recorded(
+        (), "Inputs", "NAME", "A column that the model gets unchanged; repeatable.", repeatable=True
+    )
+    template: str | None = _recorded(
+        None, "Inputs", "STRING|FILE", "Text with {column} slots, or {text}. Its own words stay.", path="if it exists"
+    )
     rows: str | None = _of_run(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
     decimal: Literal["point", "comma"] | None = _for_tables(
         None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
@@ -116,11 +134,14 @@ class Settings(BaseModel):
         "Model",
         "NAME",
         "A timm name, torchvision:NAME, a Hugging Face id or folder, a .pt2, .onnx or .joblib file, a boosted tree's "
-        "own file, or FILE.py:FUNCTION. Default: resnet50 for images, DistilBERT SST-2 for text.",
+        "own file, FILE.py:FUNCTION or openai:NAME. Default: resnet50 for images, DistilBERT SST-2 for text.",
         path="model",
     )
     revision: str | None = _recorded(
         None, "Model", "REV", "A hub model's commit or tag.", models="a model from the Hugging Face hub"
+    )
+    endpoint: str | None = _recorded(
+        None, "Model", "URL", "An OpenAI-compatible server, such as http://localhost:8000/v1.", models=_SERVED
     )
     weights: Path | None = _recorded(
         None,
@@ -179,6 +200,20 @@ class Settings(BaseModel):
         (), "Method", "LABEL|INDEX", "The class to explain; repeatable. Default: the top class.", repeatable=True
     )
     against: str | None = _option(None, "Method", "LABEL|INDEX", "Explain why the target rather than this class.")
+    answer: str | None = _option(
+        None,
+        "Method",
+        "STRING",
+        "A language model's answer to explain. Default: its own.",
+        min_length=1,
+        models=_WRITERS,
+    )
+    answer_column: str | None = _recorded(
+        None, "Method", "NAME", "The column that has each row's answer.", models=_WRITERS
+    )
+    answer_tokens: Count | None = _option(
+        None, "Method", "N", "The longest answer, in tokens. Default: 64.", ge=1, le=100_000, models=_WRITERS
+    )
     permutations: Count | None = _option(
         None, "Method", "N", "The budget: at most N model calls for each explanation.", ge=1, le=limits.PERMUTATIONS
     )
@@ -197,7 +232,7 @@ class Settings(BaseModel):
         ge=0,
         le=0.9,
     )
-    unit: Unit = _option("auto", "Method", "UNIT", "Cut text by word, phrase or sentence. Default: auto, by length.")
+    unit: Unit = _option("auto", "Method", "UNIT", "Cut text by word, phrase, sentence or paragraph. Default: auto.")
     reference: Reference | None = _option(
         None, "Method", "FILL", "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask)."
     )
@@ -212,6 +247,10 @@ class Settings(BaseModel):
     engine: Literal["auto", "torch"] = _recorded(
         "auto", "Speed", "NAME", "auto runs image models through OpenVINO on a CPU; torch never does."
     )
+    concurrency: Count | None = _of_run(
+        None, "Speed", "N", "Requests to a server at once. Default: 4.", ge=1, le=256, models=_SERVED
+    )
+    timeout: float | None = _of_run(None, "Speed", "SECONDS", "For one request. Default: 120.", gt=0, models=_SERVED)
     shard: str | None = _of_batch(None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.")
     scheduler: str | None = _of_run(
         None, "Speed", "ADDRESS", "Run on this Dask cluster.", not_in=("evaluate", "python")
@@ -224,6 +263,10 @@ class Settings(BaseModel):
     dry_run: bool = _of_run(False, "Output", None, "List the work and its likely time.", not_in=("evaluate", "python"))
     # BaseModel has a method named json.
     json_lines: bool = _of_batch(False, "Output", None, "Print one JSON object a line.", alias="json")
+
+    @field_serializer("column")
+    def _one_column_as_its_name(self, value: tuple[str, ...]) -> str | list[str] | None:
+        return list(value) if len(value) > 1 else next(iter(value), None)
 
     @field_validator("grid", mode="before")
     @classmethod

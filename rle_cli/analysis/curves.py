@@ -19,6 +19,13 @@ def insertion_curve(ask: Ask, attributions: Array) -> Array:
     return _shares(ask, _taken(attributions))
 
 
+def top_drops(ask: Ask, attributions: Array) -> dict[str, float]:
+    """How far the score falls without the 1, 3 and 5 parts of the highest attributions."""
+    n = len(attributions)
+    scores = ask(np.where(_taken(attributions)[np.minimum([0, 1, 3, 5], n)], -1, untouched_layout(n)))
+    return {f"drop_{count}": float(scores[0] - score) for count, score in zip((1, 3, 5), scores[1:], strict=True)}
+
+
 def area(curve: Array) -> float:
     return float(np.trapezoid(curve) / (len(curve) - 1))
 

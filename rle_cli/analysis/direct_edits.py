@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from rle_cli.core import Array, untouched_layout
+from rle_cli.core import Array, Geometry, field_numbers, untouched_layout
 
 Ask = Callable[[Array], Array]  # (m, n) layouts -> (m,) scores
 
@@ -13,11 +13,12 @@ _TRIALS = 8
 _OTHERS_KEPT = 0.8
 
 
-def remeasured(ask: Ask, kind: str, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
+def remeasured(ask: Ask, kind: str, members: Sequence[int], geometry: Geometry, rng: np.random.Generator) -> float:
     """An interaction of words. Neighbours meet in the order given, and others in either."""
     if kind == "together":
-        return together(ask, members, n, rng)
-    return _side_by_side(ask, [members] if abs(members[0] - members[1]) == 1 else [members, members[::-1]], n, rng)
+        return together(ask, members, geometry.n, rng)
+    orders = [members] if abs(members[0] - members[1]) == 1 else [members, members[::-1]]
+    return _side_by_side(ask, orders, field_numbers(geometry), rng)
 
 
 def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
@@ -29,13 +30,13 @@ def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator)
     return float(scores.mean(axis=0) @ (-1.0) ** (~corners).sum(axis=1))
 
 
-def _side_by_side(ask: Ask, orders: Sequence[Sequence[int]], n: int, rng: np.random.Generator) -> float:
+def _side_by_side(ask: Ask, orders: Sequence[Sequence[int]], fields: Array, rng: np.random.Generator) -> float:
     """The two words are lifted out, and each goes back into one of two gaps, in all four ways: the same gap less
     different gaps. The trials take turns among the `orders` in which the two may meet."""
-    layouts = []
+    layouts, own = [], np.flatnonzero(fields == fields[orders[0][0]])
     for trial in range(_TRIALS):
         pair = orders[trial % len(orders)]
-        others = np.setdiff1d(untouched_layout(n), pair)
-        gaps = rng.choice(n - 1, 2, replace=n == 2)
+        others = np.setdiff1d(untouched_layout(len(fields)), pair)
+        gaps = rng.choice(own[:-1], 2, replace=len(own) == 2)
         layouts += [np.insert(others, gaps[list(choice)], pair) for choice in product((0, 1), repeat=2)]
     return float(np.mean(ask(np.array(layouts)).reshape(_TRIALS, 4) @ [1, -1, -1, 1]) / 2)

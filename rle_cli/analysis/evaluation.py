@@ -14,6 +14,7 @@ MEASURES = {
     "insertion": "Insertion",
     "masked_irof": "IROF, masked",
     "lds": "LDS",
+    **{f"drop_{count}": f"Top-{count} drop" for count in (1, 3, 5)},
     "pair_agreement": "Pair agreement",
     "pair_prediction": "Pair prediction",
 }
@@ -30,6 +31,9 @@ class Scores(BaseModel):
     insertion: float
     masked_irof: float | None = None
     lds: float | None = None
+    drop_1: float | None = None
+    drop_3: float | None = None
+    drop_5: float | None = None
     pair_agreement: float | None = None
     pair_prediction: float | None = None
     pairs_checked: bool = False
@@ -94,7 +98,8 @@ def readable_table(summary: list[dict[str, Any]]) -> tuple[list[str], list[list[
     def cells(row: dict[str, Any]) -> list[tuple[str, str]]:
         listed = [("Method", row["method"]), ("n", str(row["n"]))]
         for measure, title in MEASURES.items():
-            listed += [(title, figure(row, measure)), ("less best other", lead(row, measure))]
+            listed.append((title, figure(row, measure)))
+            listed += [] if measure.startswith("drop") else [("less best other", lead(row, measure))]
         for kind, title in _SHOWN.items():
             inputs, shown, confirmed = (row[f"{kind}_{name}"] for name in ("inputs", "shown", "confirmed"))
             listed.append((title, "" if shown is None else f"on {inputs}; {confirmed} of {shown} confirmed"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rle_cli.analysis import direct_edits
 from rle_cli.analysis.direct_edits import Ask
-from rle_cli.core import Array, Geometry, untouched_layout
+from rle_cli.core import Array, Geometry, field_numbers, untouched_layout
 
 _PAIRS = 10
 _TRIALS = 6
@@ -23,8 +23,8 @@ def pair_prediction(ask: Ask, relations: Array, kind: str, geometry: Geometry, s
     if kind == "together":
         measured = [direct_edits.together(ask, pair, n, rng) for pair in pairs]
     else:
-        sites = _distant_edges(geometry.edges, n)
-        measured = [_side_by_side(ask, pair, n, sites, rng) if len(sites) else 0 for pair in pairs]
+        sites, fields = _distant_edges(geometry.edges, n), field_numbers(geometry)
+        measured = [_side_by_side(ask, pair, fields, sites, rng) for pair in pairs]
     lengths = np.linalg.norm(claimed) * np.linalg.norm(measured)
     return float(claimed @ measured / lengths) if lengths else None
 
@@ -36,10 +36,13 @@ def _distant_edges(edges: Array, n: int) -> Array:
     return edges[np.argwhere(~touching[edges[:, None, :, None], edges[None, :, None, :]].any(axis=(2, 3)))]
 
 
-def _side_by_side(ask: Ask, pair: Sequence[int], n: int, sites: Array, rng: np.random.Generator) -> float:
+def _side_by_side(ask: Ask, pair: Sequence[int], fields: Array, sites: Array, rng: np.random.Generator) -> float:
     """Each part goes to one of two sites, in all four ways. Same site less different sites cancels
     every effect of one part in one slot, and of both being present."""
-    others = np.setdiff1d(np.arange(n), pair)
+    n, own = len(fields), fields == fields[pair[0]]
+    others, sites = np.setdiff1d(np.flatnonzero(own), pair), sites[own[sites].all(axis=(1, 2))]
+    if not (len(sites) and own[pair[1]]):  # there is no room for them to meet
+        return 0.0
     layouts = np.tile(untouched_layout(n), (_TRIALS, 2, 2, 1))
     drawn = rng.choice(sites, _TRIALS)
     drawn[1::2] = drawn[1::2, :, ::-1]  # a matrix speaks for both orders

@@ -54,10 +54,14 @@ def run_explain(settings: Settings, output: console.Output) -> int:
 
 
 def show_work(settings: Settings, output: console.Output) -> int:
-    statuses, seconds = [], 0.0
+    statuses, seconds, requests, tokens = [], 0.0, 0, 0
     for entry in foresee(settings):
         statuses.append(entry.status)
-        seconds += entry.seconds
+        seconds, requests, tokens = (
+            seconds + entry.seconds,
+            requests + (entry.requests or 0),
+            tokens + (entry.tokens or 0),
+        )
         if output.as_json:
             output.json({key: value for key, value in asdict(entry).items() if value is not None})
         else:
@@ -66,7 +70,7 @@ def show_work(settings: Settings, output: console.Output) -> int:
                 + (f": {printable(entry.error)}" if entry.error else "")
             )
     tally = ", ".join(f"{statuses.count(status):,} {status}" for status in ("to do", "finished", "failed"))
-    (console.note if output.as_json else output.console.print)(
-        f"{tally}. Estimated time: about {console.duration(seconds)}."
-    )
+    time = f"Estimated time: about {console.duration(seconds)}"
+    paid = f"At most {requests:,} requests and roughly {tokens:,} tokens; the server was not asked"
+    (console.note if output.as_json else output.console.print)(f"{tally}. {paid if requests else time}.")
     return int("failed" in statuses)

@@ -40,7 +40,7 @@ def takes_settings(name: Command) -> Callable[[Callable[[Settings], None]], Call
             values, origins = read_config(config) if config else ({}, {})
             given = {name: value for name, value in flags.items() if value is not None and value != []}
             if given.keys() & {"inputs", "text"}:  # what to explain comes from one place, not both
-                values = {name: value for name, value in values.items() if name not in ("inputs", "text")}
+                values = {name: value for name, value in values.items() if name not in ("inputs", "text", "pair")}
             values = {name: value for name, value in values.items() if name not in without}
             command(make_settings(values | given, origins | {name: flag(name) for name in given}, METHODS))
 

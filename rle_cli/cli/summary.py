@@ -9,6 +9,7 @@ from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
 from rle_cli.results.summary import leading_pairs, pair_text, shown_pairs
 from rle_cli.results.wording import (
+    crosses_fields,
     facts,
     interaction_name,
     interactions_by_heading,
@@ -35,7 +36,9 @@ def one_line(done: Done) -> Text:
 
 def in_full(done: Done) -> Text:
     record = done.record
-    details = [*facts(record), f"unit: {record.scale}"] + ["reused"] * done.reused
+    details = [*facts(record), f"unit: {'log-probability' if record.answer else record.scale}"] + [
+        "reused"
+    ] * done.reused
     lines = [
         Text(printable(record.input, 200), "bold"),
         Text(f"  {prediction_text(record)}"),
@@ -60,7 +63,15 @@ def _parts(record: Record) -> list[Text]:
     lines = _listing("top parts", [(_part_name(record, k), record.attributions[k], errors[k]) for k in top])
     for heading, listed in interactions_by_heading(record).items():
         lines += _listing(heading, [(interaction_name(record, one), one.value, one.stderr) for one in listed[:_SHOWN]])
-    edits = [(check.edit, check.text) for check in record.checks if check.text is not None]
+    for number, one in enumerate(record.answer_sentences or (), 1):
+        part = one.attributions.index(max(one.attributions))
+        row = _part_name(record, part), one.attributions[part], one.stderr[part] if one.stderr else None
+        lines += _listing(f"sentence {number}, “{printable(one.text, 50)}”, rests most on", [row])
+    edits = [
+        (check.edit, " | ".join(check.field_texts.values()) if check.field_texts else check.text)
+        for check in record.checks
+        if check.text is not None
+    ]
     lines += [Text(f"  checked ({edit}): “{printable(text, _LINE)}”") for edit, text in edits if len(text) < _LINE]
     if groups := [group for group in record.groups if len(group) > 2][:3]:
         names = (
@@ -73,7 +84,8 @@ def _parts(record: Record) -> list[Text]:
 
 def _part_name(record: Record, part: int) -> str:
     value = f" = {printable(record.values[part], 16) or '(empty)'}" if record.values else ""
-    return printable(record.parts[part], 40) + value
+    field = f" ({printable(record.fields[part], 20)})" if crosses_fields(record, range(len(record.parts))) else ""
+    return printable(record.parts[part], 70) + value + field
 
 
 def _listing(heading: str, rows: Sequence[tuple[str, float, float | None]]) -> list[Text]:

@@ -17,8 +17,8 @@ from rle_cli.core.arrays import (
 from rle_cli.core.checks import Answer, Check, Edit, check_fill, edited
 from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Item, failed_item, path_name, sha256
-from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered
-from rle_cli.core.interactions import Interactions, Kind, cell_share
+from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered, field_numbers
+from rle_cli.core.interactions import KEPT, MEAN_KEPT, Interactions, Kind, cell_share
 from rle_cli.core.parts import Parts
 from rle_cli.core.question import Answering, Ask, Canvas, GradientPath, Question, Subject
 from rle_cli.core.schema import Column, Schema, Unplaced

@@ -26,6 +26,7 @@ class Estimate:
     baseline: float | None = None
     fidelity: float | None = None
     agreement: dict[str, float | None] | None = None
+    order_range: float | None = None
     exact: bool = False
     algorithm: str | None = None
     heatmap: Array | None = None

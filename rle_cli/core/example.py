@@ -25,6 +25,7 @@ class Example(Generic[Content]):
     is_path: bool = True  # whether the name starts with a file's path
     background_sha256: str | None = None
     notices: tuple[Notice, ...] = ()
+    answer: str | None = None  # for a language model, the one to explain
 
 
 @dataclass(frozen=True)

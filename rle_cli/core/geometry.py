@@ -25,12 +25,15 @@ class Spans(BaseModel, frozen=True):
 
     kind: Literal["spans"] = "spans"
     n: int
+    breaks: tuple[int, ...] = ()
+    """With several fields, the first part of each after the first."""
     ordered: ClassVar[bool] = True  # "a b" differs from "b a"
 
     @property
     def edges(self) -> Array:
-        """(n - 1, 2) neighbouring slots."""
-        return np.column_stack([np.arange(self.n - 1), np.arange(1, self.n)])
+        """(e, 2) neighbouring slots of one field."""
+        seconds = np.setdiff1d(np.arange(1, self.n), self.breaks)
+        return np.column_stack([seconds - 1, seconds])
 
 
 class Grid(BaseModel, frozen=True):
@@ -63,3 +66,8 @@ class Grid(BaseModel, frozen=True):
 
 
 Geometry = Grid | Spans | Unordered
+
+
+def field_numbers(geometry: Geometry) -> Array:
+    """(n,) a part may move only to slots of its own number."""
+    return np.searchsorted(getattr(geometry, "breaks", ()), np.arange(geometry.n), "right")

@@ -8,6 +8,9 @@ import numpy as np
 from rle_cli.core.arrays import Array
 
 Kind = Literal["adjacent", "together", "directed"]
+# A word's effect is a mean over texts that keep this much of the other words.
+KEPT = (0.3, 1.0)
+MEAN_KEPT = sum(KEPT) / 2
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Parts(ABC, Generic[Content]):
     notices: tuple[Notice, ...] = ()
     # Layouts sent at once: enough to fill a GPU, few enough that their outputs stay small.
     chunk = 2048
+    is_one_piece = True  # whether the model takes `original` as it is, and all of it may be perturbed
     can_be_edited = True  # whether checks take out these very parts
 
     @abstractmethod
@@ -61,4 +62,4 @@ class Parts(ABC, Generic[Content]):
 
     def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
         """Layouts that cost the model what a method's would."""
-        return rng.integers(len(self.names), size=(count, len(self.names)))
+        return np.where(rng.random((count, len(self.names))) < 0.7, untouched_layout(len(self.names)), -1)

@@ -44,6 +44,8 @@ class Question:
     noise: Array | None = None  # (targets,) a random model's standard deviation
     # (n,) which parts stay in a real edit, or None for all -> an answer a target; None where rle makes no such edits
     attempt: Answering | None = None
+    # Whether it is a prompt: calls are dear, and cheaper the more of their beginning they share with another.
+    is_prompt: bool = False
     # references -> (outputs, n) Shapley values of the model's trees by a library, for a model that is only trees
     tree_values: Callable[[Array], Array] | None = None
 

@@ -10,14 +10,18 @@ from rle_cli.core import Answer, Array, Check, Edit, Estimate, Question
 Try = Callable[[Array], Answer]  # (n,) which are present -> the model's own answer
 Foretell = Callable[[Array], Array]  # (m, n) sets -> their scores by a fit, which decide only what is tried
 
-_SHARE, _MOST_CALLS = 0.05, 40
+_SHARE, _MOST_CALLS, _MOST_FOR_A_PROMPT = 0.05, 40, 12
 _BEAM, _SEARCHED = 6, 48  # sets kept of each size, and how many of the most promising parts they are made of
 
 
 def check_calls(question: Question) -> int:
     """What to set aside for the checks of parts."""
     has_classes = question.attempt and question.attempt(None)
-    return min(int(_SHARE * question.budget), _MOST_CALLS) if has_classes else 0
+    return (
+        min(int(_SHARE * question.budget), _MOST_FOR_A_PROMPT if question.is_prompt else _MOST_CALLS)
+        if has_classes
+        else 0
+    )
 
 
 def checks_of_parts(
@@ -33,6 +37,8 @@ def checks_of_parts(
         toward = 1 if leads else -1
         removals = _promising_sets(toward * effects, lambda picks: -toward * foretell(~picks))
         kept = _promising_sets(effects, foretell)
+        if question.is_prompt:  # an answer may need none of its context
+            kept = np.vstack([np.zeros_like(kept[:1]), kept])
         return find_checks(lambda present: attempt(present)[target], foretell, removals, kept, leads, calls)
 
     return [replace(estimate, checks=checks(target)) for target, estimate in enumerate(estimates)]
@@ -66,7 +72,8 @@ def _smallest(edit: Edit, picks: Array, promise: Array, attempt: Try, wanted: bo
     untried = {size: order[sizes[order] == size].tolist() for size in np.unique(sizes).tolist()}
     rising = list(untried)
     if len(rising) > calls:
-        rising = np.unique(np.geomspace(1, rising[-1], max(2 * calls // 3, 2)).round().astype(int)).tolist()
+        spaced = np.geomspace(1, rising[-1], max(2 * calls // 3, 2)).round().astype(int)
+        rising = np.union1d(rising[:1], spaced).tolist()
     best, failed, spent = None, -1, 0
     while spent < calls:
         if best and best.found:

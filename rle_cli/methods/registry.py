@@ -85,7 +85,7 @@ def resolve(settings: Settings, card: ModelCard) -> Settings:
     if method.fitted and budget > limits.FITTED_PERMUTATIONS:
         raise UsageError(f"--permutations {budget:,} is over {name}'s limit of {limits.FITTED_PERMUTATIONS:,}")
     reference = settings.reference or (fills[0] if fills else None)
-    return own.replace(modality=modality.name, permutations=budget, reference=reference, inputs=(), text=())
+    return own.replace(modality=modality.name, permutations=budget, reference=reference, inputs=(), text=(), pair=())
 
 
 def check_size(method: Method, budget: int, parts: int) -> None:

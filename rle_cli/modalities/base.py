@@ -9,7 +9,7 @@ from rle_cli import limits
 from rle_cli.core import Array, Content, Estimate, Example, Geometry, Item, Parts, Schema
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
-from rle_cli.settings import ModalityName, Settings
+from rle_cli.settings import ModalityName, Settings, Unit
 
 MODALITIES: Registry["Modality"] = Registry(__package__, "image", "text", "table")
 
@@ -19,8 +19,11 @@ class Viewer(Protocol):
 
     tokenizer: Any
     mean_colour: tuple[int, ...]
+    usual_unit: Unit
 
     def prepare(self, content: Any) -> Any: ...
+
+    def takes_whole(self, given: Any) -> bool: ...
 
 
 class Feed:
@@ -97,7 +100,7 @@ class Modality(ABC, Generic[Content]):
     def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Any) -> Array | None:
         return None
 
-    def for_scoring(self, parts: Any, attributions: Array, heatmap: Any, model: Viewer) -> Scoring:
+    def for_scoring(self, parts: Any, attributions: Array, heatmap: Any, model: Viewer, unit: Unit) -> Scoring:
         raise NotImplementedError
 
     def shared_name(self, part: str) -> str | None:

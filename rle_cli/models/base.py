@@ -8,7 +8,7 @@ from typing import Any
 from rle_cli.core import Advance, Array, GradientPath, Schema
 from rle_cli.models.reading import Reading
 from rle_cli.notices import Notice
-from rle_cli.settings import ModalityName, Scores
+from rle_cli.settings import ModalityName, Scores, Unit
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class ModelCard:
     schema: Schema = field(default_factory=Schema)
     default_target: int | None = None  # None: the top class
     has_gradients: bool = False
+    generates: bool = False  # whether it is explained by an answer that it writes
 
 
 class Model(ABC):
@@ -36,6 +37,9 @@ class Model(ABC):
     mean_colour: tuple[int, ...] = (128, 128, 128)
     notices: tuple[Notice, ...] = ()
     takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
+    is_paid = False  # a dry run then counts its calls, and makes none
+    usual_unit: Unit = "auto"
+    answer_sentences: tuple[str, ...] = ()  # the outputs after the first, for a model that is held to an answer
     # (row, background) -> (outputs, columns) exact Shapley values, for a model whose output is a sum of trees.
     tree_values: Callable[[Any, Any], Array] | None = None
     # What the run has learnt about its outputs.
@@ -50,6 +54,10 @@ class Model(ABC):
         """What the model sees of a decoded input: its own crop, or the text that fits."""
         return content
 
+    def takes_whole(self, given: Any) -> bool:
+        """Whether one finished input fits the model's window."""
+        return True
+
     def read_outputs(self, seen: Array) -> Reading:
         """Logits such as (0, 1) pass for probabilities, so only several outputs settle it for the run."""
         reading = self._reading or Reading.of(seen, self.card.scores, self.card.labels)
@@ -59,6 +67,18 @@ class Model(ABC):
     def decide(self, inputs: Any) -> int | None:
         """The class of one input, where the model has a rule of its own for that."""
         return None
+
+    def for_input(self, original: Any, answer: str | None) -> "Model":
+        """The model as it is asked about one input. `original` is a batch of that input, untouched."""
+        return self
+
+    def finish(self) -> dict[str, Any]:
+        """Called when that input is done. Returns what the record should keep of it."""
+        return {}
+
+    def cost(self, original: Any, calls: int) -> dict[str, int]:
+        """At most how many requests and tokens so many calls take, if it `is_paid`."""
+        raise NotImplementedError
 
     def for_gradients(self) -> "Model":
         """The model as gradient methods run it."""

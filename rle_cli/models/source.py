@@ -12,6 +12,7 @@ from rle_cli.registry import Registry
 from rle_cli.settings import Settings
 
 UNVERSIONED = "unversioned"
+SERVER_PREFIX = "openai:"
 # Names that end so are files, even when there is no such file.
 _SUFFIXES = (
     ".py", ".pt2", ".onnx", ".joblib", ".pkl", ".json", ".ubj", ".txt", ".cbm", ".pt", ".pth", ".ckpt",
@@ -51,7 +52,8 @@ class Source:
 
 SOURCES: Registry[Source] = Registry(
     f"{__package__}.sources",
-    "functions", "torch_networks", "onnx_models", "estimators", "torchvision_models", "timm_models", "huggingface",
+    "servers", "functions", "torch_networks",
+    "onnx_models", "estimators", "torchvision_models", "timm_models", "huggingface",
 )  # fmt: skip
 
 
@@ -62,6 +64,8 @@ def source(claims: Callable[[Request], bool], is_fallback: bool = False) -> Call
 
 def model_path(name: str) -> Path | None:
     """The file or folder that a model's name points to, if it points to one."""
+    if name.startswith(SERVER_PREFIX):  # what follows is the server's own name for it
+        return None
     file, _, _ = name.rpartition(":")
     if file.endswith(".py"):
         return Path(file).expanduser()

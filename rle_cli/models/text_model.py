@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from rle_cli.core import Advance, Array, GradientPath
-from rle_cli.errors import InputError, UsageError
+from rle_cli.errors import InputError, MisfitError, UsageError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.engines.batching import Batcher
 from rle_cli.models.engines.devices import choose_device, computing_in
@@ -47,14 +47,20 @@ class TextModel(Model):
         if getattr(network.config, "pad_token_id", None) is None:
             network.config.pad_token_id = -1  # decoders refuse batches without one; no token has it
 
-    def prepare(self, content: str) -> str:
-        separator = self.tokenizer.sep_token
-        if separator and separator in content:
-            raise InputError(
-                f"holds {separator}, which joins a pair of texts; rle explains one text at a time, so wrap the model "
-                "in a function that adds the other"
+    def takes_whole(self, given: str | dict[str, str]) -> bool:
+        texts, separator = [given] if isinstance(given, str) else list(given.values()), self.tokenizer.sep_token
+        if len(texts) > 2:
+            raise MisfitError(
+                f"has {len(texts)} fields, and the model takes one text or a pair; join them with --template"
             )
-        if self._window is None or self._count_tokens(content) <= self._window:
+        if separator and any(separator in text for text in texts):
+            raise InputError(
+                f"holds {separator}, which joins a pair of texts; give the second with --pair, or as a second --column"
+            )
+        return self._window is None or self._count_tokens(*texts) <= self._window
+
+    def prepare(self, content: str) -> str:
+        if self.takes_whole(content):
             return content
         # Shuffles repeat long parts, so the cut leaves them room.
         room = self._window * 9 // 10
@@ -68,7 +74,7 @@ class TextModel(Model):
         twin.precision = "float32"
         return twin
 
-    def predict(self, inputs: list[str], advance: Advance) -> Array:
+    def predict(self, inputs: list[Any], advance: Advance) -> Array:
         encoded = self._encode(inputs)
         names = list(encoded)
         by_length = defaultdict(list)
@@ -118,15 +124,16 @@ class TextModel(Model):
         ones = torch.ones(1, len(places), device=self.device)
         return gated, 0 * ones, ones
 
-    def _count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
+    def _count_tokens(self, *texts: str) -> int:
+        return len(self.tokenizer(*([text] for text in texts), verbose=False)["input_ids"][0])
 
-    def _encode(self, texts: list[str]) -> Any:
+    def _encode(self, inputs: list[Any]) -> Any:
+        """From texts, or from pairs of them by their fields' names."""
         # With every word deleted, a tokenizer that adds no special tokens would give nothing.
         nothing = "" if self.tokenizer.num_special_tokens_to_add() else self.tokenizer.eos_token or " "
-        return self.tokenizer(
-            [text or nothing for text in texts], truncation=bool(self._window), max_length=self._window
-        )
+        columns = [inputs] if isinstance(inputs[0], str) else zip(*map(dict.values, inputs), strict=True)
+        texts = ([text or nothing for text in column] for column in columns)
+        return self.tokenizer(*texts, truncation=bool(self._window), max_length=self._window)
 
     def _batcher(self, length: int) -> Batcher:
         tokens = _TOKENS_IN_A_BATCH[self.device.partition(":")[0]]

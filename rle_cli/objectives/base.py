@@ -12,7 +12,7 @@ from rle_cli.registry import Registry
 from rle_cli.results.record import Target
 from rle_cli.settings import Scale, Scores, Settings
 
-OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast")
+OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast", "answer")
 
 
 @dataclass(frozen=True)

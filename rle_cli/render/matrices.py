@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from rle_cli.plaintext import printable
 from rle_cli.render.style import FAINT, MUTED, PALETTE, colour_bar, colour_limit, text_width
 from rle_cli.results.record import Pair, Record
-from rle_cli.results.wording import no_pairs_text, unit_text
+from rle_cli.results.wording import crosses_fields, no_pairs_text, unit_text
 
 _MOST_LABELS = 50
 _HEADINGS = {"adjacent": "Effect of being adjacent", "together": "Effect of being present together"}
@@ -41,6 +41,10 @@ def draw_matrix(axes: Axes, bar: Axes, record: Record, kind: str, stride: int = 
     labels, size = [printable(record.parts[part], 22) for part in ticks], min(8.5, 330 / len(ticks))
     axes.set_xticks(ticks, labels, size=size, rotation=90)
     axes.set_yticks(ticks, labels, size=size)
+    for part in range(1, n):
+        if crosses_fields(record, (part - 1, part)):
+            axes.axhline(part - 0.5, color=MUTED, linewidth=0.6)
+            axes.axvline(part - 0.5, color=MUTED, linewidth=0.6)
     axes.tick_params(length=0, labelcolor=MUTED)
     axes.set(title=_HEADINGS[kind], frame_on=False)
     colour_bar(bar, limit, unit_text(record))

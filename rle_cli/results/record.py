@@ -69,8 +69,19 @@ class CheckedEdit(_Frozen):
     """The colour that stood for what was taken out of a picture."""
     text: str | None = None
     """The edited text."""
+    field_texts: dict[str, str] | None = None
+    """Each of several fields, as edited."""
     values: list[str] | None = None
     """The edited row's cells."""
+
+
+class AnswerSentence(_Frozen):
+    text: str
+    prediction: float
+    """Its log-probability after the sentences before it."""
+    attributions: list[float]
+    stderr: list[float] | None
+    interactions: list[Interaction]
 
 
 class ModelUsed(_Frozen):
@@ -110,7 +121,7 @@ class Record(_Frozen):
     """With --against: the class that the target is set against."""
     top_class: Target
     prediction: float
-    """The target's probability, or raw output, on the untouched input."""
+    """The target's probability, raw output or an answer's log-probability, on the untouched input."""
     scale: Scale
     """The unit of `output`, `baseline`, the attributions and the relations."""
     output: float
@@ -163,11 +174,23 @@ class Record(_Frozen):
     signal: bool = True
     """False when the output did not move, or nothing in the fit stood above noise."""
     model_calls: int
+    model_tokens: int | None = None
+    """For a language model: the tokens that it read, less those that it could reuse."""
+    answer: str | None = None
+    """For a language model: the text whose log-probability is explained."""
+    answer_sentences: list[AnswerSentence] | None = None
+    """For an answer of several sentences: each one's own explanation."""
+    order_range: float | None = None
+    """rle on text: how far the score moved over the shuffles, from lowest to highest."""
     warnings: list[str] = []
     warning_codes: list[str] = []
     """One for each warning. Codes keep their meaning; the wording may change."""
     text: str | None = None
-    """The text as the model saw it."""
+    """The text as the model saw it; of several fields with no template, one a line."""
+    fields: list[str] | None = None
+    """For several fields: each part's field."""
+    field_texts: dict[str, str] | None = None
+    """For several fields: each one's text, fixed ones too, in the order in which the model got them."""
     spans: list[tuple[int, int]] | None = None
     """Each part's start and end in `text`, in code points."""
     values: list[str] | None = None
@@ -199,8 +222,9 @@ class Record(_Frozen):
         n = len(self.parts)
         matrices = [self.relations, self.relations_stderr, self.relations_shrinkage]
         matrices += [self.directed, self.directed_stderr, self.together, self.together_stderr]
-        vectors: list[Any] = [self.attributions, self.stderr, self.spans, self.values, *matrices]
+        vectors: list[Any] = [self.attributions, self.stderr, self.spans, self.fields, self.values, *matrices]
         vectors += [row for matrix in matrices for row in matrix or ()]
+        vectors += [vector for one in self.answer_sentences or () for vector in (one.attributions, one.stderr)]
         if self.geometry.n != n or any(vector is not None and len(vector) != n for vector in vectors):
             raise ValueError(f"every list should have one entry for each of the {n} parts")
         counts = {"parts": n, "regions": len(self.regions or ())}

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rle_cli.core import MEAN_KEPT
 from rle_cli.plaintext import printable
 from rle_cli.results.record import CheckedEdit, Interaction, Record
-from rle_cli.results.wording import claim_text, no_pairs_text, prediction_text, short_label
+from rle_cli.results.wording import claim_text, crosses_fields, no_pairs_text, prediction_text, short_label, signed
 from rle_cli.stats import above_noise
 
 _NAMED = 3
 # An effect under this share of what the two regions give at best counts as none.
 _NEXT_TO_NOTHING = 0.2
+_MOVED = 0.5  # nats
+_FROM_MEMORY = "{} does not rest on the context"
 _LISTED = 6  # names in an edit
 _NOUNS = {"grid": "regions", "spans": "words", "columns": "columns"}
 
@@ -19,12 +22,16 @@ _NOUNS = {"grid": "regions", "spans": "words", "columns": "columns"}
 def summary_text(record: Record) -> str:
     if not record.signal:
         return f"The model gives {prediction_text(record)}. Nothing that was changed moved it beyond the noise."
+    if record.answer is not None and any(check.found and not check.members for check in record.checks):
+        return sentence(_FROM_MEMORY.format(claim_text(record))) + " " + sentence(check_text(record, record.checks[-1]))
     leading = leading_pairs(record)
     texts = [pair_text(record, one) for one in leading]
     if len(leading) == 2 and leading[0].members == leading[1].members:
         texts = [f"{texts[0]}, and they {_placed_text(leading[1])}"]
     pairs = "; ".join(texts)
     pairs = pairs or (no_pairs_text(record)[:-1] if record.relations else "")
+    if record.answer is not None and (record.order_range or 0) > _MOVED:
+        pairs += f"; reordering the parts moves its log-probability by up to {record.order_range:.2g}"
     checks = "; ".join(check_text(record, check) for check in record.checks)
     opening = f"the model gives {prediction_text(record)}" * (not pairs)
     sentences = [opening, _reliance_text(record), pairs, checks]
@@ -41,14 +48,23 @@ def shown_pairs(record: Record) -> list[Interaction]:
 
 
 def leading_pairs(record: Record) -> list[Interaction]:
-    """The strongest of each kind. Two lettered regions tell more than one with the rest of the picture, and an
-    arrangement that the input lacks is told only where there is nothing else."""
+    """The strongest of each kind. Two lettered regions tell more than one with the rest of the picture, and so
+    does a pair between fields. An arrangement that the input lacks is told only where there is nothing else."""
     rest, shown = len(record.regions or ()) - 1, shown_pairs(record)
-    ranked = sorted([one for one in shown if one.in_input is not False] or shown, key=lambda one: rest in one.members)
+    ranked = sorted(
+        [one for one in shown if one.in_input is not False] or shown,
+        key=lambda one: (rest in one.members, not _joins_fields(record, one)),
+    )
     return [one for kind in ("together", "adjacent") for one in [one for one in ranked if one.kind == kind][:1]]
 
 
+def _joins_fields(record: Record, one: Interaction) -> bool:
+    return len(one.members) == 2 and crosses_fields(record, one.members)
+
+
 def member_names(record: Record, of: str, members: Sequence[int]) -> list[str]:
+    if of == "parts" and record.fields and crosses_fields(record, range(len(record.parts))):
+        return [f"“{printable(record.parts[k], 30)}” ({printable(record.fields[k], 20)})" for k in members]
     if of == "parts":
         return [f"“{printable(record.parts[member], 30)}”" for member in members]
     names = [printable((record.regions or [])[member].name, 10) for member in members]
@@ -62,10 +78,11 @@ def pair_text(record: Record, pair: Interaction) -> str:
         return f"{both} count {'more' if pair.value > 0 else 'less'} all together than their pairs explain"
     if pair.kind == "adjacent":
         return f"{both} {_placed_text(pair)}"
-    if pair.of == "regions" and record.regions:
-        # A region's effect is a mean over its partner's being present and absent.
-        effects = np.array([record.regions[member].effect for member in pair.members])
-        alone, beside = effects - pair.value / 2, effects + pair.value / 2
+    if pair.of == "regions" or record.together:
+        # An effect is a mean over its partner's being present and absent.
+        effects = np.array([region.effect for region in record.regions or ()] or record.attributions)[pair.members]
+        present = 0.5 if record.regions else MEAN_KEPT
+        alone, beside = effects - pair.value * present, effects + pair.value * (1 - present)
         if pair.value > 0 and np.abs(alone).max() < _NEXT_TO_NOTHING * effects.sum():
             return f"{both} count only together"
         if pair.value < 0 and np.abs(beside).max() < _NEXT_TO_NOTHING * alone.min():
@@ -79,13 +96,16 @@ def edit_text(record: Record, check: CheckedEdit) -> str:
     names = member_names(record, check.of, check.members)
     listed = f"{names[0]} to {names[-1]}" if len(names) == len(record.regions or ()) - 1 else _listed(names)
     if check.of == "parts" and len(names) > _LISTED:
-        listed = f"{len(names)} of the {len(record.parts)} {_NOUNS[record.geometry.kind]}"
+        listed = f"{len(names)} of the {len(record.parts)} {_noun(record)}"
     if check.values and check.edit == "remove":
         usual = [printable(check.values[member], 16) or "empty" for member in check.members]
         return f"with {listed} at the usual {_listed(usual) if len(usual) <= _NAMED else 'values'}"
     if check.values:
         return f"with all but {listed} at usual values"
-    if check.text and check.edit == "keep" and len(check.text) <= 60:
+    is_plain = (
+        record.spans and record.spans[0][0] == 0 and not record.fields and record.spans[-1][1] == len(record.text or "")
+    )
+    if is_plain and check.text and check.edit == "keep" and len(check.text) <= 60:
         listed = f"“{printable(check.text)}”"
     return f"without {listed}" if check.edit == "remove" else f"with only {listed}" if names else "with nothing left"
 
@@ -94,8 +114,11 @@ def check_text(record: Record, check: CheckedEdit) -> str:
     edit, top = edit_text(record, check), short_label(record, check.top_class)
     chance = chance_text(record, check.prediction)
     named = f"{short_label(record)} {chance}"
+    if record.answer is not None:
+        holds = check.found == (check.edit == "keep")
+        return f"{edit}, its log-probability {'is still' if holds else 'falls to'} {signed(check.prediction)}"
     if not check.found:
-        noun = _NOUNS[record.geometry.kind]
+        noun = _noun(record)
         removal = f"no {'change of ' + noun if check.values else 'removal'} was found that changes the answer"
         return (
             f"{removal if check.edit == 'remove' else f'no {noun} were found that are enough alone'} ({edit}: {named})"
@@ -128,7 +151,9 @@ def _reliance_text(record: Record) -> str:
     regions = record.regions or []
     effects = np.array([region.effect for region in regions] or record.attributions)
     errors = np.array([region.stderr for region in regions] or record.stderr or 0)
-    if is_amount := record.scale == "raw" and not record.checks and not regions:  # no class that they speak for
+    if is_amount := record.scale == "raw" and not (
+        record.checks or regions or record.answer
+    ):  # no class that they speak for
         effects = np.abs(effects)
     leading = above_noise(effects, errors) & (effects > np.abs(effects).max() / 4)
     top = [int(k) for k in np.argsort(-effects, kind="stable") if leading[k]][:_NAMED]
@@ -144,6 +169,10 @@ def _reliance_text(record: Record) -> str:
     if is_amount:
         return f"the largest effects are those of {what}" if len(top) > 1 else f"the largest effect is that of {what}"
     return f"for {claim_text(record)}, the model relies most on {what}"
+
+
+def _noun(record: Record) -> str:
+    return "parts" if record.spans and any(" " in part for part in record.parts) else _NOUNS[record.geometry.kind]
 
 
 def _listed(names: list[str]) -> str:

@@ -1,5 +1,6 @@
 """How a record is put into words, alike in the terminal, the pictures and the report."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rle_cli.methods.registry import METHODS
@@ -9,6 +10,7 @@ from rle_cli.results.record import Interaction, Pair, Record, Target
 
 
 class Headings(NamedTuple):
+    between: str = "pairs between fields"
     together: str = "pairs that count together"
     triples: str = "triples"
     adjacent: str = "side by side"
@@ -38,6 +40,10 @@ def interaction_name(record: Record, one: Interaction, width: int = 24) -> str:
     return joint.join(printable(record.parts[part], width) for part in ordered)
 
 
+def crosses_fields(record: Record, members: Sequence[int]) -> bool:
+    return len({record.fields[part] for part in members}) > 1 if record.fields else False
+
+
 def _is(pair: Pair, one: Interaction) -> bool:
     return (pair.kind, sorted(pair.parts)) == (one.kind, one.members)
 
@@ -48,6 +54,7 @@ def interactions_by_heading(record: Record) -> dict[str, list[Interaction]]:
     for one in record.interactions:
         if one.of == "parts":
             together = HEADINGS.triples if len(one.members) > 2 else HEADINGS.together
+            together = HEADINGS.between if len(one.members) == 2 and crosses_fields(record, one.members) else together
             adjacent = HEADINGS.lacking if one.in_input is False else HEADINGS.adjacent
             listed[together if one.kind == "together" else adjacent].append(one)
     return {heading: found for heading, found in listed.items() if found}
@@ -60,10 +67,15 @@ def short_label(record: Record, of: Target | None = None) -> str:
 
 def claim_text(record: Record) -> str:
     """What positive effects speak for."""
+    if record.answer is not None:
+        return f"the answer's {record.target.label}" if record.target.index else "the answer"
     return short_label(record) + (f" rather than {short_label(record, record.against)}" if record.against else "")
 
 
 def prediction_text(record: Record) -> str:
+    if record.answer is not None:
+        said = (record.answer_sentences or [])[record.target.index - 1].text if record.target.index else record.answer
+        return f"“{printable(said.strip(), 50)}”, log-probability {signed(record.prediction)}"
     if record.model.scores == "raw":
         return f"{short_label(record)} = {record.prediction:.6g}"
     digits = 4 if 0.999 < record.prediction < 0.99995 else 3
@@ -87,6 +99,8 @@ def unit_text(record: Record) -> str:
 
 
 def scale_text(record: Record) -> str:
+    if record.answer is not None:
+        return f"the log-probability of {claim_text(record)}"
     if record.scale == "raw":
         return (
             f"{short_label(record)} less {short_label(record, record.against)}"
@@ -107,6 +121,7 @@ def signed(value: float) -> str:
 def facts(record: Record) -> list[str]:
     """How the result was made, and how far it can be trusted."""
     listed = [record.method, f"{record.model_calls:,} model calls"] + ["exact"] * record.exact
+    listed += [f"{record.model_tokens:,} tokens"] if record.model_tokens else []
     listed += ["values exact, from the trees"] * (record.algorithm == "trees")
     if record.regions_fidelity is not None:
         listed.append(f"regions' held-out R² {record.regions_fidelity:.2f}")

@@ -18,6 +18,8 @@ class Foreseen:
     status: str  # to do, finished or failed
     seconds: float = 0.0
     error: str | None = None
+    requests: int | None = None  # to a server, at most
+    tokens: int | None = None
 
 
 def foresee(settings: Settings) -> Iterator[Foreseen]:
@@ -35,6 +37,9 @@ def foresee(settings: Settings) -> Iterator[Foreseen]:
                 continue
             try:
                 if job.modality not in rates:
+                    if paid := runner.backend.call(Worker.cost, job):
+                        yield Foreseen(name, "to do", **paid)
+                        continue
                     rates[job.modality] = runner.backend.call(Worker.estimate_seconds, job) / cost
                 yield Foreseen(name, "to do", rates[job.modality] * cost / runner.backend.width)
             except InputError as error:

@@ -40,7 +40,8 @@ def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evalu
     watcher.planned(len(plan.items) * len(by_method), plan.remark)
     with manifest.kept_store(settings.out) as store:
         for item in plan.items:
-            entries, method = [], None
+            entries: list[Evaluated] = []
+            method = None
             try:
                 example = item.read()
                 for own in by_method:

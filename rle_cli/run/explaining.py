@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rle_cli.core import Advance, Estimate, Parts, Question, Subject, ignore_progress
-from rle_cli.errors import InputError, RleError, cause
+from rle_cli.errors import InputError, RleError, UsageError, cause
 from rle_cli.methods.registry import check_size
 from rle_cli.models.base import Model
 from rle_cli.objectives.base import Goal
@@ -14,15 +14,19 @@ from rle_cli.results.result import Result
 from rle_cli.run.diagnosis import with_noise
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
-from rle_cli.run.recording import make_record
+from rle_cli.run.recording import answer_sentences, make_record
 
 
 def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Advance = ignore_progress) -> list[Result]:
     """One result for each target. `parts` saves the cutting when it was done ahead."""
     parts = parts or job.cut(model)
     check_size(job.method, job.budget, len(parts.names))
-    model = model.for_gradients() if job.method.gradients else model
-    probe = Probe(Goal(model, job.settings, job.targets, job.method.scale), parts, advance)
+    if job.method.whole_input and job.method.reads_model and not parts.is_one_piece:
+        raise UsageError(f"--method {job.settings.method} cannot keep fields or a template apart; use rle or ime")
+    model = job.bind(model.for_gradients() if job.method.gradients else model, parts)
+    # An answer's sentences are explained from the same calls, and go into each target's record.
+    targets = [*job.targets, *range(1, len(model.answer_sentences) + 1)]
+    probe = Probe(Goal(model, job.settings, targets, job.method.scale), parts, advance)
     if job.budget > 2:
         probe.repeat(job.budget)
     started = time.perf_counter()  # after the first call, which may have converted the model
@@ -34,11 +38,13 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
         raise InputError(f"--method {job.settings.method} failed: {cause(error)}") from error
     if (noise := probe.noise) is not None:
         estimates = [with_noise(*entry, probe.calls) for entry in zip(estimates, noise, strict=True)]
-    seconds = (time.perf_counter() - started) / len(estimates)
+    seconds = (time.perf_counter() - started) / len(job.targets)
+    sentences = answer_sentences(model, probe, estimates[len(job.targets) :])
+    more = model.finish() | {"answer_sentences": sentences or None}
     picture = parts.original if job.modality.has_picture else None
     results = []
-    for position, estimate in enumerate(estimates):
-        record = make_record(job, model, probe, position, estimate)
+    for position, estimate in enumerate(estimates[: len(job.targets)]):
+        record = make_record(job, model, probe, position, estimate, more)
         heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
         regions = estimate.regions and estimate.regions.slots
         results.append(Result(record, picture, heatmap, estimate.samples, seconds, regions))
@@ -53,12 +59,17 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
         return [Estimate(np.array([full - empty]), np.zeros(1), baseline=empty, exact=True) for empty, full in ends]
     if job.method.whole_input:
         subject = Subject(
-            parts.original, parts.places, probe.score, probe.path, len(job.targets), budget, settings.seed
+            parts.original, parts.places, probe.score, probe.path, len(probe.outputs), budget, settings.seed
         )
         return job.route.explain(replace(subject, steps=settings.steps, tokenizer=model.tokenizer))
     question = Question(
         probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
     )
     tree_values = parts.tree_values(model.tree_values) if model.tree_values else None
-    question = replace(question, attempt=probe.attempt if parts.can_be_edited else None, tree_values=tree_values)
+    question = replace(
+        question,
+        attempt=probe.attempt if parts.can_be_edited else None,
+        tree_values=tree_values,
+        is_prompt=job.card.generates,
+    )
     return job.route.explain(replace(question, canvas=probe.canvas(), refine=settings.refine, noise=probe.noise))

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from rle_cli.core import Example, Parts, sha256
+from rle_cli.core import Example, Parts, sha256, untouched_layout
 from rle_cli.methods.registry import METHODS, Method, Route
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import Model, ModelCard
@@ -42,6 +42,10 @@ class Job:
 
     def cut(self, model: Model) -> Parts:
         return self.modality.cut(self.example.content, model, self.settings, self.method.takes_many_words)
+
+    def bind(self, model: Model, parts: Parts, answer: str | None = None) -> Model:
+        original = parts.build(untouched_layout(len(parts.names))[None])
+        return model.for_input(original, answer or self.example.answer or self.settings.answer)
 
     def fingerprint(self, target: str | None) -> str:
         """Options left unset are left out, so that a new option does not outdate stored results."""

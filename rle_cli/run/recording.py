@@ -14,7 +14,7 @@ from rle_cli.methods.registry import Method
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
 from rle_cli.results.graph import find_groups, find_interactions, find_pairs
-from rle_cli.results.record import CheckedEdit, Environment, ModelUsed, Record, Region, Target
+from rle_cli.results.record import AnswerSentence, CheckedEdit, Environment, ModelUsed, Record, Region, Target
 from rle_cli.results.summary import summary_text
 from rle_cli.run.diagnosis import check_completeness, diagnose, stood_still
 from rle_cli.run.jobs import Job
@@ -23,8 +23,10 @@ from rle_cli.run.probe import Probe
 _LIBRARIES = "numpy scipy scikit-learn pandas pillow torch torchvision timm transformers openvino"
 
 
-def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: Estimate) -> Record:
-    """The record for the target at `position` among the job's."""
+def make_record(
+    job: Job, model: Model, probe: Probe, position: int, estimate: Estimate, more: dict[str, Any]
+) -> Record:
+    """The record for the target at `position` among the job's. `more` has what only its model knows."""
     method, parts, objective = job.method, probe.parts, probe.objective
     output, ranges = probe.outputs[position], probe.output_ranges()
     if ranges is None:
@@ -60,10 +62,26 @@ def make_record(job: Job, model: Model, probe: Probe, position: int, estimate: E
         environment=Environment(engine=model.engine, device=model.device, precision=model.precision, versions=versions),
         fingerprint=job.fingerprint(job.targets[position]),
         **parts.record_fields(),
+        **more,
         checks=[_checked_edit(check, parts) for check in estimate.checks],
         **findings(estimate, method, signal, notices),
     )
     return with_summary(record)
+
+
+def answer_sentences(model: Model, probe: Probe, estimates: list[Estimate]) -> list[AnswerSentence]:
+    rows = zip(model.answer_sentences, probe.outputs[len(probe.outputs) - len(estimates) :], estimates, strict=True)
+    return [
+        AnswerSentence(
+            text=text, prediction=output, **_effects(estimate), interactions=find_interactions(estimate.interactions)
+        )
+        for text, output, estimate in rows
+    ]
+
+
+def _effects(estimate: Estimate) -> dict[str, Any]:
+    stderr = None if estimate.stderr is None else estimate.stderr.tolist()
+    return {"attributions": estimate.attributions.tolist(), "stderr": stderr}
 
 
 def with_summary(record: Record) -> Record:
@@ -89,8 +107,8 @@ def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Not
     tested = estimate.interactions if signal else ()
     pairs = find_pairs(tested)
     return _matrices(estimate, method.digits) | {
-        "attributions": estimate.attributions.tolist(),
-        "stderr": None if estimate.stderr is None else estimate.stderr.tolist(),
+        **_effects(estimate),
+        "order_range": estimate.order_range,
         "interactions": find_interactions(tested),
         "pairs": pairs,
         "groups": find_groups(pairs),

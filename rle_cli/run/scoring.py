@@ -27,12 +27,12 @@ from rle_cli.stats import correlation, upper_triangle
 
 class Scorer:
     def __init__(self, job: Job, model: Model, result: Result) -> None:
-        self._job, self._model, self._result, self._record = job, model, result, result.record
-        self._parts = job.cut(model)
+        self._job, self._result, self._record, self._parts = job, result, result.record, job.cut(model)
+        self._viewer, self._model = model, job.bind(model, self._parts, result.record.answer)
 
     def attributions(self) -> Scores:
         record, (values, removed, inserted, _) = self._record, self._scoring
-        if record.prediction <= 0:
+        if record.prediction <= 0 and record.answer is None:
             raise InputError(f"IROF needs a prediction above 0, and this one is {record.prediction:g}; see --scores")
         removal = curves.removal_curve(self._asker(removed, "probability"), values)
         insertion = curves.insertion_curve(self._asker(inserted, "probability"), values)
@@ -52,9 +52,14 @@ class Scorer:
         values, removed, _, masked = self._scoring
         kept = fresh_sets(len(values), self._record.seed)
         layouts = np.where(kept, untouched_layout(len(values)), -1)
-        scores = np.array(fresh_scores or self._asker(removed, "log-odds")(layouts))
+        ask = self._asker(removed, "log-odds")
+        scores = np.array(fresh_scores or ask(layouts))
         masking = masked and curves.irof(curves.removal_curve(self._asker(masked, "probability"), values))
-        return {"lds": lds(kept, scores, values), "fresh_scores": scores.tolist(), "masked_irof": masking}
+        return {
+            "lds": lds(kept, scores, values),
+            "fresh_scores": scores.tolist(),
+            "masked_irof": masking,
+        } | curves.top_drops(ask, values)
 
     def pairs(self, second_seed: Record | None) -> dict[str, Any]:
         record, relations = self._record, np.array(self._record.relations)
@@ -74,7 +79,7 @@ class Scorer:
             values = remeasuring.remeasured(canvas, self._result.regions, pairs, self._model.mean_colour, record.seed)
         else:
             ask, rng = self._asker(self._parts, record.scale), np.random.default_rng([record.seed, 0, 0, 2])
-            values = [direct_edits.remeasured(ask, one.kind, one.members, len(record.parts), rng) for one in shown]
+            values = [direct_edits.remeasured(ask, one.kind, one.members, record.geometry, rng) for one in shown]
         counts: dict[str, int] = {}
         for kind in ("together", "adjacent"):
             kept = [one.value * value > 0 for one, value in zip(shown, values, strict=True) if one.kind == kind]
@@ -84,7 +89,9 @@ class Scorer:
     @cached_property
     def _scoring(self) -> Scoring:
         attributions = np.array(self._record.attributions)
-        return self._job.modality.for_scoring(self._parts, attributions, self._result.heatmap, self._model)
+        return self._job.modality.for_scoring(
+            self._parts, attributions, self._result.heatmap, self._viewer, self._job.settings.unit
+        )
 
     def _probe(self, parts: Parts, scale: Scale) -> Probe:
         # The curves are of the target's probability, whatever it was set against.
@@ -93,4 +100,6 @@ class Scorer:
 
     def _asker(self, parts: Parts, scale: Scale) -> Callable[[Array], Array]:
         probe = self._probe(parts, scale)
+        if scale == "probability" and self._record.answer is not None:  # as a share of the untouched prompt's
+            return lambda layouts: np.exp(np.minimum(probe.ask(layouts)[:, 0] - self._record.output, 1))
         return lambda layouts: probe.ask(layouts)[:, 0]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE
+from rle_cli.core import LAYOUT_TYPE, untouched_layout
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
@@ -56,10 +56,18 @@ class Worker:
             raise UsageError("the workers hold different revisions of the model; update their caches")
         return [pack(result, job.settings) for result in explain_job(job, model)]
 
+    def cost(self, job: Job) -> dict[str, int] | None:
+        model = self.model(job.example.modality)
+        if not model.is_paid:
+            return None
+        parts = job.cut(model)
+        return model.cost(parts.build(untouched_layout(len(parts.names))[None]), job.budget)
+
     def estimate_seconds(self, job: Job) -> float:
         """A job's time, from a few model calls like its own."""
         model = self.model(job.example.modality)
-        probe = Probe(Goal(model, job.settings, job.targets, "probability"), parts := job.cut(model))
+        parts = job.cut(model)
+        probe = Probe(Goal(job.bind(model, parts), job.settings, job.targets, "probability"), parts)
         layouts = parts.trial_layouts(job.modality.trial_calls, np.random.default_rng(0)).astype(LAYOUT_TYPE)
         started = time.perf_counter()
         probe.ask(layouts)

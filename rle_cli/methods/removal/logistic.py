@@ -28,6 +28,7 @@ class LogisticGuess:
         )
         # A sample counts by the sigmoid's slope, as in logistic regression, and a saturated one still a little.
         roots = np.sqrt(slopes / slopes.mean(axis=0) + _LEAST_WEIGHT)
+        roots *= np.where(chances == probabilities, 1, 1e-3)  # a clipped one's log-odds are not known
         fits = [least_squares(terms * root[:, None], root * own) for root, own in zip(roots.T, log_odds.T, strict=True)]
         fitted = np.column_stack([fit.coefficients for fit in fits])
         left_out = expit(log_odds - np.column_stack([fit.left_out for fit in fits]) / roots).mean(axis=1)

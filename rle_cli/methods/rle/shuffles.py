@@ -8,9 +8,10 @@ import numpy as np
 from rle_cli.core import LAYOUT_TYPE, Array, untouched_layout
 
 
-def full_shuffles(n: int, count: int, rng: np.random.Generator) -> Array:
-    """(count, n): every slot drawn uniformly, with replacement."""
-    return (rng.random((count, n)) * n).astype(LAYOUT_TYPE)
+def full_shuffles(fields: Array, count: int, rng: np.random.Generator) -> Array:
+    """(count, n): every slot drawn uniformly, with replacement, from its own of the (n,) fields."""
+    firsts, sizes = fields.searchsorted(fields), np.bincount(fields)[fields]
+    return (firsts + rng.random((count, len(fields))) * sizes).astype(LAYOUT_TYPE)
 
 
 def graded_shuffles(n: int, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

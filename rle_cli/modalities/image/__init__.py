@@ -15,7 +15,7 @@ from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import Settings, Unit
 from rle_cli.textfiles import read_bytes
 
 _SUFFIXES = (
@@ -85,7 +85,7 @@ class Pictures(Modality[bytes | Image.Image]):
         by_patch = estimate.attributions[geometry.patch_map(picture.shape)]
         return (by_patch if estimate.heatmap is None else estimate.heatmap).astype(np.float32)
 
-    def for_scoring(self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer) -> Scoring:
+    def for_scoring(self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer, unit: Unit) -> Scoring:
         picture, segments = parts.original, superpixels(parts.original)
         flat, blurred = (reference_picture(picture, fill, model.mean_colour) for fill in ("mean", "blur"))
         return Scoring(region_means(heatmap, segments), *(Regions(picture, segments, fill) for fill in (flat, blurred)))

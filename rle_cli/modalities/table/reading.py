@@ -35,11 +35,15 @@ def read_background(given: pd.DataFrame | None, settings: Settings, schema: Sche
         raise UsageError(f"--background {settings.background} {error}") from error
 
 
-def read_column(path: Path, column: str, settings: Settings) -> tuple[list[str], tuple[Notice, ...]]:
-    """One column's cells exactly as they are written, and the warnings about their file."""
-    cells = read_cells(path, settings, Wanted([column]))
-    chosen = cells.frame[match_columns(cells.frame, [column], "the table")[0]].astype(object)
-    return [str(cell).strip() for cell in chosen.where(chosen.notna(), "")], cells.notices
+def read_columns(path: Path, names: list[str], settings: Settings) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
+    """Some columns' cells exactly as they are written, and the warnings about their file. The columns have the
+    names that were asked for, and the file's order."""
+    cells = read_cells(path, settings, Wanted(names))
+    asked = dict(zip(match_columns(cells.frame, names, "the table"), names, strict=True))
+    if len(asked) < len(names):
+        raise MisfitError(f"has one column for two of {', '.join(map(repr, names))}")
+    chosen = cells.frame[[name for name in cells.frame if name in asked]].astype(object).rename(columns=asked)
+    return chosen.where(chosen.notna(), "").map(lambda cell: str(cell).strip()), cells.notices
 
 
 def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> list[Item]:

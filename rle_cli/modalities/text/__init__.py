@@ -12,12 +12,14 @@ from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
 from rle_cli.modalities.table import is_table_file
 from rle_cli.modalities.text import reading
-from rle_cli.modalities.text.words import READABLE_PARTS, Words, cut
+from rle_cli.modalities.text.cutting import TextParts, parts_of, within_window
+from rle_cli.modalities.text.fields import Fields
+from rle_cli.modalities.text.words import READABLE_PARTS
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import Settings, Unit
 
 
-class Texts(Modality[str]):
+class Texts(Modality[str | Fields]):
     name = "text"
     default_model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     fills = ("delete", "mask")
@@ -32,46 +34,55 @@ class Texts(Modality[str]):
         return is_table_file(path, named) or suffix in (".jsonl", ".ndjson") if settings.column else suffix == ".txt"
 
     def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
-        return lambda path: reading.file_items(path, settings)
+        return reading.Reader(settings).file_items
 
     def typed_items(self, settings: Settings) -> list[Item]:
-        items = [reading.text_item(text) for text in dict.fromkeys(settings.text)]
-        return items + (reading.standard_input(settings) if "-" in settings.inputs else [])
+        return (
+            reading.Reader(settings).typed_items() if settings.text or settings.pair or "-" in settings.inputs else []
+        )
 
-    def cut(self, content: str, model: Viewer, settings: Settings, is_fine: bool) -> Words:
-        text = model.prepare(content)
-        spans, unit = cut(text, settings.unit, limits.WORD_PARTS if is_fine else READABLE_PARTS)
-        mask = None
-        if settings.reference == "mask":
-            mask = _mask_token(model)
-            if mask is None:
-                raise UsageError("--reference mask needs a model whose tokenizer has a mask token; use delete")
-        words = Words(text, spans, mask)
-        if text != content:
-            kept = f"its first {len(text):,} of {len(content):,} characters were explained"
-            words.notices += (Notice("window", f"The text is longer than the model's window; {kept}."),)
-        if settings.unit == "auto" and unit != "word":
-            words.is_grouped = True
-            grouped = f"its words were grouped into {len(spans)} phrases"
-            words.notices += (Notice("grouped", f"The text is long, so {grouped}; --unit changes that."),)
-        return words
+    def holds(self, given: object) -> bool:
+        return isinstance(given, dict)
+
+    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+        return [reading.Reader(settings).mapping_item(given)]
+
+    def cut(self, content: str | Fields, model: Viewer, settings: Settings, is_fine: bool) -> TextParts:
+        mask = _mask_token(model) if settings.reference == "mask" else None
+        if settings.reference == "mask" and mask is None:
+            raise UsageError("--reference mask needs a model whose tokenizer has a mask token; use delete")
+        content, notices = within_window(content, model)
+        parts = parts_of(
+            content, _unit(content, settings.unit, model), limits.WORD_PARTS if is_fine else READABLE_PARTS, mask
+        )
+        grouped = f"The text is long, so its words were grouped into {len(parts.names)} phrases; --unit changes that."
+        parts.notices = notices + (Notice("grouped", grouped),) * parts.is_grouped
+        return parts
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
         return Feed(128)
 
-    def cost(self, example: Example[str]) -> float:
-        return min(len(example.content), 2000) + 10  # up to about what a model's window holds
+    def cost(self, example: Example[str | Fields]) -> float:
+        return min(len(str(example.content)), 2000) + 10  # up to about what a model's window holds
 
-    def for_scoring(self, parts: Words, attributions: Array, heatmap: None, model: Viewer) -> Scoring:
+    def for_scoring(self, parts: TextParts, attributions: Array, heatmap: None, model: Viewer, unit: Unit) -> Scoring:
         # Every method is scored on the same parts: a phrase's words share its attribution.
-        spans = cut(parts.original, "auto")[0] if parts.is_grouped else parts.spans
-        owners = parts.places[:, 0].searchsorted([start for start, _ in spans], "right") - 1
-        deleted, mask = Words(parts.original, spans), _mask_token(model)
-        masked = Words(parts.original, spans, mask) if mask else None
-        return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked)
+        mask = _mask_token(model)
+        deleted, masked = (
+            parts_of(parts.content, _unit(parts.content, unit, model), limits.WORD_PARTS, fill) for fill in (None, mask)
+        )
+        order = np.argsort(parts.places[:, 0])
+        owners = order[parts.places[order, 0].searchsorted(deleted.places[:, 0], "right") - 1]
+        return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked if mask else None)
 
     def shared_name(self, part: str) -> str:
         return part.casefold()
+
+
+def _unit(content: str | Fields, asked: Unit, model: Viewer) -> Unit:
+    """A language model's context is cut into sentences, unless it has only one."""
+    usual = model.usual_unit
+    return usual if asked == "auto" != usual and len(parts_of(content, usual, 0).names) > 1 else asked
 
 
 def _mask_token(model: Viewer) -> str | None:

@@ -1,4 +1,4 @@
-"""A text cut into words, phrases or sentences."""
+"""A text cut into words, phrases, sentences or paragraphs."""
 
 import itertools
 from collections.abc import Hashable, Sequence
@@ -47,6 +47,11 @@ def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span
         spans, used = words, "word"
     elif unit == "sentence":
         spans, used = _group(text, words, _sentence_ends(text, words), len(words)), "sentence"
+    elif unit == "paragraph":
+        gaps = [text[a[1] : b[0]].count("\n") for a, b in itertools.pairwise(words)]
+        # Paragraphs are parted by blank lines, or in a text that has none, by line breaks.
+        ends = {k for k, breaks in enumerate(gaps) if breaks >= np.clip(max(gaps), 1, 2)}
+        spans, used = _group(text, words, ends, len(words), at_lines=False), "paragraph"
     else:
         ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
         spans, used = _group(text, words, ends, _PHRASE_WORDS), "phrase"
@@ -63,13 +68,12 @@ def _sentence_ends(text: str, words: list[Span]) -> set[int]:
     return set((np.searchsorted([start for start, _ in words], ends) - 1).tolist())
 
 
-def _group(text: str, words: list[Span], endings: set[int], longest: int) -> list[Span]:
+def _group(text: str, words: list[Span], endings: set[int], longest: int, at_lines: bool = True) -> list[Span]:
     """Runs of words up to an ending or a line break, split evenly where longer than `longest`."""
     spans: list[Span] = []
     first = 0
     for last, (_, end) in enumerate(words):
-        gap = text[end : words[last + 1][0]] if last + 1 < len(words) else "\n"
-        if "\n" in gap or last in endings:
+        if last + 1 == len(words) or last in endings or (at_lines and "\n" in text[end : words[last + 1][0]]):
             count = last + 1 - first
             pieces = -(-count // longest)
             cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
@@ -96,7 +100,7 @@ class Words(Parts[str]):
         self.original, self.spans, self.places = text, spans, np.array(spans)
         self.names = [text[start:end] for start, end in spans]
         self.geometry = Spans(n=len(spans))
-        self._mask, self.is_grouped = mask, False
+        self.content, self._mask, self.is_grouped = text, mask, False
         self._pieces = [*self.names, mask or ""]  # so that a layout's -1 picks the mask
         self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
         self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]

@@ -94,6 +94,7 @@ def _detail(result: Result, folder: str) -> dict[str, Any]:
         "modality": record.modality,
         "summary": record.summary and printable(record.summary),
         "parts": [printable(part, 120) for part in record.parts],
+        "fields": record.fields and [printable(field, 40) for field in record.fields],
         "values": record.values and [printable(value, 40) for value in record.values],
         "attributions": _short(record.attributions),
         "stderr": record.stderr and _short(record.stderr),

@@ -56,7 +56,8 @@ function wordOverlay(detail) {
       color: Math.abs(value) > 0.6 * detail.limit ? "#fff" : "",
     });
   });
-  return { node: make("div", "words", ...parts), parts };
+  const heading = (part) => (detail.fields && detail.fields[part] !== detail.fields[part - 1] ? [make("div", "field muted", detail.fields[part])] : []);
+  return { node: make("div", "words", ...parts.flatMap((node, part) => [...heading(part), node])), parts };
 }
 
 function barOverlay(detail, interactive) {

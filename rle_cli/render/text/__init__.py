@@ -8,6 +8,7 @@ from rle_cli.render.style import MARGIN, colour_bar, titled_figure
 from rle_cli.render.text.arcs import Arcs
 from rle_cli.render.text.flow import FlowedWords
 from rle_cli.render.text.leading import leading_words
+from rle_cli.render.text.links import Links
 from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.results.summary import check_text, sentence
@@ -40,8 +41,10 @@ def relations(result: Result) -> Figure:
     side, kinds = matrix_size(record), [kind for kind, _, _ in reversed(record.pair_matrices())]
     kinds = [kind for kind in kinds if any(pair.kind == kind for pair in record.pairs)] or kinds[:1]
     width = max(7.4, len(kinds) * (side + 2 * MARGIN))
-    arcs = Arcs(record, kinds, width - 2 * MARGIN)
-    reading = ": together above, side by side below" if len(kinds) == 2 else ""
+    links = Links(record, width - 2 * MARGIN)
+    arcs = links if links.height else Arcs(record, kinds, width - 2 * MARGIN)
+    reading = ": together above, side by side below" * (len(kinds) == 2)
+    reading = ": those between fields as lines, and all in the matrix" if links.height else reading
     reading += f". Only {len(record.parts)} of the {len(whole.parts)} parts are drawn" * (record is not whole)
     figure = titled_figure(record, width, arcs.height + side + 0.9, legend(record, reading), *_not_drawn(whole))
     above, below = figure.subfigures(2, squeeze=False, height_ratios=[arcs.height, side + 0.9]).flat

@@ -21,7 +21,12 @@ class FlowedWords:
         self._box_height = size / 38
         line = self._box_height + 0.03 + 0.17 * max(len(caption.splitlines()) for caption in self._captions)
         self._boxes, x, y = [], 0.0, 0.0
-        for word, caption in zip(self._words, self._captions, strict=True):
+        self._headings: list[tuple[float, str]] = []
+        for part, (word, caption) in enumerate(zip(self._words, self._captions, strict=True)):
+            if record.fields and record.fields[part - 1 : part] != [record.fields[part]]:
+                y += line * bool(part)
+                self._headings.append((y + size / 90, printable(record.fields[part], 40)))
+                x, y = 0, y + size / 60
             width = max([text_width(word, size) + size / 75, *(0.07 * len(text) for text in caption.split())])
             x, y = (0, y + line) if x and x + width > room else (x, y)
             self._boxes.append((x, y, width))
@@ -31,6 +36,8 @@ class FlowedWords:
     def draw(self, axes: Axes, width: float, outlined: Sequence[int] = ()) -> None:
         axes.set(xlim=(0, width), ylim=(self.height, 0), xticks=[], yticks=[], frame_on=False)
         write = partial(axes.text, ha="center", in_layout=False)
+        for y, field in self._headings:
+            write(0, y, field, size=0.75 * self._size, color=MUTED, ha="left")
         for part, (x, y, length) in enumerate(self._boxes):
             strength, middle = self._record.attributions[part] / self.limit, x + length / 2
             box = Rectangle((x, y), length, self._box_height, facecolor=colour(strength, 1), in_layout=False)

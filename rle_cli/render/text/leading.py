@@ -24,4 +24,6 @@ def leading_words(record: Record) -> Record:
     ]
     relations = np.array(record.relations)[np.ix_(list(place), list(place))].tolist()
     fields = {"parts": [record.parts[k] for k in place], "pairs": pairs, "interactions": interactions}
-    return record.model_copy(update=fields | {"relations": relations})
+    return record.model_copy(
+        update=fields | {"relations": relations, "fields": record.fields and [record.fields[k] for k in place]}
+    )

@@ -4,29 +4,33 @@ from itertools import product
 
 import numpy as np
 
-from rle_cli.core import Array, Interactions
+from rle_cli.core import KEPT, Array, Interactions
 from rle_cli.methods.removal.effects import Rates, subsets
 from rle_cli.methods.removal.proxy import Proxy
-from rle_cli.methods.removal.sampling import at_rates, drawn_sets
+from rle_cli.methods.removal.sampling import at_rates, drawn_sets, sharing_prefixes, with_complements
 from rle_cli.stats import above_noise
 
-# An effect is a mean over texts that keep this much of the other words. The samples go a little lower, since what
-# a model does with very few words is the hardest to foretell.
-_KEPT, _SAMPLED = (0.3, 1.0), (0.2, 1.0)
+# How much the samples keep. They go below KEPT, since what a model does with very few words is the hardest to foretell.
+_SAMPLED, _OF_PROMPTS = (0.2, 1.0), (0.2, 0.8)
 _SMALLEST = 0.1  # an interaction under this share of the largest attribution is not shown, however sure it is
 _LEADING = {2: 40, 3: 14}  # among how many words pairs and triples are estimated
 _CALLS_A_WORD = 8  # with as many, each word is also deleted alone
 
 
-def draw(n: int, count: int, is_random: bool, rng: np.random.Generator) -> Array:
+def draw(n: int, count: int, is_random: bool, is_prompt: bool, rng: np.random.Generator) -> Array:
     """(count or fewer, n) which words are kept. The first is the whole text."""
-    first = ~np.eye(n + 1, n, -1, dtype=bool)[: None if count >= _CALLS_A_WORD * n else 1]
-    return drawn_sets(first, at_rates(*_SAMPLED, n, rng), count if is_random else min(count, 2**n), not is_random)
+    first, draws = (
+        ~np.eye(n + 1, n, -1, dtype=bool)[: None if count >= _CALLS_A_WORD * n else 1],
+        at_rates(*_SAMPLED, n, rng),
+    )
+    if is_prompt:  # nearly whole prompts cost the most, and the empty one tells whether the context counts at all
+        first, draws = with_complements(first[:1]), sharing_prefixes(at_rates(*_OF_PROMPTS, n, rng), rng)
+    return drawn_sets(first, draws, count if is_random else min(count, 2**n), not is_random)
 
 
 def attributions(proxy: Proxy) -> tuple[Array, Array]:
     n = len(proxy.involvement)
-    return proxy.effects(subsets(range(n), 1), Rates.uniform(*_KEPT, n))
+    return proxy.effects(subsets(range(n), 1), Rates.uniform(*KEPT, n))
 
 
 def smallest_shown(effects: Array) -> float:
@@ -37,7 +41,7 @@ def together(proxy: Proxy, effects: Array) -> list[Interactions]:
     """The pairs, and the triples if there are three words."""
     n, ranked = len(effects), np.argsort(-proxy.involvement, kind="stable")
     families = (subsets(ranked[:leading], order) for order, leading in _LEADING.items() if order <= n)
-    rates, smallest = Rates.uniform(*_KEPT, n), smallest_shown(effects)
+    rates, smallest = Rates.uniform(*KEPT, n), smallest_shown(effects)
     return [Interactions("together", sets, *proxy.effects(sets, rates), smallest=smallest) for sets in families]
 
 

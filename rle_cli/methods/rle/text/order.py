@@ -5,12 +5,12 @@ A model that ignores order gives all of them one score, whatever else it does wi
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import factorial
+from math import factorial, prod
 
 import numpy as np
 from scipy import sparse
 
-from rle_cli.core import LAYOUT_TYPE, Array, Interactions, Spans, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Array, Geometry, Interactions, field_numbers, untouched_layout
 from rle_cli.methods.kriging import Kriging, likeliest
 from rle_cli.methods.removal.sampling import drawn_sets
 from rle_cli.methods.rle.adjacency import adjacency
@@ -22,29 +22,30 @@ _SIZE_SPREAD = 2.0  # the prior's standard deviation of each kind of term's log 
 _ROUNDING = 1e-6  # of the scores' size
 
 
-def draw(importance: Array, count: int, is_random: bool, rng: np.random.Generator) -> Array:
-    """(count or fewer, n) orders; the first is the text's own. The text is cut at some gaps and its pieces are
+def draw(importance: Array, geometry: Geometry, count: int, is_random: bool, rng: np.random.Generator) -> Array:
+    """(count or fewer, n) orders; the first is the text's own. Each field is cut at some gaps and its pieces are
     shuffled. Where the calls cannot try every gap, those beside the most important words are cut."""
-    n = len(importance)
-    gaps = np.argsort(-(importance[:-1] + importance[1:]), kind="stable")[: min(count // _CALLS_A_GAP, _MOST_GAPS)]
+    n, edges, fields = geometry.n, geometry.edges, field_numbers(geometry)
+    ranked = edges[np.argsort(-importance[edges].sum(axis=1), kind="stable"), 1]
+    gaps = ranked[: min(count // _CALLS_A_GAP, _MOST_GAPS)]
 
     def shuffles(size: int) -> Array:
         starts = np.zeros((size, n), dtype=bool)
-        starts[:, gaps + 1] = rng.random((size, len(gaps))) < np.sqrt(rng.random((size, 1)))
-        turns = np.take_along_axis(rng.random((size, n)), starts.cumsum(axis=1), axis=1)
-        return turns.argsort(axis=1, kind="stable").astype(LAYOUT_TYPE)
+        starts[:, gaps] = rng.random((size, len(gaps))) < np.sqrt(rng.random((size, 1)))
+        turns = np.take_along_axis(rng.random((size, n)), starts.cumsum(axis=1) + fields, axis=1)
+        return (fields + turns).argsort(axis=1, kind="stable").astype(LAYOUT_TYPE)
 
-    count = count if is_random else min(count, factorial(len(gaps) + 1))
+    count = count if is_random else min(count, prod(factorial(cuts + 1) for cuts in np.bincount(fields[gaps])))
     return drawn_sets(untouched_layout(n)[None], shuffles, max(count, 1), not is_random)
 
 
 def fit(
-    orders: Array, scores: Array, effects: Array, smallest: float
+    orders: Array, scores: Array, geometry: Geometry, effects: Array, smallest: float
 ) -> tuple[Interactions, Interactions, Interactions]:
     """Three families: pairs side by side (neighbours as they are written, others in either order), every order of
     them, and neighbours turned round."""
     n = orders.shape[1]
-    follows = adjacency(orders, Spans(n=n).edges, ordered=True)
+    follows = adjacency(orders, geometry.edges, ordered=True)
     counts = follows.sum(axis=0).reshape(n, n)
     varies = (counts > 0) & (counts < len(orders))
     pairs = np.argwhere(np.triu(varies | varies.T))

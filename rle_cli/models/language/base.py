@@ -1,0 +1,93 @@
+"""What a language model offers, and the same model held to one answer."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sentencex
+
+from rle_cli.core import Advance, Array
+from rle_cli.errors import InputError, MisfitError
+from rle_cli.models.base import Model
+from rle_cli.notices import Notice
+
+ANSWER_TOKENS = 64
+
+
+class LanguageModel(Model):
+    usual_unit = "sentence"
+    takes_options = frozenset({"answer", "answer_column", "answer_tokens"})
+    longest_answer = ANSWER_TOKENS
+    tokens_read = 0  # by the network, or as a server counts them
+
+    @abstractmethod
+    def generate(self, prompt: str) -> tuple[str, bool]:
+        """The greedy answer, and whether it ended by itself."""
+
+    @abstractmethod
+    def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
+        """(m, len(answer)): each of the answer's tokens has its log-probability at its last character."""
+
+    def predict(self, inputs: Any, advance: Advance) -> Array:
+        raise NotImplementedError("a language model has scores only for an answer")
+
+    def takes_whole(self, given: Any) -> bool:
+        return is_one_prompt(given)
+
+    def prepare(self, content: str) -> str:
+        if not self.takes_whole(content):  # its end is often the question, so none of it is cut
+            raise InputError("is longer than the model's window; shorten it, or put the question in a --template")
+        return content
+
+    def for_input(self, original: Any, answer: str | None) -> Model:
+        return Answered(self, original[0], answer)
+
+
+class Answered(Model):
+    """Its outputs are the answer's log-probability and then, if it has several, each of its sentences'."""
+
+    def __init__(self, model: LanguageModel, prompt: str, answer: str | None) -> None:
+        self._model, self._tokens_before, self.notices = model, model.tokens_read, model.notices
+        if answer is None:
+            answer, has_ended = model.generate(prompt)
+            cut = f"The answer was cut at {model.longest_answer} tokens; --answer-tokens allows more."
+            self.notices += () if has_ended else (Notice("answer-cut", cut),)
+        self.answer: str = answer.rstrip()
+        if not self.answer:
+            raise InputError("has an empty answer, so there is nothing to explain; give one with --answer")
+        sentences = [one for one in sentencex.get_sentence_boundaries("en", self.answer) if one["text"].strip()]
+        self._starts = [0, *(one["start_index"] for one in sentences[1:])]
+        self.answer_sentences = tuple(one["text"].strip() for one in sentences if len(sentences) > 1)
+        labels = ["answer", *(f"sentence {k + 1}" for k in range(len(self.answer_sentences)))]
+        self.card = replace(model.card, labels=labels, scores="raw", default_target=0)
+        self.engine, self.device, self.precision = model.engine, model.device, model.precision
+
+    def predict(self, inputs: list[str], advance: Advance) -> Array:
+        by_sentence = np.add.reduceat(self._model.score(inputs, self.answer, advance), self._starts, axis=1)
+        return np.column_stack([by_sentence.sum(axis=1), by_sentence[:, : len(self.answer_sentences)]])
+
+    def decide(self, inputs: Any) -> int:
+        return 0
+
+    def finish(self) -> dict[str, Any]:
+        return self._model.finish() | {
+            "answer": self.answer,
+            "model_tokens": self._model.tokens_read - self._tokens_before,
+        }
+
+
+def is_one_prompt(given: Any) -> bool:
+    if not isinstance(given, str):
+        raise MisfitError("has several fields, and a language model takes one prompt; join them with --template")
+    return True
+
+
+def continued(prompt: str, answer: str) -> str:
+    """The answer as it follows a prompt that has no chat template."""
+    return answer if prompt[-1:].isspace() or answer[:1].isspace() else f" {answer}"
+
+
+def by_character(ends: list[int], log_probabilities: Any, length: int) -> Array:
+    """From where each token ends, counted in the answer's characters."""
+    return np.bincount(np.clip(ends, 1, length) - 1, log_probabilities, length)

@@ -1,0 +1,30 @@
+"""The log-probability of a language model's answer, or of one of its sentences."""
+
+import numpy as np
+
+from rle_cli.core import Answer, Array
+from rle_cli.errors import UsageError
+from rle_cli.models.base import ModelCard
+from rle_cli.objectives.base import OBJECTIVES
+from rle_cli.objectives.class_score import ClassScore
+from rle_cli.settings import Settings
+
+
+class AnswerScore(ClassScore):
+    """There is no class to change, so an edit is said to keep the answer if that stays a tenth as likely."""
+
+    specificity = 2
+
+    @staticmethod
+    def applies(card: ModelCard, settings: Settings) -> bool:
+        if card.generates and settings.against:
+            raise UsageError("--against goes with classes; for a language model, explain each --answer")
+        return card.generates
+
+    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
+        edited = self(outputs)[0]
+        holds = (edited > self.predictions - np.log(10)).tolist()
+        return [Answer(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
+
+
+OBJECTIVES.add("answer", AnswerScore)
