@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Many tests start a process, which without cached bytecode compiles torch again.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: install demo test test-fast lint bench schema table-model
+.PHONY: install demo test test-fast test-servers lint bench schema table-model
 
 install: .venv/installed
 
@@ -22,6 +22,13 @@ test: install lint
 
 test-fast: install
 	$(PYTEST) -m 'not slow'
+
+# llama.cpp's real server, from conda-forge.
+test-servers: install .venv/llama/bin/llama-server
+	LLAMA_SERVER=$(CURDIR)/.venv/llama/bin/llama-server $(PYTEST) tests/servers/test_llama_server.py
+
+.venv/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/llama --override-channels -c conda-forge 'llama.cpp=*=cpu*'
 
 lint: install
 	$(BIN)/ruff check .

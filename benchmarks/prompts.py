@@ -132,7 +132,7 @@ def report(what: str, rows: pd.DataFrame) -> None:
             for key in measures
         ]
         share = own["tokens"].to_numpy() / peer["tokens"].to_numpy()
-        tokens = f"tokens {own['tokens'].mean():,.0f} ({own['tokens'].sum() / peer['tokens'].sum():.3f}, at most {share.max():.2f})"
+        tokens = f"tokens {own['tokens'].mean():,.0f} ({share.mean():.3f}, at most {share.max():.2f})"
         print(name, f"n = {len(own)}", tokens, *cells, f"source first {own['first'].sum()}", sep="; ")
 
 

@@ -17,10 +17,12 @@ import typer
 
 from rle_cli import limits
 from rle_cli.cli.app import app
+from rle_cli.config import read_config
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.notices import Code
 from rle_cli.results.record import Record
+from rle_cli.settings import make_settings
 from tests.support import CAT, ROOT
 
 # Each may import only from those before it.
@@ -123,6 +125,8 @@ def test_the_readmes_commands_run(rle, checkout):
         takes_budget = arguments[0] in ("explain", "evaluate") and "--background" not in arguments
         # The texts are diffed across seeds, and ten samples are too few for a standard error.
         budget = ("--permutations", 200) if "before" in arguments or "after" in arguments else ()
+        budget += ("--answer-tokens", 4) * ("--template" in arguments)
+        budget += ("--shard", "1/3") * (arguments[0] == "evaluate")
         ran = rle(*arguments, *(*SMALL, *budget) * takes_budget)
         assert ran.status == 0, f"{command}: {ran.err}"
 
@@ -135,10 +139,13 @@ def test_every_config_runs(rle, checkout, config):
     if config.name == "table.yaml":
         train_table_model()
         small = ("--no-pictures",)
+    elif config.name in ("server.yaml", "zero-shot.yaml"):  # a server that is not there, and an 800 MB download
+        assert make_settings(read_config(config)[0]).model
+        return
     elif command == "evaluate":
         small = (*SMALL, "--steps", 2, "--no-pair-checks")
         if config.name == "table-3.yaml":
-            small = ("sample_inputs/cat.jpg", "--image-size", 64, *small)
+            small = ("sample_inputs/cat.jpg", "--model", "resnet18", "--engine", "torch", "--image-size", 64, *small)
         else:
             small = ("--shard", "1/9", *small)
     ran = rle(command, "--config", config, "--json", *small)

@@ -9,7 +9,6 @@ from rle_cli.plaintext import printable
 from rle_cli.results.record import Record
 from rle_cli.results.summary import leading_pairs, pair_text, shown_pairs
 from rle_cli.results.wording import (
-    crosses_fields,
     facts,
     interaction_name,
     interactions_by_heading,
@@ -84,7 +83,7 @@ def _parts(record: Record) -> list[Text]:
 
 def _part_name(record: Record, part: int) -> str:
     value = f" = {printable(record.values[part], 16) or '(empty)'}" if record.values else ""
-    field = f" ({printable(record.fields[part], 20)})" if crosses_fields(record, range(len(record.parts))) else ""
+    field = f" ({printable(record.fields[part], 20)})" if record.fields and len(set(record.fields)) > 1 else ""
     return printable(record.parts[part], 70) + value + field
 
 

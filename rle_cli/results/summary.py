@@ -63,7 +63,7 @@ def _joins_fields(record: Record, one: Interaction) -> bool:
 
 
 def member_names(record: Record, of: str, members: Sequence[int]) -> list[str]:
-    if of == "parts" and record.fields and crosses_fields(record, range(len(record.parts))):
+    if of == "parts" and record.fields and len(set(record.fields)) > 1:
         return [f"“{printable(record.parts[k], 30)}” ({printable(record.fields[k], 20)})" for k in members]
     if of == "parts":
         return [f"“{printable(record.parts[member], 30)}”" for member in members]

@@ -119,6 +119,7 @@ class ServedModel(_Served, LanguageModel):
         return found
 
     def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
+        prompts = [prompt or "\n" for prompt in prompts]  # a text's first token has no log-probability
         if self._score_one is None:
             first = self._choose_route(prompts[0], answer)
             advance(1)

@@ -1,0 +1,117 @@
+"""The real protocol, against llama.cpp's server on loopback. `make test-servers` installs it and runs these."""
+
+import os
+import socket
+import subprocess
+import urllib.request
+
+import gguf
+import numpy as np
+import pytest
+
+import rle_cli
+from tests.support import wait_until
+
+pytestmark = pytest.mark.skipif("LLAMA_SERVER" not in os.environ, reason="run: make test-servers")
+
+WORDS = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁", "▁a", "▁b", "y", "n"]
+WIDTH = 32
+RNG = np.random.default_rng(0)
+EMBEDDINGS, HEAD, VALUES = (
+    RNG.normal(size=(rows, WIDTH)).astype(np.float32) for rows in (len(WORDS), len(WORDS), WIDTH)
+)
+HEAD[:], VALUES[:] = HEAD / 4, VALUES / 4
+# The first dimension makes its few words far likelier than any stray byte.
+HEAD[:259], HEAD[259:, 0], EMBEDDINGS[:, 0], VALUES[0] = 0, 4, 4, 0
+
+
+def write_model(path):
+    """One layer whose attention is an even mean, so that its scores can be worked out by hand."""
+    writer = gguf.GGUFWriter(path, "llama")
+    sizes = {"context_length": 512, "embedding_length": WIDTH, "block_count": 1, "feed_forward_length": WIDTH}
+    for name, value in (sizes | {"head_count": 1, "layer_norm_rms_eps": 1e-6, "tokenizer_model": "llama"}).items():
+        getattr(writer, f"add_{name}")(value)
+    writer.add_token_list(WORDS)
+    writer.add_token_scores([0.0] * len(WORDS))
+    writer.add_token_types([2, 3, 3, *[6] * 256, *[1] * 5])
+    zero, identity, ones = (
+        make.astype(np.float32) for make in (np.zeros((WIDTH, WIDTH)), np.eye(WIDTH), np.ones(WIDTH))
+    )
+    layer = dict.fromkeys(("attn_q", "attn_k", "ffn_gate", "ffn_up", "ffn_down"), zero)
+    layer |= {"attn_v": VALUES, "attn_output": identity, "attn_norm": ones, "ffn_norm": ones}
+    tensors = {"token_embd": EMBEDDINGS, "output": HEAD, "output_norm": ones}
+    for name, tensor in (tensors | {f"blk.0.{name}": tensor for name, tensor in layer.items()}).items():
+        writer.add_tensor(f"{name}.weight", tensor)
+    for write in (
+        writer.write_header_to_file,
+        writer.write_kv_data_to_file,
+        writer.write_tensors_to_file,
+        writer.close,
+    ):
+        write()
+
+
+def by_hand(words):
+    """The log-probability of the last word."""
+
+    def normed(rows):
+        return rows / np.sqrt((rows**2).mean(axis=-1, keepdims=True))
+
+    *before, last = [WORDS.index(word) for word in ("<s>", *words)]
+    logits = HEAD @ normed(EMBEDDINGS[before[-1]] + VALUES @ normed(EMBEDDINGS[before]).mean(axis=0))
+    return logits[last] - np.logaddexp.reduce(logits)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    write_model(path := tmp_path_factory.mktemp("llama") / "tiny.gguf")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        os.environ["LLAMA_SERVER"],
+        "-m",
+        path,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--offline",
+        "-t",
+        "1",
+    ]
+    process = subprocess.Popen([*command, "--chat-template", "chatml"], stderr=subprocess.DEVNULL)
+
+    def is_up():
+        assert process.poll() is None, "llama-server has stopped"
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
+        except OSError:
+            return False
+
+    try:
+        wait_until(is_up)
+        yield {"model": "openai:tiny", "endpoint": f"http://127.0.0.1:{port}/v1", "permutations": 40, "unit": "word"}
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_a_given_answer_has_the_models_own_log_probability(served):
+    found = rle_cli.explain("a b", answer="b a", template="b {text}", **served)
+
+    def score(*prompt):
+        return by_hand(["▁b", *prompt, "▁b"]) + by_hand(["▁b", *prompt, "▁b", "▁a"])
+
+    assert found.prediction == pytest.approx(score("▁a", "▁b"), abs=0.02)
+    whole, first, second, neither = score("▁a", "▁b"), score("▁a"), score("▁b"), score()
+    assert found.together[0][1] == pytest.approx(whole - first - second + neither, abs=0.05)
+
+
+def test_its_own_answer_is_generated_and_explained(served):
+    found = rle_cli.explain("a b a", answer_tokens=2, **served)
+    assert (bool(found.answer), found.prediction < 0, any(found.attributions)) == (True, True, True)
+
+
+def test_labels_are_scored_by_the_first_token(served):
+    found = rle_cli.explain("a b a", labels="yes,no", **served)
+    assert (found.target.label in ("yes", "no"), 0.5 <= found.prediction < 1, found.signal) == (True, True, True)
