@@ -28,7 +28,7 @@ from rle_cli.run.jobs import Job
 from rle_cli.settings import make_settings
 
 TEMPLATE = "Context: {context}\n\nQuestion: {question}\nAnswer in a few words."
-BUDGETS = {"rle, a third": 26, "rle, equal": 88}  # calls that take about so much of ContextCite's tokens
+BUDGETS = {"rle, a third": 36, "rle, equal": 120}  # calls that take about so much of ContextCite's tokens
 SAMPLES, FRESH = 64, 24
 TWICE_SENTENCES, TWICE_BUDGET, USED = 7, 100, 2.0  # a fact is used if the answer loses this many nats without it
 

@@ -15,7 +15,7 @@ import transformers
 from PIL import Image
 
 from benchmarks.reporting import SAMPLES, with_error
-from rle_cli.core import Grid, Parts
+from rle_cli.core import Grid, Parts, field_numbers
 from rle_cli.methods.rle.shuffles import full_shuffles
 from rle_cli.modalities.image import IMAGE
 from rle_cli.modalities.image.patches import Patches
@@ -50,7 +50,7 @@ def race(title: str, contenders: dict[str, Callable[[], object]], count: int, ro
 
 
 def through_rle(model: Model, parts: Parts, count: int) -> Callable[[], object]:
-    layouts = full_shuffles(len(parts.names), count - 1, np.random.default_rng(0))
+    layouts = full_shuffles(field_numbers(parts.geometry), count - 1, np.random.default_rng(0))
     return lambda: Probe(Goal(model, Settings(), [None], "log-odds"), parts).ask(layouts)
 
 
@@ -79,7 +79,7 @@ def cpu_images(rounds: int, count: int = 80) -> None:
 
 def cpu_text(rounds: int, count: int = 384) -> None:
     model, words = load_model(make_settings({"device": "cpu"}), TEXT), Words(SENTENCE, cut(SENTENCE, "word")[0])
-    texts = words.build(full_shuffles(len(words.names), count, np.random.default_rng(0)))
+    texts = words.build(full_shuffles(field_numbers(words.geometry), count, np.random.default_rng(0)))
     pipeline = transformers.pipeline("text-classification", TEXT.default_model, device="cpu")
     contenders = {
         f"pipeline, batch {size}": lambda size=size: pipeline(texts, batch_size=size) for size in (16, 32, 64, 128)

@@ -46,6 +46,20 @@ def is_strongest(own: str, n: int, seed: int) -> bool:
     return strongest.members[np.abs(strongest.values).argmax()].tolist() == members
 
 
+def finds_two_hops(seed: int, n: int = 100) -> bool:
+    """Two of many sentences give an answer only together, and every sentence moves it a little."""
+    rng = np.random.default_rng([seed, 6])
+    members, weights = sorted(rng.choice(n, 2, replace=False).tolist()), rng.normal(0, 0.2, n)
+
+    def model(texts: list[str]) -> list[float]:
+        kept = [[int(word) for word in text.split() if word.isdigit()] for text in texts]
+        return [-np.logaddexp(0, 4 - weights[own].sum() - 7 * set(members).issubset(own)) for own in kept]
+
+    context = " ".join(f"Fact {k} holds." for k in range(n))
+    found = rle_cli.explain(context, model, unit="sentence", permutations=400, seed=seed)
+    return [one.members for one in found.interactions][:1] == [members]
+
+
 def reseeded(name: str, trial: int, seeds: int, **options: object) -> tuple[list[float], list[bool], list[bool]]:
     """One model under several seeds: spread over error for attributions, together and adjacent pairs; which runs
     show an adjacent pair; and where `diff` alarms between one seed and the next."""
@@ -67,7 +81,7 @@ def reseeded(name: str, trial: int, seeds: int, **options: object) -> tuple[list
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("planted", "zoo"))
+    parser.add_argument("what", choices=("planted", "zoo", "two-hop"))
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 100 were used for tuning")
     arguments = parser.parse_args()
@@ -80,6 +94,8 @@ def main() -> None:
             f"{np.sum(alarms)} alarms of {np.size(alarms)}",
             flush=True,
         )
+    if arguments.what == "two-hop":
+        print(f"the two sentences rank first in {sum(map(finds_two_hops, trials))} of {len(trials)}")
     plants = [("together", 2, 12), ("adjacent", 2, 12), ("together", 3, 20)] if arguments.what == "planted" else []
     for (kind, order, n), own in product(plants, zoo.OWN_EFFECTS):
         counts = [sum(ranks_first(kind, order, own, n, noise, seed) for seed in trials) for noise in (0, 0.5)]

@@ -17,6 +17,7 @@ def pair_prediction(ask: Ask, relations: Array, kind: str, geometry: Geometry, s
     proportions are right, about 0 by chance. None where there is too little room or no pair."""
     pairs, rng = np.column_stack(np.triu_indices(len(relations), 1)), np.random.default_rng(seed)
     pairs = pairs[np.argsort(-np.abs(relations[tuple(pairs.T)]), kind="stable")[:_PAIRS]]
+    pairs = pairs[relations[tuple(pairs.T)] != 0]
     claimed, n = relations[tuple(pairs.T)], geometry.n
     if not claimed.any():
         return None

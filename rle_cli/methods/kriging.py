@@ -49,7 +49,7 @@ class Kriging:
     """A level, a Gaussian process, and those of the (m, k) `candidates` that stand out from it."""
 
     def __init__(self, covariance: Array, scores: Array, candidates: Array) -> None:
-        self._lower = _root(covariance)
+        self._lower, self._rounding = _root(covariance), np.sqrt(_ROUNDING) * np.ptp(scores)
         response, terms = self._whiten(scores), self._whiten(np.column_stack([np.ones(len(scores)), candidates]))
         picked = _forward_selection(terms, response)
         self.chosen = np.array(picked[1:], dtype=int) - 1
@@ -80,7 +80,11 @@ class Kriging:
         variance = (prior - (whitened**2).sum(axis=0)).clip(0) + (unexplained**2).sum(axis=0)
         influence = solve_triangular(self._lower, whitened + self._basis @ unexplained, lower=True, trans="T")
         jackknife = (by_chance * self.left_out**2) @ influence**2
-        return self.coefficients @ terms + self._weights @ cross, np.sqrt(self._variance * variance + jackknife)
+        values, errors = (
+            self.coefficients @ terms + self._weights @ cross,
+            np.sqrt(self._variance * variance + jackknife),
+        )
+        return values * (np.abs(values) > self._rounding), errors * (errors > self._rounding)
 
     @cached_property
     def left_out(self) -> Array:

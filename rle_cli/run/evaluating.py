@@ -84,6 +84,7 @@ def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -
             with Store(other.out) as aside:
                 second = runner.complete(replace(job, settings=other), aside)[0].record
         scores = scores.model_copy(update=scorer.pairs(second))
+    scorer.finish()
     if scores != stored:
         write_file(done.folder / _SCORES_FILE, scores.model_dump_json().encode())
     runner.report([done], store)

@@ -86,6 +86,9 @@ class Scorer:
             counts |= {f"{kind}_shown": len(kept), f"{kind}_confirmed": sum(kept)}
         return counts
 
+    def finish(self) -> None:
+        self._model.finish()
+
     @cached_property
     def _scoring(self) -> Scoring:
         attributions = np.array(self._record.attributions)

@@ -23,7 +23,7 @@ def cap_memory():
         ((CAT, "--permutations", 10**5, "--grid", 28, *toy("corner")), "", 2, "--permutations 12755 or fewer"),
         (("given.txt",), 2 * 2**30, 1, "limit of 100 MB"),
         (("given.txt", *toy("sentiment")), "word " * 300_000, 1, "1,000,000 characters"),
-        (("given.txt", *toy("sentiment"), "--unit", "word"), "word " * 500, 1, "limit is 400"),
+        (("given.txt", *toy("sentiment"), "--unit", "word"), "word " * 700, 1, "limit is 600"),
         (
             ("given.txt", *toy("linear"), "--modality", "tabular"),
             (",".join(map(str, range(1001))) + "\n") * 3,

@@ -17,7 +17,7 @@ def test_the_summary_gives_the_prediction_parts_pairs_and_files(rle):
     lines = [line.strip() for line in ran.out.splitlines()]
     assert lines[1] == "positive, probability 0.881"
     assert lines[lines.index("top parts") + 1].startswith("not")
-    assert lines[lines.index("top pairs, adjacent") + 1].startswith("not → bad")
+    assert lines[lines.index("side by side") + 1].startswith("not → bad")
     assert os.path.isfile(lines[-1].removeprefix("files: ") + "/overlay.png")
     assert "\x1b" not in ran.err
     assert "\r" not in ran.err

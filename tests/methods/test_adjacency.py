@@ -17,7 +17,7 @@ from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, graded_sh
 )
 def test_adjacency_equals_networkx(slots, edges):
     n = len(slots)
-    layouts = full_shuffles(n, 100, np.random.default_rng(0))
+    layouts = full_shuffles(np.zeros(n, dtype=int), 100, np.random.default_rng(0))
     for layout, cells in zip(layouts, adjacency(layouts, edges).toarray(), strict=True):
         parts = nx.relabel_nodes(slots, dict(enumerate(layout.tolist())))
         parts.add_nodes_from(range(n))

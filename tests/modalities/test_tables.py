@@ -7,7 +7,7 @@ import pytest
 
 from rle_cli.core import Schema
 from rle_cli.errors import InputError
-from rle_cli.modalities.table.reading import read_column, read_table, row_items
+from rle_cli.modalities.table.reading import read_columns, read_table, row_items
 from rle_cli.settings import make_settings
 from tests.support import toy
 
@@ -33,7 +33,8 @@ def read(content, name="table.csv", **options):
 
 def texts(content, name="t.csv", **options):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_column(Path(name), "review", make_settings(options))
+    table, notices = read_columns(Path(name), ["review"], make_settings(options))
+    return table["review"].tolist(), notices
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,10 @@ def shuffled_outputs(**options):
     model = load_model(make_settings({"model": "resnet18", "image_size": 96, **options}), "image")
     picture = model.prepare(PHOTO)
     return model.predict(
-        Patches(picture, Grid(side=7), picture).build(full_shuffles(49, 9, np.random.default_rng(0))), ignore_progress
+        Patches(picture, Grid(side=7), picture).build(
+            full_shuffles(np.zeros(49, dtype=int), 9, np.random.default_rng(0))
+        ),
+        ignore_progress,
     ), model
 
 

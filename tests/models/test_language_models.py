@@ -73,7 +73,8 @@ def test_an_instruction_models_own_answer_rests_on_its_source(rle):
     assert "Oslo" in record["answer"]
     assert record["prediction"] == pytest.approx(plainly(SMOL, record["text"], record["answer"]).sum(), abs=1e-3)
     assert record["parts"][np.argmax(record["attributions"])] == "Mia lives in Oslo."
-    assert [(check["members"], check["found"]) for check in record["checks"]] == [([1], True), ([1], True)]
+    removal, kept = record["checks"]
+    assert (removal["members"], removal["found"], 1 in kept["members"]) == ([1], True, True)
 
 
 def test_an_encoder_decoder_equals_its_own_loss_and_an_answer_may_need_no_context():

@@ -65,7 +65,7 @@ def test_the_gallery_searches_filters_and_sorts(rle, opened):
         ("label", "negative", ["t.txt:3"]),
         ("show", "failed", ["gone.txt"]),
         ("show", "superseded", ["t.txt:4"]),
-        ("fidelity", "high", ["t.txt:2", "t.txt:3", "t.txt:5"]),
+        ("fidelity", "high", ["t.txt:1", "t.txt:2", "t.txt:3", "t.txt:5"]),
     ]:
         page.select_option(f"[name={control}]", value)
         assert names(page) == expected
@@ -89,12 +89,10 @@ def test_pointing_lights_partners_and_shows_values(rle, opened):
     page.click(".card:has-text('for once')")
     page.hover("dialog .words span:text-is('not')")
     assert "bad" in page.locator(".partner").all_inner_texts()
-    assert page.inner_text("#readout").startswith(
-        f"not: {record['attributions'][0]:+.3g} ± {record['stderr'][0]:.2g}".replace("-", "−")
-    )
+    assert page.inner_text("#readout").startswith(f"not: {record['attributions'][0]:+.3g}\nnot → bad +4 (adjacent)")
     page.locator("canvas").first.hover(position={"x": 90 + 45, "y": 90 + 15})
     assert page.locator(".lit").all_inner_texts() == ["not", "bad"]
-    assert f"being adjacent: {record['relations'][0][1]:+.3g} ±" in page.inner_text("#readout")
+    assert f"being adjacent: {record['relations'][0][1]:+.3g}" in page.inner_text("#readout")
 
 
 def test_a_photo_shows_its_summary_and_lettered_regions(rle, opened):
