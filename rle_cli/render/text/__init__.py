@@ -26,11 +26,12 @@ def overlay(result: Result) -> Figure:
     words = FlowedWords(record, 12, _WIDEST, captions) if is_short else FlowedWords(record, 9, _WIDEST)
     notes = [sentence(check_text(record, check)) for check in record.checks]
     deleted = [part for check in record.checks if check.edit == "remove" and check.found for part in check.members]
-    notes[:1] = [f"{note} Those words are outlined." if len(deleted) > 3 else note for note in notes[:1]]
+    outlined = [] if is_short and len(deleted) <= 3 else deleted
+    notes[:1] = [f"{note} Those are outlined." if outlined else note for note in notes[:1]]
     width = max(words.width, _WIDEST if notes else _NARROWEST)
     figure = titled_figure(record, width + 2 * MARGIN, words.height + 0.85, *notes)
     text, bar = figure.subplots(2, height_ratios=[words.height, 0.13])
-    words.draw(text, width, deleted if len(deleted) > 3 else ())
+    words.draw(text, width, outlined)
     colour_bar(bar, words.limit, unit_text(record))
     return figure
 

@@ -55,6 +55,7 @@ def explain(question: Question) -> list[Estimate]:
         present = np.vstack([present, edits])
     importance = sum(np.abs(look.attributions) for look in looks)
     shuffles = min(calls - len(present) + 1, int(2 * share * calls), SAMPLES_IN_A_FIT)
+    shuffles = min(shuffles, max(len(present), _FIRST_FOR_A_PROMPT)) if question.is_prompt else shuffles
     orders = order.draw(
         np.asarray(importance),
         question.geometry,
