@@ -1,0 +1,41 @@
+"""How a text's calls are shared out, and when a prompt has had enough."""
+
+import numpy as np
+
+from rle_cli.core import Estimate, Question
+from rle_cli.methods.checks import check_calls
+from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT
+from rle_cli.methods.sequential import Tolerance
+
+_EDIT_SHARE, _MOST_EDITS = 0.05, 100
+# Past so many words a text needs its calls for the words themselves, and the shuffles' share falls.
+_SHUFFLE_SHARE, _LEAST_SHUFFLE_SHARE, _SHORT = 0.25, 0.1, 40
+_FEWEST_SHUFFLES = 18  # after stopping early: enough to cut three gaps
+_FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 32
+# A prompt's result has settled when every error is within this share of the largest attribution, or this many nats.
+_SETTLED_SHARE, _SETTLED_NATS = 0.1, 0.1
+
+
+class Budget:
+    def __init__(self, question: Question) -> None:
+        n, self._is_prompt, self.checks = question.n, question.is_prompt, check_calls(question)
+        # A random model is asked about the text itself twice more.
+        self._calls = question.budget - self.checks - 2 * (question.noise is not None)
+        share = np.clip(_SHUFFLE_SHARE * _SHORT / n, _LEAST_SHUFFLE_SHARE, _SHUFFLE_SHARE)
+        self._share = _LEAST_SHUFFLE_SHARE if self._is_prompt else share
+        self.edits = min(int(_EDIT_SHARE * self._calls), _MOST_EDITS)
+        self.deletions = self._calls - self.edits - min(int(self._share * self._calls), SAMPLES_IN_A_FIT)
+        self.first_round = (max(_FIRST_FOR_A_PROMPT, n // 2) if self._is_prompt else _FIRST_ROUND) * question.runs
+        self.tolerance: Tolerance = question.tolerance or (_settled if self._is_prompt else None)
+
+    def shuffles(self, deletions: int, edits: int, stopped_early: bool) -> int:
+        """What is left after so many calls, up to twice the shuffles' share. An early stop shrinks that in step."""
+        calls = self._calls * deletions // self.deletions if stopped_early else self._calls
+        count = min(calls - deletions - edits + 1, int(2 * self._share * calls), SAMPLES_IN_A_FIT)
+        if self._is_prompt:  # a shuffle is a whole prompt, the dearest of calls
+            count = min(count, max(deletions + edits, _FIRST_FOR_A_PROMPT))
+        return max(count, min(_FEWEST_SHUFFLES, self._calls - deletions - self.edits)) if stopped_early else count
+
+
+def _settled(estimate: Estimate) -> float:
+    return max(_SETTLED_SHARE * np.abs(estimate.attributions).max(), _SETTLED_NATS)
