@@ -70,7 +70,7 @@ def _first_look(present: Array, scores: Array, is_random: bool) -> Estimate:
 @one_thread()
 def _fit(samples: Samples, geometry: Geometry) -> tuple[Estimate, Proxy]:
     """One fit to all the samples. They are also dealt into runs, each fitted alone, for their agreement."""
-    runs = int(samples["run_count"])
+    runs = min(int(samples["run_count"]), len(samples["scores"]) // 2, len(samples["orders"]))
     estimate, proxy = _fit_rows(samples, geometry, slice(None))
     alone = [_fit_rows(samples, geometry, slice(run, None, runs))[0] for run in range(runs * (runs > 1))]
     return replace(estimate, agreement=agreement(alone), samples=samples), proxy
