@@ -53,7 +53,7 @@ class _AgainstCaptions(torch.nn.Module):
                 network.text_model(**tokens).pooler_output
             )
             self.register_buffer("captions", network.logit_scale.exp() * torch.nn.functional.normalize(captions))
-        self.bias = float(getattr(network, "logit_bias", 0))
+            self.bias = float(getattr(network, "logit_bias", 0))
 
     def forward(self, pixel_values: Any) -> Any:
         pictures = self.projection(self.tower(pixel_values).pooler_output)
