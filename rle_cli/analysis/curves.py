@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rle_cli.core import Array, untouched_layout
+from rle_cli.core import Array, layouts_of, untouched_layout
 
-Ask = Callable[[Array], Array]  # (m, n) layouts -> (m,) probabilities
+Ask = Callable[[Array], Array]  # (m, n) layouts -> (m,) scores
 
 
 def removal_curve(ask: Ask, attributions: Array) -> Array:
@@ -22,7 +22,7 @@ def insertion_curve(ask: Ask, attributions: Array) -> Array:
 def top_drops(ask: Ask, attributions: Array) -> dict[str, float]:
     """How far the score falls without the 1, 3 and 5 parts of the highest attributions."""
     n = len(attributions)
-    scores = ask(np.where(_taken(attributions)[np.minimum([0, 1, 3, 5], n)], -1, untouched_layout(n)))
+    scores = ask(layouts_of(~_taken(attributions)[np.minimum([0, 1, 3, 5], n)]))
     return {f"drop_{count}": float(scores[0] - score) for count, score in zip((1, 3, 5), scores[1:], strict=True)}
 
 
@@ -41,5 +41,4 @@ def _taken(attributions: Array) -> Array:
 
 
 def _shares(ask: Ask, present: Array) -> Array:
-    untouched = untouched_layout(present.shape[1])
-    return np.clip(ask(np.where(present, untouched, -1)) / ask(untouched[None]), 0, 1)
+    return np.clip(ask(layouts_of(present)) / ask(untouched_layout(present.shape[1])[None]), 0, 1)

@@ -1,13 +1,13 @@
 """Measuring an interaction again, by edits of just its members among fresh surroundings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
-from rle_cli.core import Array, Geometry, field_numbers, untouched_layout
-
-Ask = Callable[[Array], Array]  # (m, n) layouts -> (m,) scores
+from rle_cli.analysis.curves import Ask
+from rle_cli.core import Array, Geometry, field_numbers, layouts_of, untouched_layout
+from rle_cli.methods.removal.sampling import corners
 
 _TRIALS = 8
 _OTHERS_KEPT = 0.8
@@ -23,11 +23,9 @@ def remeasured(ask: Ask, kind: str, members: Sequence[int], geometry: Geometry, 
 
 def together(ask: Ask, members: Sequence[int], n: int, rng: np.random.Generator) -> float:
     """f(both) − f(one) − f(other) + f(neither), or its like, with a few other parts taken out at random."""
-    corners = np.array(list(product((True, False), repeat=len(members))))
-    present = np.repeat(rng.random((_TRIALS, 1, n)) < _OTHERS_KEPT, len(corners), axis=1)
-    present[..., list(members)] = corners
-    scores = ask(np.where(present, untouched_layout(n), -1).reshape(-1, n)).reshape(_TRIALS, -1)
-    return float(scores.mean(axis=0) @ (-1.0) ** (~corners).sum(axis=1))
+    sets, signs = corners(members, n)
+    others = (rng.random((_TRIALS, 1, n)) < _OTHERS_KEPT) | np.isin(np.arange(n), members)
+    return float(ask(layouts_of(sets & others).reshape(-1, n)).reshape(_TRIALS, -1).mean(axis=0) @ signs)
 
 
 def _side_by_side(ask: Ask, orders: Sequence[Sequence[int]], fields: Array, rng: np.random.Generator) -> float:

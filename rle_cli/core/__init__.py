@@ -10,6 +10,7 @@ from rle_cli.core.arrays import (
     Array,
     digest,
     ignore_progress,
+    layouts_of,
     region_means,
     region_sums,
     untouched_layout,

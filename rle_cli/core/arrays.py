@@ -25,6 +25,11 @@ def untouched_layout(n: int) -> Array:
     return np.arange(n, dtype=LAYOUT_TYPE)
 
 
+def layouts_of(present: Array, references: Array | int = 0) -> Array:
+    """(..., n) which parts stay in their slots -> layouts in which the others are filled from their references."""
+    return np.where(present, untouched_layout(present.shape[-1]), -1 - references).astype(LAYOUT_TYPE)
+
+
 def region_sums(heatmap: Array, regions: Array) -> Array:
     return np.bincount(regions.ravel(), weights=heatmap.ravel())
 

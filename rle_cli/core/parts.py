@@ -6,7 +6,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from rle_cli.core.arrays import Array, untouched_layout
+from rle_cli.core.arrays import Array, layouts_of
 from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry
@@ -44,7 +44,7 @@ class Parts(ABC, Generic[Content]):
 
     def check_layout(self, present: Array) -> Array:
         """(1, n): the input as a user would leave it after taking out the other parts."""
-        return np.where(present, untouched_layout(len(present)), -1)[None]
+        return layouts_of(present)[None]
 
     def check_fields(self, check: Check) -> dict[str, Any]:
         """What the record needs for a user to repeat a check."""
@@ -62,4 +62,4 @@ class Parts(ABC, Generic[Content]):
 
     def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
         """Layouts that cost the model what a method's would."""
-        return np.where(rng.random((count, len(self.names))) < 0.7, untouched_layout(len(self.names)), -1)
+        return layouts_of(rng.random((count, len(self.names))) < 0.7)

@@ -10,7 +10,7 @@ from rle_cli.analysis import curves, direct_edits
 from rle_cli.analysis.evaluation import Scores
 from rle_cli.analysis.lds import fresh_sets, lds
 from rle_cli.analysis.pair_prediction import pair_prediction
-from rle_cli.core import Array, Parts, untouched_layout
+from rle_cli.core import Array, Parts, layouts_of
 from rle_cli.errors import InputError
 from rle_cli.methods.rle.pictures import remeasuring
 from rle_cli.modalities.base import Scoring
@@ -51,9 +51,8 @@ class Scorer:
         """The measures that only a text gets. Every method has the same `fresh_scores`, so they may be known."""
         values, removed, _, masked = self._scoring
         kept = fresh_sets(len(values), self._record.seed)
-        layouts = np.where(kept, untouched_layout(len(values)), -1)
         ask = self._asker(removed, "log-odds")
-        scores = np.array(fresh_scores or ask(layouts))
+        scores = np.array(fresh_scores or ask(layouts_of(kept)))
         masking = masked and curves.irof(curves.removal_curve(self._asker(masked, "probability"), values))
         return {
             "lds": lds(kept, scores, values),
@@ -78,7 +77,7 @@ class Scorer:
             pairs = [(one.kind, one.members) for one in shown]
             values = remeasuring.remeasured(canvas, self._result.regions, pairs, self._model.mean_colour, record.seed)
         else:
-            ask, rng = self._asker(self._parts, record.scale), np.random.default_rng([record.seed, 0, 0, 2])
+            ask, rng = (lambda layouts: probe.ask(layouts)[:, 0]), np.random.default_rng([record.seed, 0, 0, 2])
             values = [direct_edits.remeasured(ask, one.kind, one.members, record.geometry, rng) for one in shown]
         counts: dict[str, int] = {}
         for kind in ("together", "adjacent"):

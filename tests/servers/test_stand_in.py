@@ -95,6 +95,8 @@ def test_a_server_that_ignores_echo_is_noticed(explain, server):
     server.echoes = False
     ran = explain("--answer", "Oslo")
     assert (ran.status, "no `echo`" in ran.err, "--labels" in ran.err) == (2, True, True)
+    server.echoes = True  # mended, so its earlier replies must not be remembered
+    assert explain("--answer", "Oslo").status == 0
 
 
 def test_retry_after_is_honoured(explain, server):

@@ -1,6 +1,7 @@
 """Drawing sets of parts. A larger count extends a smaller one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -35,6 +36,13 @@ def sharing_prefixes(draw: Callable[[int], Array], rng: np.random.Generator) -> 
         return sets
 
     return shared
+
+
+def corners(members: Sequence[int] | Array, n: int) -> tuple[Array, Array]:
+    """The whole with each subset of the members taken out, and that set's sign in their interaction."""
+    sets = np.ones((2 ** len(members), n), dtype=bool)
+    sets[:, list(members)] = list(product((True, False), repeat=len(members)))
+    return sets, (-1.0) ** (~sets).sum(axis=1)
 
 
 def with_complements(sets: Array) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Interactions, Question, untouched_layout
+from rle_cli.core import Array, Estimate, Interactions, Question, layouts_of
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.removal.effects import Rates, subsets
 from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT, Averaged, fit_proxy
@@ -39,7 +39,7 @@ def proxied_shapley(question: Question, references: Array) -> list[Estimate]:
 
     def estimate(count: int) -> list[Estimate]:
         sets = [_sets(n, count // 2 * 2, np.random.default_rng([question.seed, 3, k])) for k in range(len(teams))]
-        layouts = [_layouts(own[:, None], team) for own, team in zip(sets, teams, strict=True)]
+        layouts = [layouts_of(own[:, None], team[:, None]) for own, team in zip(sets, teams, strict=True)]
         scores = question.ask(np.vstack([own.reshape(-1, n) for own in layouts]))
         ends = np.cumsum([len(sets[0]) * len(team) for team in teams])[:-1]
         return [_read(sets, [own.reshape(len(sets[0]), -1) for own in np.split(column, ends)]) for column in scores.T]
@@ -61,10 +61,6 @@ def _sets(n: int, count: int, rng: np.random.Generator) -> Array:
     """No part and every part, then sets of evenly drawn sizes, each with its complement."""
     draw = at_rates(0, 1, n, rng)
     return drawn_sets(with_complements(np.zeros((1, n), dtype=bool)), lambda size: with_complements(draw(size)), count)
-
-
-def _layouts(present: Array, references: Array) -> Array:
-    return np.where(present, untouched_layout(present.shape[-1]), -1 - references[:, None]).astype(LAYOUT_TYPE)
 
 
 @one_thread()
@@ -97,7 +93,7 @@ def _ignored(question: Question, references: Array, estimates: list[Estimate]) -
     if len(quiet):
         trials = min(calls // (len(quiet) + 1), _MOST_TRIALS)
         flips = np.vstack([np.zeros(n, dtype=bool), np.eye(n, dtype=bool)[quiet]])
-        layouts = _layouts(flips[:, None] ^ at_rates(0, 1, n, rng)(trials), rng.choice(references, trials))
+        layouts = layouts_of(flips[:, None] ^ at_rates(0, 1, n, rng)(trials), rng.choice(references, trials)[:, None])
         scores = question.ask(layouts.reshape(-1, n)).reshape(len(flips), trials, -1)
         ignored[:, quiet] = (np.abs(scores[1:] - scores[0]) <= 1e-13 * np.abs(scores).max()).all(axis=1).T
     return ignored & (nearness < 1)

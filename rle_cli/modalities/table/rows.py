@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, layouts_of, untouched_layout
 from rle_cli.modalities.table.groups import grouped
 
 _CELLS_IN_A_CHUNK = 1_000_000
@@ -38,7 +38,7 @@ class Columns(Parts[Row]):
         return {"values": self._shown(untouched_layout(len(self.names)))}
 
     def check_layout(self, present: Array) -> Array:
-        return np.where(present, untouched_layout(len(present)), -1 - self._usual)[None]
+        return layouts_of(present, self._usual)[None]
 
     def check_fields(self, check: Check) -> dict[str, Any]:
         return {"of": "parts", "values": self._shown(self.check_layout(check.present(len(self.names)))[0])}

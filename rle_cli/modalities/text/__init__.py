@@ -67,13 +67,12 @@ class Texts(Modality[str | Fields]):
 
     def for_scoring(self, parts: TextParts, attributions: Array, heatmap: None, model: Viewer, unit: Unit) -> Scoring:
         # Every method is scored on the same parts: a phrase's words share its attribution.
-        mask = _mask_token(model)
-        deleted, masked = (
-            parts_of(parts.content, _unit(parts.content, unit, model), limits.WORD_PARTS, fill) for fill in (None, mask)
-        )
+        mask, unit = _mask_token(model), _unit(parts.content, unit, model)
+        deleted = parts_of(parts.content, unit, limits.WORD_PARTS)
+        masked = parts_of(parts.content, unit, limits.WORD_PARTS, mask) if mask else None
         order = np.argsort(parts.places[:, 0])
         owners = order[parts.places[order, 0].searchsorted(deleted.places[:, 0], "right") - 1]
-        return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked if mask else None)
+        return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked)
 
     def shared_name(self, part: str) -> str:
         return part.casefold()

@@ -50,7 +50,8 @@ def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span
     elif unit == "paragraph":
         gaps = [text[a[1] : b[0]].count("\n") for a, b in itertools.pairwise(words)]
         # Paragraphs are parted by blank lines, or in a text that has none, by line breaks.
-        ends = {k for k, breaks in enumerate(gaps) if breaks >= np.clip(max(gaps), 1, 2)}
+        least = 2 if max(gaps, default=0) > 1 else 1
+        ends = {k for k, breaks in enumerate(gaps) if breaks >= least}
         spans, used = _group(text, words, ends, len(words), at_lines=False), "paragraph"
     else:
         ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}

@@ -72,9 +72,10 @@ class CausalModel(LocalLanguageModel):
 
     def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
         encoded, scores = [self._prompt_tokens(prompt) for prompt in prompts], np.zeros((len(prompts), len(answer)))
+        written = [answer if self._tokenizer.chat_template else continued(prompt, answer) for prompt in prompts]
+        spellings = {spelling: self._answer_tokens(spelling, answer) for spelling in set(written)}
         for row in sorted(range(len(prompts)), key=encoded.__getitem__):
-            written = answer if self._tokenizer.chat_template else continued(prompts[row], answer)
-            tokens, ends = self._answer_tokens(written, answer)
+            tokens, ends = spellings[written[row]]
             if self._window and len(encoded[row]) + len(tokens) > self._window + 1:
                 raise InputError("has an answer that does not fit the model's window; raise --answer-tokens")
             logits = self._last_logits(encoded[row] + tokens[:-1], len(tokens))

@@ -11,8 +11,9 @@ from scipy.linalg import cholesky
 from scipy.ndimage import gaussian_filter
 from scipy.special import ndtri
 
-from rle_cli.core import LAYOUT_TYPE, Array, Canvas, Estimate, Grid, region_means, untouched_layout
+from rle_cli.core import Array, Canvas, Estimate, Grid, layouts_of, region_means
 from rle_cli.methods.one_thread import one_thread
+from rle_cli.methods.removal.sampling import with_complements
 from rle_cli.methods.rle.pictures.cell_effects import CellRegression, standardised
 from rle_cli.methods.rle.pictures.cells import Cells, Fills
 
@@ -48,10 +49,8 @@ def sample(
             if turn:
                 so_far = regressions[target].effects(covered[done], used_fills[done], scores[done, target])[0]
                 priorities += _evened(so_far)
-        covered[rows] = _with_complements(priorities, rng)
-        scores[rows] = ask(
-            np.where(covered[rows], -1 - used_fills[rows, None], untouched_layout(n)).astype(LAYOUT_TYPE)
-        )
+        covered[rows] = with_complements(_highest(priorities, rng))
+        scores[rows] = ask(layouts_of(~covered[rows], used_fills[rows, None]))
 
     with one_thread():
         effects = [
@@ -99,7 +98,6 @@ def _evened(effects: Array) -> Array:
     return standardised(standardised(effects) + ndtri((effects.argsort().argsort() + 0.5) / len(effects)))
 
 
-def _with_complements(priorities: Array, rng: np.random.Generator) -> Array:
+def _highest(priorities: Array, rng: np.random.Generator) -> Array:
     count, n = priorities.shape
-    highest = (-priorities).argsort().argsort() < n * rng.uniform(*_COVERED_SHARES, (count, 1))
-    return np.stack([highest, ~highest], axis=1).reshape(-1, n)
+    return (-priorities).argsort().argsort() < n * rng.uniform(*_COVERED_SHARES, (count, 1))

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE, Array, Canvas, Interactions, RegionEffects, untouched_layout
+from rle_cli.core import Array, Canvas, Interactions, RegionEffects, layouts_of
 from rle_cli.methods.regression import least_squares
+from rle_cli.methods.removal.sampling import with_complements
 
 _SETS_A_FILL = 10
 # A pair under this share of the strongest region's effect is not shown, however sure it is.
@@ -20,8 +21,7 @@ _SMALLEST_PAIR = 0.08
 def draw_sets(n: int, calls: int, rng: np.random.Generator) -> Array:
     """(calls, n) which regions are present: each set, then its complement. None comes twice before all have come."""
     rounds = [rng.permutation(2 ** (n - 1)) for _ in range(calls // 2**n + 1)]
-    sets = (np.concatenate(rounds)[: calls // 2, None] >> np.arange(n) & 1).astype(bool)
-    return np.stack([sets, ~sets], axis=1).reshape(-1, n)
+    return with_complements((np.concatenate(rounds)[: calls // 2, None] >> np.arange(n) & 1).astype(bool))
 
 
 def draw_fills(calls: int, chances: Array, rng: np.random.Generator) -> Array:
@@ -32,8 +32,7 @@ def draw_fills(calls: int, chances: Array, rng: np.random.Generator) -> Array:
 
 def covered_scores(canvas: Canvas, regions: Array, present: Array, pictures: Array, fills: Array) -> Array:
     """(calls, targets)"""
-    layouts = np.where(present, untouched_layout(present.shape[1]), -1 - fills[:, None])
-    return canvas.asker(regions, pictures)(layouts.astype(LAYOUT_TYPE))
+    return canvas.asker(regions, pictures)(layouts_of(present, fills[:, None]))
 
 
 def fit(regions: Array, present: Array, fills: Array, scores: Array) -> tuple[RegionEffects, Interactions]:

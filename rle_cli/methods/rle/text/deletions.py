@@ -1,13 +1,11 @@
 """What words add, alone and together, from texts with some of them deleted."""
 
-from itertools import product
-
 import numpy as np
 
 from rle_cli.core import KEPT, Array, Interactions
 from rle_cli.methods.removal.effects import Rates, subsets
 from rle_cli.methods.removal.proxy import Proxy
-from rle_cli.methods.removal.sampling import at_rates, drawn_sets, sharing_prefixes, with_complements
+from rle_cli.methods.removal.sampling import at_rates, corners, drawn_sets, sharing_prefixes, with_complements
 from rle_cli.stats import above_noise
 
 # How much the samples keep. They go below KEPT, since what a model does with very few words is the hardest to foretell.
@@ -51,7 +49,7 @@ def direct_edits(families: list[Interactions], known: Array, count: int) -> Arra
     found = [(-abs(family.values[k]), family.members[k].tolist()) for family in families for k in _standing_out(family)]
     edits: list[Array] = []
     for _, members in sorted(found):
-        new = [row for row in _corners(members, n)[0] if row.tobytes() not in asked]
+        new = [row for row in corners(members, n)[0] if row.tobytes() not in asked]
         if len(edits) + len(new) <= count:
             edits += new
             asked.update(row.tobytes() for row in new)
@@ -62,8 +60,8 @@ def holds_on_the_text(family: Interactions, present: Array, scores: Array, noise
     """Which interactions were tried by deleting just their members, and had the same sign there."""
     known, holds = dict(zip(map(np.ndarray.tobytes, present), scores, strict=True)), np.zeros(len(family.values), bool)
     for k in _standing_out(family):
-        corners, signs = _corners(family.members[k], present.shape[1])
-        direct = signs @ [known.get(row.tobytes(), np.nan) for row in corners]
+        sets, signs = corners(family.members[k], present.shape[1])
+        direct = signs @ [known.get(row.tobytes(), np.nan) for row in sets]
         # A random model's single answers can only speak against it, by more than their noise.
         holds[k] = direct / family.values[k] > 1e-3 - 2 * noise * np.sqrt(len(signs)) / abs(family.values[k])
     return holds
@@ -73,10 +71,3 @@ def _standing_out(family: Interactions) -> Array:
     return np.flatnonzero(
         above_noise(family.values, np.asarray(family.stderr)) & (np.abs(family.values) > family.smallest)
     )
-
-
-def _corners(members: Array | list[int], n: int) -> tuple[Array, Array]:
-    """The text with each subset of the members deleted, and that subset's sign in their interaction."""
-    corners = np.ones((2 ** len(members), n), dtype=bool)
-    corners[:, members] = list(product((True, False), repeat=len(members)))
-    return corners, (-1.0) ** (~corners).sum(axis=1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Geometry, Question, untouched_layout
+from rle_cli.core import Array, Estimate, Geometry, Question, layouts_of
 from rle_cli.methods.checks import checks_of_parts
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.removal.proxy import Enumerated, Proxy, fit_proxy
@@ -25,7 +25,7 @@ def explain(question: Question) -> list[Estimate]:
 
     def scored(present: Array) -> Array:
         if len(new := present[sum(map(len, rounds)) :]):
-            rounds.append(question.ask(_layouts(new)))
+            rounds.append(question.ask(layouts_of(new)))
         return np.vstack(rounds)
 
     def first_look(count: int) -> list[Estimate]:
@@ -39,7 +39,7 @@ def explain(question: Question) -> list[Estimate]:
     importance = np.sum([np.abs(look.attributions) for look in looks], axis=0)
     shuffles = budget.shuffles(drawn, len(present) - drawn, stopped_early=drawn < len(sets))
     orders = order.draw(importance, question.geometry, shuffles, is_random, shuffling)
-    shared = {"layouts": _layouts(present), "orders": orders}
+    shared = {"layouts": layouts_of(present), "orders": orders}
     shared |= {"run_count": np.array(question.runs), "is_random": np.array(is_random)}
     noise = np.zeros(len(looks)) if question.noise is None else question.noise
     by_target = zip(scored(present).T, question.ask(orders).T, noise, strict=True)
@@ -54,10 +54,6 @@ def refit(samples: Samples, geometry: Geometry, picture: None) -> Estimate:
     if "orders" not in samples:  # the method's first revision only shuffled, as it still does a picture's grid
         return shuffled.fit(samples, geometry)
     return _fit(samples, geometry)[0]
-
-
-def _layouts(present: Array) -> Array:
-    return np.where(present, untouched_layout(present.shape[1]), -1).astype(LAYOUT_TYPE)
 
 
 @one_thread()

@@ -28,7 +28,7 @@ class Journal:
         if key in self._known:
             return self._known[key]
         answer = ask()
-        if self._path:
+        if self._path and answer is not None:  # what a server lacks today, it may have once it is mended
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._lock, self._path.open("a") as file:
                 file.write(f"\n{json.dumps({key: answer})}")
