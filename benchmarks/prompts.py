@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.reporting import with_error
 from rle_cli.analysis.curves import top_drops
 from rle_cli.analysis.lds import lds
-from rle_cli.core import Array, ignore_progress, untouched_layout
+from rle_cli.core import Array, ignore_progress, layouts_of
 from rle_cli.methods.registry import resolve
 from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut
@@ -28,8 +28,9 @@ from rle_cli.run.jobs import Job
 from rle_cli.settings import make_settings
 
 TEMPLATE = "Context: {context}\n\nQuestion: {question}\nAnswer in a few words."
-BUDGETS = {"rle, a third": 36, "rle, equal": 120}  # calls that take about so much of ContextCite's tokens
-SAMPLES, FRESH = 64, 24
+# Calls that take about so much of ContextCite's tokens, if rle does not stop early.
+BUDGETS, NO_EARLY_STOP = {"rle, a third": 48, "rle, equal": 160}, 1e-9
+SAMPLES, FRESH = 64, 48
 TWICE_SENTENCES, TWICE_BUDGET, USED = 7, 100, 2.0  # a fact is used if the answer loses this many nats without it
 
 
@@ -47,22 +48,19 @@ class Prompt:
     def ask(self, layouts: Array) -> Array:
         return self._answered.predict(self.parts.build(layouts), ignore_progress)[:, 0]
 
-    def layouts(self, kept: Array) -> Array:
-        return np.where(kept, untouched_layout(self.n), -1)
-
-    def explained(self, budget: int) -> Record:
-        settings = self._settings.replace(permutations=budget, answer=self.answer)
+    def explained(self, budget: int, tolerance: float | None = None) -> Record:
+        settings = self._settings.replace(permutations=budget, answer=self.answer, tolerance=tolerance)
         return explain_job(Job(self._example, settings, self._model.card), self._model)[0].record
 
     def context_cite(self, rng: np.random.Generator) -> tuple[Array, int]:
         """Cohen-Wang et al. (2024). It reuses nothing, so every token of every sample counts."""
         kept, length = rng.random((SAMPLES, self.n)) < 0.5, len(self._model._answer_tokens(self.answer, self.answer)[0])
-        scores = self.ask(self.layouts(kept))
+        scores = self.ask(layouts_of(kept))
         scaler = StandardScaler().fit(kept)
         fit = Lasso(alpha=0.01, random_state=0).fit(
             scaler.transform(kept), (scores - np.log(-np.expm1(scores))) / length
         )
-        tokens = sum(len(self._model._prompt_tokens(text)) + length for text in self.parts.build(self.layouts(kept)))
+        tokens = sum(len(self._model._prompt_tokens(text)) + length for text in self.parts.build(layouts_of(kept)))
         return length * fit.coef_ / scaler.scale_, tokens
 
 
@@ -70,10 +68,10 @@ def compared(model: Any, row: dict[str, Any], seed: int) -> list[dict[str, Any]]
     prompt, rng = Prompt(model, row["context"], row["question"]), np.random.default_rng([seed, 7])
     found = {"ContextCite": prompt.context_cite(rng)}
     for name, budget in BUDGETS.items():
-        record = prompt.explained(budget)
+        record = prompt.explained(budget, NO_EARLY_STOP)
         found[name] = np.array(record.attributions), record.model_tokens
     fresh = rng.random((FRESH, prompt.n)) < 0.5  # as ContextCite is scored, and as it samples
-    scores, known = prompt.ask(prompt.layouts(fresh)), {}
+    scores, known = prompt.ask(layouts_of(fresh)), {}
 
     def once(layouts: Array) -> Array:
         for layout in map(tuple, layouts):
@@ -109,7 +107,7 @@ def stated_twice(model: Any, row: dict[str, Any], seed: int) -> list[dict[str, A
         return []
     kept = np.ones((4, prompt.n), dtype=bool)
     kept[:, copies] = [(1, 1), (0, 1), (1, 0), (0, 0)]
-    whole, *edited = prompt.ask(prompt.layouts(kept))
+    whole, *edited = prompt.ask(layouts_of(kept))
     if whole - edited[2] < USED:
         return []
     shown = prompt.explained(TWICE_BUDGET).interactions
@@ -142,13 +140,14 @@ def main() -> None:
     parser.add_argument("what", choices=("compared", "twice"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--skip", type=int, default=0, help="so many of the first questions")
     parser.add_argument("--only", type=int, nargs=2, default=(0, 1), metavar=("I", "N"), help="every Nth, from I")
     parser.add_argument("--out", type=Path, default=Path("bench-out/prompts"))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     model = load_model(make_settings({"model": arguments.model, "answer_tokens": 32}), TEXT)
     measure, found = {"compared": compared, "twice": stated_twice}[arguments.what], []
-    for number, line in enumerate(arguments.questions.read_text().splitlines()):
+    for number, line in list(enumerate(arguments.questions.read_text().splitlines()))[arguments.skip :]:
         path = arguments.out / f"{arguments.what}-{number}.json"
         is_own = number % arguments.only[1] == arguments.only[0]
         if is_own and not path.exists():

@@ -26,18 +26,6 @@ def at_rates(low: float, high: float, n: int, rng: np.random.Generator) -> Calla
     return lambda size: rng.random((size, n)) < rng.uniform(low, high, (size, 1))
 
 
-def sharing_prefixes(draw: Callable[[int], Array], rng: np.random.Generator) -> Callable[[int], Array]:
-    """Every second set begins as the one before it does, up to a random place."""
-
-    def shared(size: int) -> Array:
-        sets = draw(size)
-        is_copied = np.arange(sets.shape[1]) < rng.integers(sets.shape[1], size=(size // 2, 1))
-        sets[1::2] = np.where(is_copied, sets[::2], sets[1::2])
-        return sets
-
-    return shared
-
-
 def corners(members: Sequence[int] | Array, n: int) -> tuple[Array, Array]:
     """The whole with each subset of the members taken out, and that set's sign in their interaction."""
     sets = np.ones((2 ** len(members), n), dtype=bool)

@@ -10,8 +10,9 @@ from rle_cli.methods.sequential import Tolerance
 _EDIT_SHARE, _MOST_EDITS = 0.05, 100
 # Past so many words a text needs its calls for the words themselves, and the shuffles' share falls.
 _SHUFFLE_SHARE, _LEAST_SHUFFLE_SHARE, _SHORT = 0.25, 0.1, 40
+_PROMPT_SHUFFLE_SHARE = 0.03  # one costs as many tokens as four or five deletions
 _FEWEST_SHUFFLES = 18  # after stopping early: enough to cut three gaps
-_FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 32
+_FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 64
 # A prompt's result has settled when every error is within this share of the largest attribution, or this many nats.
 _SETTLED_SHARE, _SETTLED_NATS = 0.1, 0.1
 
@@ -22,7 +23,7 @@ class Budget:
         # A random model is asked about the text itself twice more.
         self._calls = question.budget - self.checks - 2 * (question.noise is not None)
         share = np.clip(_SHUFFLE_SHARE * _SHORT / n, _LEAST_SHUFFLE_SHARE, _SHUFFLE_SHARE)
-        self._share = _LEAST_SHUFFLE_SHARE if self._is_prompt else share
+        self._share = _PROMPT_SHUFFLE_SHARE if self._is_prompt else share
         self.edits = min(int(_EDIT_SHARE * self._calls), _MOST_EDITS)
         self.deletions = self._calls - self.edits - min(int(self._share * self._calls), SAMPLES_IN_A_FIT)
         self.first_round = (max(_FIRST_FOR_A_PROMPT, n // 2) if self._is_prompt else _FIRST_ROUND) * question.runs

@@ -4,12 +4,13 @@ import numpy as np
 
 from rle_cli.core import KEPT, Array, Interactions
 from rle_cli.methods.removal.effects import Rates, subsets
+from rle_cli.methods.removal.prefix_design import cheap_sets
 from rle_cli.methods.removal.proxy import Proxy
-from rle_cli.methods.removal.sampling import at_rates, corners, drawn_sets, sharing_prefixes, with_complements
+from rle_cli.methods.removal.sampling import at_rates, corners, drawn_sets
 from rle_cli.stats import above_noise
 
 # How much the samples keep. They go below KEPT, since what a model does with very few words is the hardest to foretell.
-_SAMPLED, _OF_PROMPTS = (0.2, 1.0), (0.2, 0.8)
+_SAMPLED = (0.2, 1.0)
 _SMALLEST = 0.1  # an interaction under this share of the largest attribution is not shown, however sure it is
 _LEADING = {2: 40, 3: 14}  # among how many words pairs and triples are estimated
 _CALLS_A_WORD = 8  # with as many, each word is also deleted alone
@@ -17,13 +18,11 @@ _CALLS_A_WORD = 8  # with as many, each word is also deleted alone
 
 def draw(n: int, count: int, is_random: bool, is_prompt: bool, rng: np.random.Generator) -> Array:
     """(count or fewer, n) which words are kept. The first is the whole text."""
-    first, draws = (
-        ~np.eye(n + 1, n, -1, dtype=bool)[: None if count >= _CALLS_A_WORD * n else 1],
-        at_rates(*_SAMPLED, n, rng),
-    )
-    if is_prompt:  # nearly whole prompts cost the most, and the empty one tells whether the context counts at all
-        first, draws = with_complements(first[:1]), sharing_prefixes(at_rates(*_OF_PROMPTS, n, rng), rng)
-    return drawn_sets(first, draws, count if is_random else min(count, 2**n), not is_random)
+    if is_prompt:  # past half of all sets, there is little left to choose
+        first = cheap_sets(n, min(count, 2 ** (n - 1)), rng)
+    else:
+        first = ~np.eye(n + 1, n, -1, dtype=bool)[: None if count >= _CALLS_A_WORD * n else 1]
+    return drawn_sets(first, at_rates(*_SAMPLED, n, rng), count if is_random else min(count, 2**n), not is_random)
 
 
 def attributions(proxy: Proxy) -> tuple[Array, Array]:
