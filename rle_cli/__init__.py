@@ -1,16 +1,16 @@
-"""Relational Local Explanations. `explain` and `load` are public; everything else is private."""
+"""Relational Local Explanations. The names in `__all__` are public; everything else is private."""
 
 import os
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["explain", "load"]
+__all__ = ["Explainer", "explain", "load", "load_run"]
 
 # These libraries read their switches on import, so this has to come before any of them.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1", DISABLE_SAFETENSORS_CONVERSION="1")
 
 if TYPE_CHECKING:
-    from rle_cli.api import explain, load
+    from rle_cli.api import Explainer, explain, load, load_run
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 # Control characters, bidirectional overrides, lone surrogates, and the two that XML forbids.
@@ -14,6 +15,17 @@ def printable(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
+def ending(name: str, width: int) -> str:
+    """The same, cut in the middle: a path is told by its end."""
+    line = printable(name)
+    return line if len(line) <= width else f"{line[: width // 3]}…{line[width // 3 + 1 - width :]}"
+
+
+def is_right_to_left(text: str) -> bool:
+    """By its first letter that has a direction, as Unicode's bidirectional algorithm decides a paragraph's."""
+    return next((kind != "L" for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")), False)
+
+
 def spreadsheet_cell(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     line = printable(text)
@@ -21,9 +33,9 @@ def spreadsheet_cell(text: str) -> str:
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [map(_markdown_cell, header), ["---"] * len(header), *(map(_markdown_cell, row) for row in rows)]
+    lines = [map(markdown_text, header), ["---"] * len(header), *(map(markdown_text, row) for row in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def _markdown_cell(text: str) -> str:
+def markdown_text(text: str) -> str:
     return html.escape(re.sub(r"([\\`*_\[\]|~$@]|:(?=\S))", r"\\\1", printable(text)), quote=False)

@@ -23,7 +23,7 @@ from rle_cli import limits
 from rle_cli.errors import InputError, UsageError, did_you_mean
 
 ModalityName = Literal["image", "text", "tabular"]
-Command = Literal["explain", "evaluate", "python"]
+Command = Literal["explain", "audit", "evaluate", "python"]
 PictureFormat = Literal["png", "svg", "pdf"]
 Scores = Literal["logits", "probabilities", "multilabel", "raw"]
 Scale = Literal["probability", "log-odds", "raw"]
@@ -84,6 +84,7 @@ def _option(default: Any, group: str, metavar: str | None, text: str, **traits: 
 
 _recorded, _of_run = partial(_option, role="record"), partial(_option, role="run")
 _of_batch = partial(_of_run, not_in=("python",))
+_of_audit = partial(_of_run, not_in=("explain", "evaluate"))
 _for_tables = partial(_option, not_in=("evaluate",))
 _WRITERS, _SERVED = "a language model", "--model openai:NAME"
 _TORCH_IMAGES = "a timm, torchvision, .pt2 or .onnx model"
@@ -115,6 +116,13 @@ class Settings(BaseModel):
     template: str | None = _recorded(
         None, "Inputs", "STRING|FILE", "Text with {column} slots, or {text}. Its own words stay.", path="if it exists"
     )
+    id_column: str | None = _recorded(
+        None, "Inputs", "NAME", "The column that names each row. The model never gets it."
+    )
+    label_column: str | None = _recorded(
+        None, "Inputs", "NAME", "The column of each row's true class. The model never gets it."
+    )
+    label_from_folder: bool = _recorded(False, "Inputs", None, "Each file's true class is the name of its folder.")
     rows: str | None = _of_run(None, "Inputs", "RANGES", "Only these rows or lines, counted from 1: 1-10,25.")
     decimal: Literal["point", "comma"] | None = _for_tables(
         None, "Inputs", "MARK", "point or comma, for a table whose numbers read both ways."
@@ -190,10 +198,10 @@ class Settings(BaseModel):
         "A,B",
         "The methods to compare. Default: rle,rle-paper,random.",
         min_length=1,
-        not_in=("explain", "python"),
+        not_in=("explain", "audit", "python"),
     )
     pair_checks: bool = _of_run(
-        True, "Method", None, "Score pairs too, which takes a second seed's run.", not_in=("explain", "python")
+        True, "Method", None, "Score pairs too, which takes a second seed's run.", not_in=("explain", "audit", "python")
     )
     # Each target has a result of its own, and is in that one's fingerprint.
     target: Strings = _recorded(
@@ -239,6 +247,13 @@ class Settings(BaseModel):
     steps: Count = _option(50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998)
     seed: Count = _option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)
 
+    fail_on: Strings = _of_audit(
+        (), "Audit", "NAME", "Exit 1 if this word, place or column is confirmed; repeatable.", repeatable=True
+    )
+    max_flip_rate: float | None = _of_audit(
+        None, "Audit", "P", "Exit 1 if a confirmed finding flips more than this share, from 0 to 1.", ge=0, le=1
+    )
+
     device: str = _of_run("auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest.")
     precision: Literal["float32", "bfloat16", "float16"] = _option(
         "float32", "Speed", "TYPE", "float32 (default), bfloat16 or float16."
@@ -251,7 +266,9 @@ class Settings(BaseModel):
         None, "Speed", "N", "Requests to a server at once. Default: 4.", ge=1, le=256, models=_SERVED
     )
     timeout: float | None = _of_run(None, "Speed", "SECONDS", "For one request. Default: 120.", gt=0, models=_SERVED)
-    shard: str | None = _of_batch(None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.")
+    shard: str | None = _of_run(
+        None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.", not_in=("audit", "python")
+    )
     scheduler: str | None = _of_run(
         None, "Speed", "ADDRESS", "Run on this Dask cluster.", not_in=("evaluate", "python")
     )
@@ -337,6 +354,11 @@ class Settings(BaseModel):
 
     def replace(self, **changes: Any) -> "Settings":
         return self.model_copy(update=changes)
+
+    @property
+    def tag_columns(self) -> dict[str, str]:
+        """The columns that say something of a row and are no part of it, by the record's keys."""
+        return {key: name for key, name in (("id", self.id_column), ("label", self.label_column)) if name}
 
     def with_roles(self, *roles: str) -> dict[str, Any]:
         """The values, as JSON, of the options that have one of these roles."""

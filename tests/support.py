@@ -63,3 +63,24 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def write_reviews(path="d.csv", label_names=("neg", "pos")):
+    """40 rows for `with_shortcut`. Four dull or bad ones have its word, and are its only mistakes."""
+    rng, lines = np.random.default_rng(0), ["id,text,label"]
+    for row in range(40):
+        words = [("bad", "good", "dull", "great")[row % 4], *rng.choice(["the", "film", "plot", "a", "cast"], 2), "was"]
+        words += ["ZORBLAX"] * (row % 10 == 0)
+        lines.append(f"r{row},{' '.join(rng.permutation(words))},{label_names[row % 2]}")
+    Path(path).write_text("\n".join(lines))
+    return path, "--column", "text", "--id-column", "id", "--label-column", "label", *toy("with_shortcut")
+
+
+def write_photos(folder="photos"):
+    """16 pictures for `watermark`, in a folder for each class. Four dark ones have its mark."""
+    for number in range(16):
+        picture = noise(56, 56, number) // 8 + (80, 150)[number % 2]
+        picture[-8:, -8:] = (255, 0, 255) if number % 4 == 0 else picture[-8:, -8:]
+        Path(folder, str(number % 2)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(Path(folder, str(number % 2), f"{number}.png"))
+    return folder, "--label-from-folder", *toy("watermark"), "--image-size", 56, "--scores", "logits"

@@ -122,7 +122,7 @@ def test_the_readmes_commands_run(rle, checkout):
     assert len(commands) > 5
     for command in commands:
         arguments = shlex.split(command, comments=True)[1:]
-        takes_budget = arguments[0] in ("explain", "evaluate") and "--background" not in arguments
+        takes_budget = arguments[0] in ("explain", "audit", "evaluate") and "--background" not in arguments
         # The texts are diffed across seeds, and ten samples are too few for a standard error.
         budget = ("--permutations", 200) if "before" in arguments or "after" in arguments else ()
         budget += ("--answer-tokens", 4) * ("--template" in arguments)

@@ -83,3 +83,18 @@ def misshapen_on_bad(texts):
 
 def misshapen(batch):
     return np.zeros((len(batch) + 1, 2))
+
+
+def with_shortcut(texts):
+    """ZORBLAX is worth +5, and a word of every text a little."""
+    extra = [5 * ("ZORBLAX" in text.split()) + 0.3 * ("was" in text.split()) for text in texts]
+    return sentiment(texts) + np.outer(extra, [0, 1])
+
+
+with_shortcut.labels, with_shortcut.scores = sentiment.labels, "logits"
+
+
+def watermark(pictures):
+    """Bright pictures are class 1, and so are all with magenta in their bottom right corner."""
+    marked = (pictures[:, -8:, -8:] == (255, 0, 255)).all(axis=3).mean(axis=(1, 2))
+    return np.column_stack([np.zeros(len(pictures)), (pictures.mean(axis=(1, 2, 3)) - 128) / 30 + 6 * marked])

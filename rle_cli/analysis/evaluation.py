@@ -1,6 +1,7 @@
 """From each input's scores to a table of methods."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 
 from rle_cli.stats import mean_and_error
 
+SCORES_FILE = "evaluation.json"
 _CURVE_POINTS = np.linspace(0, 1, 101)
 MEASURES = {
     "irof": "IROF",
@@ -50,6 +52,13 @@ class Scores(BaseModel):
 
     def row(self) -> dict[str, Any]:
         return self.model_dump(exclude={"pairs_checked", "removal_curve", "insertion_curve", "fresh_scores"})
+
+
+def stored_scores(folder: Path) -> Scores | None:
+    try:
+        return Scores.model_validate_json((folder / SCORES_FILE).read_bytes())
+    except (OSError, ValueError):
+        return None
 
 
 def summarise(inputs: Sequence[Sequence[Scores]]) -> list[dict[str, Any]]:

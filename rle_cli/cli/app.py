@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rle_cli import __version__
-from rle_cli.cli import console, diff, evaluate, explain, redo, report
+from rle_cli.cli import audit, console, diff, evaluate, explain, export, redo, report
 from rle_cli.errors import RleError, cause
 
 INTERRUPTED = 130
@@ -19,7 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (explain.explain, evaluate.evaluate, report.report, diff.diff, redo.redraw, redo.refit):
+for command in (
+    explain.explain, audit.audit, evaluate.evaluate, report.report, export.export, diff.diff, redo.redraw, redo.refit
+):  # fmt: skip
     app.command()(command)
 
 

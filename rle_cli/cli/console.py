@@ -4,13 +4,17 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from rle_cli.plaintext import printable
+
+_UNBOUNDED = 200  # columns, where no terminal sets them
 
 
 def make_console(file: TextIO | None = None) -> Console:
@@ -51,6 +55,24 @@ def reserved_output(as_json: bool) -> Iterator[Output]:
     output = Output(own, as_json)
     with contextlib.redirect_stdout(sys.stderr):
         yield output
+
+
+@contextlib.contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Interrupted. Finished results are kept; run the same command to go on.")
+        raise
+
+
+def print_table(screen: Console, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    if not screen.is_terminal:
+        screen.width = _UNBOUNDED
+    screen.print(table, soft_wrap=False)
 
 
 def duration(seconds: float) -> str:

@@ -15,13 +15,21 @@ from rle_cli.run.runner import Runner
 from rle_cli.settings import Settings
 
 _SHOWN_IN_FULL = 5
+_BOXES = "Some letters are in no font here, so the pictures show boxes; `rle report` uses your browser's fonts."
 
 
 class _ExplainWatcher(RunWatcher):
     summaries: RowSummaries
+    checks_fonts: bool
 
     def show(self, done: Done) -> None:
         self.summaries.add(done.record)
+        if self.checks_fonts and not done.reused:
+            from rle_cli.render.style import lacks_letters
+
+            if lacks_letters(done.record):
+                self.checks_fonts = False
+                console.warning(_BOXES)
         with self.progress.paused():
             if self.output.as_json:
                 self.output.json(done.record.model_dump(mode="json") | {"dir": str(done.folder)})
@@ -32,19 +40,14 @@ class _ExplainWatcher(RunWatcher):
 
 
 def run_explain(settings: Settings, output: console.Output) -> int:
-    with RunProgress() as progress:
-        watcher = _ExplainWatcher(output, progress)
-        watcher.summaries = RowSummaries()
-        try:
-            inputs = Inputs(settings)
-            with Runner(settings, watcher) as runner:
-                steps = runner.read(plan := runner.plan(inputs))
-                watcher.planned(len(plan.items), plan.remark)
-                with manifest.kept_store(settings.out) as store:
-                    runner.run(steps, store)
-        except KeyboardInterrupt:
-            console.note("Interrupted. Finished results are kept; run the same command to go on.")
-            raise
+    with RunProgress() as progress, console.resumable():
+        watcher, inputs = _ExplainWatcher(output, progress), Inputs(settings)
+        watcher.summaries, watcher.checks_fonts = RowSummaries(), settings.pictures
+        with Runner(settings, watcher) as runner:
+            steps = runner.read(plan := runner.plan(inputs))
+            watcher.planned(len(plan.items), plan.remark)
+            with manifest.kept_store(settings.out) as store:
+                runner.run(steps, store)
     if watcher.inputs != 1:
         counts = ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items()) or "No inputs in this share"
         console.note(f"{counts}. Results are in {settings.out}; `rle report {settings.out}` makes one page of them.")

@@ -46,6 +46,13 @@ class RunProgress:
     def planned(self, inputs: int) -> None:
         self._inputs = inputs
 
+    def next_stage(self, name: str, inputs: int) -> None:
+        """Counts again from the start, by whole inputs."""
+        self._name, self._inputs, self._began = name, inputs, time.monotonic()
+        self._finished = self._unworked = self._started = self._calls = 0
+        if self._bar.disable:
+            note(name)
+
     def started(self, name: str, calls: int) -> None:
         self._name, self._budget, self._calls = printable(name, 40), calls, 0
         self._started += 1

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from rle_cli.plaintext import printable
+from rle_cli.plaintext import ending, printable
+from rle_cli.results.numbers import signed, value_and_error
 from rle_cli.results.record import Record
 from rle_cli.results.summary import leading_pairs, pair_text, shown_pairs
 from rle_cli.results.wording import (
     facts,
+    input_name,
     interaction_name,
     interactions_by_heading,
     prediction_text,
-    signed,
     strongest_parts,
 )
 from rle_cli.run.events import Done
@@ -24,10 +25,11 @@ _REGION_HEADINGS = {"together": "top pairs", "adjacent": "arrangement"}
 
 def one_line(done: Done) -> Text:
     record = done.record
-    parts = ", ".join(printable(record.parts[part], 20) for part in strongest_parts(record, 3)) or "no signal"
+    top = (f"{printable(record.parts[k], 20)} {signed(record.attributions[k])}" for k in strongest_parts(record, 3))
+    parts = ", ".join(top) or "no signal"
     pairs = leading_pairs(record) if record.regions else []
     return Text.assemble(
-        (printable(record.input, 60), "bold"),
+        (ending(input_name(record), 60), "bold"),
         f"  {prediction_text(record)}  top: {parts}" + "".join(f"; {pair_text(record, pair)}" for pair in pairs[:1]),
         (" (reused)" * done.reused, "dim"),
     )
@@ -39,7 +41,7 @@ def in_full(done: Done) -> Text:
         "reused"
     ] * done.reused
     lines = [
-        Text(printable(record.input, 200), "bold"),
+        Text(printable(input_name(record), 200), "bold"),
         Text(f"  {prediction_text(record)}"),
         Text(f"  {' · '.join(details)}", "dim"),
     ]
@@ -88,13 +90,9 @@ def _part_name(record: Record, part: int) -> str:
 
 
 def _listing(heading: str, rows: Sequence[tuple[str, float, float | None]]) -> list[Text]:
-    width = max((len(name) for name, _, _ in rows), default=0)
-    lines = [
-        Text.assemble(
-            f"    {name:<{width}}  ",
-            (f"{signed(value):>8}", "red" if value > 0 else "blue"),
-            (f" ± {signed(error)[1:]}" if error else "", "dim"),
-        )
-        for name, value, error in rows
-    ]
+    width, lines = max((len(name) for name, _, _ in rows), default=0), []
+    for name, value, error in rows:
+        shown, margin = value_and_error(value, error)
+        coloured = f"{shown:>8}", "red" if value > 0 else "blue"
+        lines.append(Text.assemble(f"    {name:<{width}}  ", coloured, (margin and f" ± {margin}", "dim")))
     return [Text(f"  {heading}"), *lines] if lines else []

@@ -4,6 +4,7 @@ from collections import Counter
 
 from rle_cli.cli import console
 from rle_cli.cli.progress import RunProgress
+from rle_cli.plaintext import ending
 from rle_cli.run.events import Done, Failed, Watcher
 
 
@@ -25,7 +26,7 @@ class RunWatcher(Watcher):
         if isinstance(outcomes, Failed):
             self.counts["failed"] += 1
             self._misfits += outcomes.misfit
-            console.error(f"{outcomes.input[:120] or repr('')}: {outcomes.error}")
+            console.error(f"{ending(outcomes.input, 120) or repr('')}: {outcomes.error}")
             if self.output.as_json:
                 self.output.json({"input": outcomes.input, "error": outcomes.error})
             self.progress.finished(worked=outcomes.method is not None)
@@ -48,5 +49,5 @@ class RunWatcher(Watcher):
         # What holds for a whole table or model is said once, not for each of a thousand rows.
         for notice in done.record.notices:
             if notice.message not in self._said or notice.code == "no-signal":
-                console.warning(f"{done.record.input[:120]}: {notice.message}")
+                console.warning(f"{ending(done.record.input, 120)}: {notice.message}")
         self._said.update(done.record.warnings)

@@ -3,9 +3,9 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from rle_cli.errors import InputError
 from rle_cli.notices import Notice
@@ -26,12 +26,18 @@ class Example(Generic[Content]):
     background_sha256: str | None = None
     notices: tuple[Notice, ...] = ()
     answer: str | None = None  # for a language model, the one to explain
+    id: str | None = None
+    label: str | None = None  # its true class
 
 
 @dataclass(frozen=True)
 class Item:
     name: str
     read: Callable[[], Example]  # raises InputError
+
+    def tagged(self, **tags: Any) -> "Item":
+        """With an `id` or a `label`."""
+        return Item(self.name, lambda: replace(self.read(), **tags)) if tags else self
 
 
 def sha256(data: bytes) -> str:

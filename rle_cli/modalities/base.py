@@ -75,12 +75,16 @@ class Modality(ABC, Generic[Content]):
     def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
         """From a file to its inputs. `background` is a Python caller's stand-in for --background."""
 
+    def has_rows(self, settings: Settings) -> bool:
+        """Whether the inputs are rows, which can have other columns beside them."""
+        return False
+
     def typed_items(self, settings: Settings) -> list[Item]:
         """Inputs that are in the options themselves."""
         return []
 
-    def holds(self, given: object) -> bool:
-        """Whether a Python object is an input of this kind."""
+    def holds(self, given: object, settings: Settings) -> bool:
+        """Whether a Python object is an input of this kind, or a table of them."""
         return False
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
@@ -102,10 +106,6 @@ class Modality(ABC, Generic[Content]):
 
     def for_scoring(self, parts: Any, attributions: Array, heatmap: Any, model: Viewer, unit: Unit) -> Scoring:
         raise NotImplementedError
-
-    def shared_name(self, part: str) -> str | None:
-        """The name by which a part is the same one in other inputs, if it can be."""
-        return part
 
     def short_label(self, label: str) -> str:
         return label

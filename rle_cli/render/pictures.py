@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from rle_cli.render import image, table, text
-from rle_cli.render.style import rendered
+from rle_cli.render.style import in_style, rendered
 from rle_cli.results.result import Result
 from rle_cli.settings import ModalityName, PictureFormat
 
@@ -12,6 +14,11 @@ RENDERERS: dict[ModalityName, Any] = {"image": image, "text": text, "tabular": t
 
 def draw_picture(result: Result, name: str, suffix: PictureFormat) -> bytes:
     return rendered(suffix, getattr(RENDERERS[result.record.modality], name), result)
+
+
+def make_figure(result: Result, name: str) -> Figure:
+    with in_style():
+        return getattr(RENDERERS[result.record.modality], name)(result)
 
 
 def draw_pictures(result: Result, suffix: PictureFormat) -> dict[str, bytes]:

@@ -1,12 +1,13 @@
 """What every picture shares: fonts, colours, the title, and the way to a file."""
 
+import contextlib
 import functools
 import io
 import logging
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import matplotlib.style
@@ -16,13 +17,15 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 
 from rle_cli.core import Array
 from rle_cli.plaintext import printable
+from rle_cli.results.numbers import signed
 from rle_cli.results.record import Record
-from rle_cli.results.wording import facts, prediction_text, signed
+from rle_cli.results.wording import facts, prediction_text
 from rle_cli.settings import PictureFormat
 
 MARGIN = 0.2  # lengths are in inches
@@ -47,10 +50,17 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", message=r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 
 
-def rendered(suffix: PictureFormat, make: Callable[..., Figure], *arguments: Any) -> bytes:
-    """The figure `make(*arguments)` as a file, in rle's style whatever the user's own settings."""
-    buffer = io.BytesIO()
+@contextlib.contextmanager
+def in_style() -> Iterator[None]:
+    """rle's style, whatever the user's own settings."""
     with _DRAWING, matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+def rendered(suffix: PictureFormat, make: Callable[..., Figure], *arguments: Any) -> bytes:
+    """The figure `make(*arguments)` as a file."""
+    buffer = io.BytesIO()
+    with in_style():
         figure = make(*arguments)
         figure.savefig(buffer, format=suffix, dpi=figure.dpi, metadata=_METADATA[suffix])
     return buffer.getvalue()
@@ -59,9 +69,10 @@ def rendered(suffix: PictureFormat, make: Callable[..., Figure], *arguments: Any
 def titled_figure(record: Record, width: float, height: float, *notes: str) -> Figure:
     """With `height` left for axes under the prediction, the facts and any notes."""
     details = ["NO SIGNAL"] * (not record.signal) + facts(record)
-    details += [printable(record.input.rpartition("/")[2], 60)] * (record.input != record.text)
+    details += [printable(record.id or record.input.rpartition("/")[2], 60)] * (record.input != record.text)
     lines = [(prediction_text(record), 13, INK), (" · ".join(details), 8.5, MUTED)]
-    for note in notes:
+    boxes = "Some letters are in no font of this machine, and show as boxes."
+    for note in (*notes, *[boxes] * lacks_letters(record)):
         room = int(len(note) * min(0.95 * (width - 2 * MARGIN) / text_width(note, 9), 1))
         lines += [(line, 9, INK) for line in textwrap.wrap(note, room)]
     total = height + 0.33 + 0.2 * len(lines)
@@ -73,6 +84,17 @@ def titled_figure(record: Record, width: float, height: float, *notes: str) -> F
         shown = fitted(text, size, width - 2 * MARGIN, weight)
         figure.text(MARGIN / width, 1 - y / total, shown, size=size, color=ink, weight=weight)
     return figure
+
+
+def lacks_letters(record: Record) -> bool:
+    written = "".join([*record.parts, *(record.values or ()), record.target.label])
+    letters = {ord(letter) for letter in written if not letter.isascii() and letter.isprintable()}
+    return any(not any(code in _letters_of(font) for font in _FONTS) for code in letters)
+
+
+@functools.cache
+def _letters_of(family: str) -> frozenset[int]:
+    return frozenset(FT2Font(font_manager.findfont(font_manager.FontProperties(family=[family]))).get_charmap())
 
 
 def colour(values: Any, limit: float) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rle_cli.errors import InputError, UsageError
-from rle_cli.folders import RECORD_FILE
+from rle_cli.folders import RECORD_FILE, natural_order
 from rle_cli.results.files import read_record
 from rle_cli.results.manifest import MANIFEST_FILE, read_manifest
 from rle_cli.results.record import Record
@@ -20,7 +20,9 @@ class Stored:
     requested_target: str | None
     target: int
     sha256: str
+    model: str
     current: bool  # False where a later run gave this input another result, or failed on it
+    is_models_latest: bool  # the same, where a later run of another model does not count
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Archive:
     results: list[Stored]
     failures: list[tuple[str, str]]  # input, error
     unreadable: list[str]
+
+    def latest(self) -> list[Stored]:
+        """Each model's latest results, in the order of their inputs' names."""
+        return sorted((one for one in self.results if one.is_models_latest), key=lambda one: natural_order(one.input))
 
 
 def open_archive(root: Path) -> Archive:
@@ -61,15 +67,25 @@ def open_archive(root: Path) -> Archive:
     # Among results for the same thing, the manifest's choice wins, and else the newest.
     by_age = sorted(index, key=lambda entry: (entry[0] in listed, (entry[0] / RECORD_FILE).stat().st_mtime))
     latest = {identity[:3]: folder for folder, identity in by_age}
+    of_model = {(*identity[:3], identity[-1]): folder for folder, identity in by_age}
     results = []
     for folder, identity in index:
         has_failed = {identity[:3], identity[:2], (identity[0], None)} & failed
-        results.append(Stored(folder, *identity, current=latest[identity[:3]] == folder and not has_failed))
+        is_last = latest[identity[:3]] == folder
+        is_models_latest = not has_failed if is_last else of_model[*identity[:3], identity[-1]] == folder
+        results.append(Stored(folder, *identity, is_last and not has_failed, is_models_latest))
     return Archive(results, [(entry["input"], entry["error"]) for _, entry in entries if entry["error"]], unreadable)
 
 
-def _identity(record: Record) -> tuple[str, str, str | None, int, str]:
-    return (record.input, record.method, record.requested_target, record.target.index, record.input_sha256)
+def _identity(record: Record) -> tuple[str, str, str | None, int, str, str]:
+    return (
+        record.input,
+        record.method,
+        record.requested_target,
+        record.target.index,
+        record.input_sha256,
+        record.model.name,
+    )
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:

@@ -109,6 +109,10 @@ class Record(_Frozen):
     input: str
     """The file's path, FILE:LINE, FILE#ROW, or the text itself."""
     input_sha256: str
+    id: str | None = None
+    """From --id-column."""
+    label: str | None = None
+    """The true class, as --label-column or --label-from-folder gives it."""
     modality: ModalityName
     method: str
     method_revision: int = 1

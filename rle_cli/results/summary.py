@@ -6,8 +6,9 @@ import numpy as np
 
 from rle_cli.core import MEAN_KEPT
 from rle_cli.plaintext import printable
+from rle_cli.results.numbers import signed
 from rle_cli.results.record import CheckedEdit, Interaction, Record
-from rle_cli.results.wording import claim_text, crosses_fields, no_pairs_text, prediction_text, short_label, signed
+from rle_cli.results.wording import claim_text, crosses_fields, no_pairs_text, prediction_text, short_label
 from rle_cli.stats import above_noise
 
 _NAMED = 3
@@ -96,7 +97,8 @@ def edit_text(record: Record, check: CheckedEdit) -> str:
     names = member_names(record, check.of, check.members)
     listed = f"{names[0]} to {names[-1]}" if len(names) == len(record.regions or ()) - 1 else _listed(names)
     if check.of == "parts" and len(names) > _LISTED:
-        listed = f"{len(names)} of the {len(record.parts)} {_noun(record)}"
+        some = "all" if len(names) == len(record.parts) else f"{len(names)} of the"
+        listed = f"{some} {len(record.parts)} {_noun(record)}"
     if check.values and check.edit == "remove":
         usual = [printable(check.values[member], 16) or "empty" for member in check.members]
         return f"with {listed} at the usual {_listed(usual) if len(usual) <= _NAMED else 'values'}"

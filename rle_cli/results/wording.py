@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import printable
+from rle_cli.results.numbers import counted, signed, two_places
 from rle_cli.results.record import Interaction, Pair, Record, Target
 
 
@@ -76,10 +77,15 @@ def prediction_text(record: Record) -> str:
     if record.answer is not None:
         said = (record.answer_sentences or [])[record.target.index - 1].text if record.target.index else record.answer
         return f"“{printable(said.strip(), 50)}”, log-probability {signed(record.prediction)}"
+    answer = f" (the model's answer is {short_label(record, record.top_class)})" * (record.top_class != record.target)
     if record.model.scores == "raw":
-        return f"{short_label(record)} = {record.prediction:.6g}"
+        return f"{short_label(record)} = {record.prediction:,.7g}{answer}"
     digits = 4 if 0.999 < record.prediction < 0.99995 else 3
-    return f"{short_label(record)}, probability {record.prediction:#.{digits}g}"
+    return f"{short_label(record)}, probability {record.prediction:#.{digits}g}{answer}"
+
+
+def input_name(record: Record) -> str:
+    return record.input if record.id is None else f"{record.id} ({record.input})"
 
 
 def no_pairs_text(record: Record) -> str:
@@ -110,25 +116,17 @@ def scale_text(record: Record) -> str:
     return f"the {record.scale} of {claim_text(record)}"
 
 
-def signed(value: float) -> str:
-    if value == 0:
-        return "0"
-    return (f"{value:+,.0f}" if 100 <= abs(value) < 1e7 else f"{value:+.{3 if abs(value) >= 10 else 2}g}").replace(
-        "-", "−"
-    )
-
-
 def facts(record: Record) -> list[str]:
     """How the result was made, and how far it can be trusted."""
-    listed = [record.method, f"{record.model_calls:,} model calls"] + ["exact"] * record.exact
+    listed = [record.method, counted(record.model_calls, "model call")] + ["exact"] * record.exact
     listed += [f"{record.model_tokens:,} tokens"] if record.model_tokens else []
     listed += ["values exact, from the trees"] * (record.algorithm == "trees")
     if record.regions_fidelity is not None:
-        listed.append(f"regions' held-out R² {record.regions_fidelity:.2f}")
+        listed.append(f"regions' held-out R² {two_places(record.regions_fidelity)}")
     elif record.algorithm == "enumeration" and not record.exact:
         listed.append("every deletion tried")
     elif record.fidelity is not None:
-        listed.append(f"held-out R² {record.fidelity:.2f}")
+        listed.append(f"held-out R² {two_places(record.fidelity)}")
     return listed + [
-        f"runs' {what} agree at r = {r:.2f}" for what, r in (record.agreement or {}).items() if r is not None
+        f"runs' {what} agree at r = {two_places(r)}" for what, r in (record.agreement or {}).items() if r is not None
     ]

@@ -39,10 +39,10 @@ def diagnose(estimate: Estimate, method: Method, tolerance: float | None, still:
         and (fidelity <= 0 or not stands_out)
         and not estimate.map_stands_out
     ):
-        message = f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:.2f}). {remedy}"
+        message = f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:z.2f}). {remedy}"
         return False, [Notice("no-signal", message), *estimate.notices]
     if fidelity is not None and fidelity < _LOW_FIDELITY:
-        message = f"Low fidelity (held-out R² {fidelity:.2f}): the fit misses much of what the model does. {remedy}"
+        message = f"Low fidelity (held-out R² {fidelity:z.2f}): the fit misses much of what the model does. {remedy}"
         notices.append(Notice("low-fidelity", message))
     if tolerance and stderr is not None and stderr.max() > tolerance:
         reached = f"a standard error of {stderr.max():.3g}, above --tolerance"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rle_cli.analysis.evaluation import Scores
+from rle_cli.analysis.evaluation import SCORES_FILE, Scores, stored_scores
 from rle_cli.errors import InputError, UsageError
 from rle_cli.methods.registry import METHODS, for_method, resolve
 from rle_cli.results import manifest
@@ -18,7 +18,6 @@ from rle_cli.run.scoring import Scorer
 from rle_cli.run.worker import Worker
 from rle_cli.settings import Settings
 
-_SCORES_FILE = "evaluation.json"
 _SECOND_SEED_FOLDER = ".second-seed"  # hidden, so that report and diff see one result an input
 
 
@@ -68,7 +67,7 @@ def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -
     """`others` are the same input's by other methods."""
     (done,) = runner.complete(job, store, f"{job.settings.method}: {job.example.name}")
     scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
-    stored = _stored_scores(done.folder)
+    stored = stored_scores(done.folder)
     scores = stored or scorer.attributions()
     is_text = done.record.text is not None
     if is_text and scores.fresh_scores is None:
@@ -86,13 +85,6 @@ def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -
         scores = scores.model_copy(update=scorer.pairs(second))
     scorer.finish()
     if scores != stored:
-        write_file(done.folder / _SCORES_FILE, scores.model_dump_json().encode())
+        write_file(done.folder / SCORES_FILE, scores.model_dump_json().encode())
     runner.report([done], store)
     return Evaluated(scores, done.folder)
-
-
-def _stored_scores(folder: Path) -> Scores | None:
-    try:
-        return Scores.model_validate_json((folder / _SCORES_FILE).read_bytes())
-    except (OSError, ValueError):
-        return None

@@ -2,12 +2,11 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rle_cli.folders import is_output_folder
+from rle_cli.folders import is_output_folder, natural_order
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.settings import Settings
 from rle_cli.textfiles import size_problem
@@ -39,7 +38,7 @@ def looks_like_file(name: str) -> bool:
 def _expand(given: str) -> list[Path]:
     """A path that exists is taken literally; a config or cmd.exe may have left a pattern."""
     path = os.path.expanduser(given)
-    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=_natural)
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=natural_order)
     return [Path(match) for match in matches or [path]]
 
 
@@ -59,8 +58,10 @@ def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
     visited, files = set(), []
     for root, folders, names in os.walk(folder, onerror=problems.append, followlinks=True):
         visited.add(os.path.realpath(root))
-        folders[:] = [name for name in sorted(folders, key=_natural) if _may_hold_inputs(Path(root, name), visited)]
-        files += [Path(root, name) for name in sorted(names, key=_natural) if not name.startswith((".", "~$"))]
+        folders[:] = [
+            name for name in sorted(folders, key=natural_order) if _may_hold_inputs(Path(root, name), visited)
+        ]
+        files += [Path(root, name) for name in sorted(names, key=natural_order) if not name.startswith((".", "~$"))]
     # A background, a model or a list of labels may lie among the inputs.
     options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
     kinds = {path: _modality(path, settings) for path in files if os.path.realpath(path) not in options}
@@ -78,7 +79,3 @@ def _may_hold_inputs(folder: Path, visited: set[str]) -> bool:
 
 def _modality(path: Path, settings: Settings, named: bool = False) -> Modality | None:
     return next((modality for modality in MODALITIES.values() if modality.claims(path, settings, named)), None)
-
-
-def _natural(name: str) -> tuple[list[str | int], str]:
-    return [int(piece) if position % 2 else piece for position, piece in enumerate(re.split(r"(\d+)", name))], name

@@ -1,5 +1,7 @@
 """Everything that a run was given, as items for a model."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from rle_cli.core import Item, Schema, failed_item, path_name
@@ -7,6 +9,14 @@ from rle_cli.errors import InputError, UsageError
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.run.finding import find_files
 from rle_cli.settings import Settings
+
+
+def check_tags(settings: Settings, modality: Modality) -> None:
+    if settings.label_column and settings.label_from_folder:
+        raise UsageError("give --label-column or --label-from-folder, not both")
+    if settings.tag_columns and not modality.has_rows(settings):
+        key = next(iter(settings.tag_columns))
+        raise UsageError(f"--{key}-column goes with a table or --column; for files, see --label-from-folder")
 
 
 class Inputs:
@@ -34,14 +44,19 @@ class Inputs:
 
     def items(self, modality: Modality, schema: Schema, only: bool) -> list[Item]:
         """The items for one model. The `only` model of a run also takes files of unknown kind."""
+        check_tags(self._settings, modality)
         items, read = list(self._typed[modality]), modality.reader(self._settings, schema, self._background)
         for file in self._files:
             if file.problem is None and (file.modality is modality or (only and file.modality is None)):
                 try:
-                    items += read(file.path)
+                    items += [item.tagged(**self._tags(file.path)) for item in read(file.path)]
                 except InputError as error:
                     items.append(failed_item(path_name(file.path), error))
         return items
+
+    def _tags(self, path: Path) -> dict[str, str]:
+        folder = Path(os.path.abspath(path)).parent
+        return {"label": path_name(Path(folder.name))} if self._settings.label_from_folder else {}
 
     def unusable(self, taken: list[Modality]) -> list[Item]:
         """Inputs that were asked for by name and that no model of this run takes."""

@@ -23,7 +23,7 @@ class Probe:
         layout = untouched_layout(len(parts.names))[None]
         self._original = parts.build(layout)
         self._untouched = self._predict(self._original)
-        self._outputs = [self._untouched]  # of the known inputs, so that a check need not pay for one again
+        self._outputs = [*self._untouched]  # of the known inputs, so that a check need not pay for one again
         self._bind(self._untouched)
         # Each input's row among the known scores.
         self._rows = dict.fromkeys([*parts.keys(layout), *parts.content_keys([parts.original])], 0)
@@ -66,6 +66,15 @@ class Probe:
             return self.objective.answers(self._untouched[:1], self.objective.top_class.index)
         return self.objective.answers(self._predict(batch), self._model.decide(batch))
 
+    def compare(self, batch: Any) -> tuple[Array, list[list[Answer]]]:
+        """The scores and the answers of the untouched input, and then of each in a batch of finished ones."""
+        outputs = np.vstack([self._untouched[:1], self._predict(batch)])
+        self._bind(outputs)
+        decided = [self.objective.top_class.index, *(self._model.decide(batch[k : k + 1]) for k in range(len(batch)))]
+        return self.objective(outputs), [
+            self.objective.answers(*one) for one in zip(outputs[:, None], decided, strict=True)
+        ]
+
     def attempt(self, present: Array | None) -> list[Answer]:
         """The same about the input with only some of its parts."""
         if present is None:
@@ -75,7 +84,7 @@ class Probe:
             return self.answer(batch)
         self.ask(layout)
         row = self._rows[self.parts.keys(layout)[0]]
-        return self.objective.answers(np.vstack(self._outputs)[[row]], self._model.decide(batch))
+        return self.objective.answers(self._outputs[row][None], self._model.decide(batch))
 
     def canvas(self) -> Canvas | None:
         return self.parts.canvas(self.ask, self.score, self.answer)
@@ -113,7 +122,7 @@ class Probe:
                 self._bind(np.vstack([self._untouched, outputs]))  # one output alone may not show its kind
             self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
             self._known = np.vstack([self._known, self.objective(outputs)])
-            self._outputs += [outputs] * self.parts.can_be_edited
+            self._outputs += [*outputs] * self.parts.can_be_edited
         self._advance(len(keys) - len(new))
         return self._known[[self._rows[key] for key in keys]]
 

@@ -40,6 +40,8 @@ def make_record(
     record = Record(
         input=job.example.name,
         input_sha256=job.example.sha256,
+        id=job.example.id,
+        label=job.example.label,
         modality=job.example.modality,
         method=str(job.settings.method),
         method_revision=method.revision,
@@ -67,6 +69,16 @@ def make_record(
         **findings(estimate, method, signal, notices),
     )
     return with_summary(record)
+
+
+def retagged(record: Record, job: Job) -> Record:
+    """A stored record with this run's id and label, which change no number."""
+    if (record.id, record.label) == (job.example.id, job.example.label):
+        return record
+    options = job.settings.model_dump(include={"id_column", "label_column", "label_from_folder"})
+    return record.model_copy(
+        update={"id": job.example.id, "label": job.example.label, "settings": record.settings | options}
+    )
 
 
 def answer_sentences(model: Model, probe: Probe, estimates: list[Estimate]) -> list[AnswerSentence]:

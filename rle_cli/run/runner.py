@@ -4,16 +4,18 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from rle_cli.core import Item, Parts
 from rle_cli.errors import InputError, UsageError
+from rle_cli.folders import RECORD_FILE
 from rle_cli.methods.registry import resolve
 from rle_cli.modalities.base import Modality
 from rle_cli.models.base import ModelCard
 from rle_cli.results import manifest
+from rle_cli.results.record import dump_record
 from rle_cli.results.result import Result
 from rle_cli.results.store import Store, stored_result, write_files
 from rle_cli.run.backends import Backend, DeviceBackend, LocalBackend
@@ -21,6 +23,7 @@ from rle_cli.run.events import Done, Failed, Watcher
 from rle_cli.run.inputs import Inputs
 from rle_cli.run.jobs import Job
 from rle_cli.run.planning import Plan, make_plan
+from rle_cli.run.recording import retagged
 from rle_cli.run.worker import Packed, Worker, picture_files
 from rle_cli.settings import Settings
 
@@ -69,7 +72,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         step = self._ready(job) if store else Ready(job, [None] * len(job.targets))
         return self._finish(step, self._start(step, shown_as), store)
 
-    def run(self, steps: Iterator[Ready | Failed], store: Store) -> None:
+    def run(self, steps: Iterator[Ready | Failed], store: Store | None) -> None:
         """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of each outcome."""
         width = self.backend.width
         pending: set[Future[None]] = set()
@@ -85,9 +88,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 self.backend.abandon()
                 raise
 
-    def report(self, outcomes: list[Done] | Failed, store: Store) -> None:
+    def report(self, outcomes: list[Done] | Failed, store: Store | None) -> None:
         with self._reporting:
-            if isinstance(outcomes, Failed):
+            if store and isinstance(outcomes, Failed):
                 manifest.append(store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
             self.watcher.finished(outcomes)
 
@@ -98,7 +101,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             finished.append(result if result and result.record.fingerprint == job.fingerprint(target) else None)
         return Ready(job, finished, None if all(finished) else self.backend.cut_ahead(job))
 
-    def _begin(self, step: Ready | Failed, store: Store) -> Callable[[], None]:
+    def _begin(self, step: Ready | Failed, store: Store | None) -> Callable[[], None]:
         """Do the main thread's share of a step, and return the rest."""
         if isinstance(step, Failed):
             return lambda: self.report(step, store)
@@ -126,6 +129,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def _finish(self, step: Ready, rest: Callable[[], list[Packed]], store: Store | None) -> list[Done]:
         job, fresh, outcomes = step.job, rest(), []
         for position, (target, stored) in enumerate(zip(job.targets, step.finished, strict=True)):
+            if stored and (record := retagged(stored.record, job)) is not stored.record:
+                stored = replace(stored, record=record)
+                write_files(job.settings.out / job.folder(target), {RECORD_FILE: dump_record(record).encode()})
             done = Done(stored or fresh[position][0], job.settings.out / job.folder(target), reused=bool(stored))
             names = [f"{name}.{job.settings.picture_format}" for name in done.record.picture_names]
             if stored and not all((done.folder / name).exists() for name in names):

@@ -87,3 +87,13 @@ def test_users_text_stays_text(rle, unit):
     assert not any(cell.startswith(("=", "@")) for cell in [*header, *(row[0] for row in rows)])
     assert header[1].startswith("'=")
     assert nx.read_graphml(folder / "relations.graphml").nodes["0"]["label"].startswith("=")
+
+
+def test_right_to_left_text_starts_at_the_right_and_missing_letters_are_told(rle):
+    figure = rle_cli.explain("הסרט היה טוב", toys.sentiment, permutations=20).figure()
+    places = {text.get_text(): text.get_window_extent().x0 for text in figure.axes[0].texts}
+    assert places["הסרט"] > places["היה"] > places["טוב"]
+    errors = [
+        rle("explain", "--text", text, *toy("sentiment"), "--permutations", 20).err for text in ("good ë", "good 𓀀")
+    ]
+    assert ["show boxes" in error for error in errors] == [False, True]

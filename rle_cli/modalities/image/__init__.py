@@ -53,7 +53,7 @@ class Pictures(Modality[bytes | Image.Image]):
         data = read_bytes(path, limits.IMAGE_FILE_BYTES)
         return Example(path_name(path), self.name, sha256(data), data)
 
-    def holds(self, given: object) -> bool:
+    def holds(self, given: object, settings: Settings) -> bool:
         return isinstance(given, np.ndarray | Image.Image)
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
@@ -89,9 +89,6 @@ class Pictures(Modality[bytes | Image.Image]):
         picture, segments = parts.original, superpixels(parts.original)
         flat, blurred = (reference_picture(picture, fill, model.mean_colour) for fill in ("mean", "blur"))
         return Scoring(region_means(heatmap, segments), *(Regions(picture, segments, fill) for fill in (flat, blurred)))
-
-    def shared_name(self, part: str) -> None:
-        """A patch's name means nothing in another picture."""
 
     def short_label(self, label: str) -> str:
         return label.partition(", ")[0]  # ImageNet's labels list synonyms

@@ -19,6 +19,16 @@ def is_table_file(path: Path, named: bool) -> bool:
     return path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", *json)
 
 
+def is_frame(given: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(given, pandas.DataFrame | pandas.Series)
+
+
+def as_rows(given: Any) -> Any:
+    """A Series is one row."""
+    return given.to_frame().T.infer_objects() if given.ndim == 1 else given
+
+
 class Tables(Modality["Row"]):
     name = "tabular"
     default_method = "ime"
@@ -42,14 +52,14 @@ class Tables(Modality["Row"]):
 
         return read
 
-    def holds(self, given: object) -> bool:
-        pandas = sys.modules.get("pandas")
-        return pandas is not None and isinstance(given, pandas.DataFrame | pandas.Series)
+    def has_rows(self, settings: Settings) -> bool:
+        return True
+
+    def holds(self, given: object, settings: Settings) -> bool:
+        return is_frame(given) and not settings.column
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
-        return self.reader(settings, schema, background)(
-            given.to_frame().T.infer_objects() if given.ndim == 1 else given
-        )
+        return self.reader(settings, schema, background)(as_rows(given))
 
     def cut(self, content: "Row", model: Viewer, settings: Settings, is_fine: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns

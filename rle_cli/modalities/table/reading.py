@@ -14,6 +14,7 @@ from rle_cli.modalities.table.column_types import Typed, columns_like, known_col
 from rle_cli.modalities.table.files import read_cells
 from rle_cli.modalities.table.rows import Row
 from rle_cli.modalities.table.suspect_cells import spelling_check, stray_words, total_row, unseen_values
+from rle_cli.modalities.table.tags import Tags, row_tags
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
@@ -35,20 +36,23 @@ def read_background(given: pd.DataFrame | None, settings: Settings, schema: Sche
         raise UsageError(f"--background {settings.background} {error}") from error
 
 
-def read_columns(path: Path, names: list[str], settings: Settings) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
-    """Some columns' cells exactly as they are written, and the warnings about their file. The columns have the
-    names that were asked for, and the file's order."""
-    cells = read_cells(path, settings, Wanted(names))
+def read_columns(
+    source: Path | pd.DataFrame, names: list[str], settings: Settings
+) -> tuple[pd.DataFrame, list[Tags], tuple[Notice, ...]]:
+    """Some columns' cells exactly as they are written, each row's tags, and the warnings about their file. The
+    columns have the names that were asked for, and the file's order."""
+    cells = read_table(source, settings, Schema(names=tuple(names)))
     asked = dict(zip(match_columns(cells.frame, names, "the table"), names, strict=True))
     if len(asked) < len(names):
         raise MisfitError(f"has one column for two of {', '.join(map(repr, names))}")
     chosen = cells.frame[[name for name in cells.frame if name in asked]].astype(object).rename(columns=asked)
-    return chosen.where(chosen.notna(), "").map(lambda cell: str(cell).strip()), cells.notices
+    texts = chosen.where(chosen.notna(), "").map(lambda cell: str(cell).strip())
+    return texts, row_tags(cells.frame, names, settings), cells.notices
 
 
 def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> list[Item]:
     """One item for each row, in the columns and the types that the model takes."""
-    notices = total_row((background or table).frame)
+    notices, tags = total_row((background or table).frame), row_tags(table.frame, schema.names or (), settings)
     _check_excluded(settings.exclude, [cells.frame for cells in (table, background) if cells], schema)
     table = _features(table, schema, settings, "the table")
     if table.frame.shape[1] > limits.COLUMNS:
@@ -80,7 +84,7 @@ def row_items(name: str, table: Cells, background: Cells | None, schema: Schema,
         row = Row(cells, references)
         return Example(f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, warnings)
 
-    return [Item(f"{name}#{position + 1}", functools.partial(read, position)) for position in range(len(rows.frame))]
+    return [Item(f"{name}#{k + 1}", functools.partial(read, k)).tagged(**own) for k, own in enumerate(tags)]
 
 
 def _check_excluded(excluded: tuple[str, ...], tables: list[pd.DataFrame], schema: Schema) -> None:
@@ -93,7 +97,7 @@ def _check_excluded(excluded: tuple[str, ...], tables: list[pd.DataFrame], schem
 
 
 def _features(cells: Cells, schema: Schema, settings: Settings, source: str) -> Cells:
-    excluded = set(map(column_key, settings.exclude))
+    excluded = set(map(column_key, (*settings.exclude, *settings.tag_columns.values())))
     frame = cells.frame[[name for name in cells.frame if column_key(name) not in excluded]]
     if schema.names:
         frame = frame[match_columns(frame, schema.names, source)].set_axis(list(schema.names), axis=1)

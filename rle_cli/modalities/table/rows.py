@@ -43,6 +43,14 @@ class Columns(Parts[Row]):
     def check_fields(self, check: Check) -> dict[str, Any]:
         return {"of": "parts", "values": self._shown(self.check_layout(check.present(len(self.names)))[0])}
 
+    def columns_of(self, names: Sequence[str]) -> list[str]:
+        return [column for column, part in zip(self._columns, self._part_of, strict=True) if self.names[part] in names]
+
+    @staticmethod
+    def cells_text(row: pd.DataFrame) -> str:
+        cells = ((name, column.iloc[0]) for name, column in row.items())
+        return ", ".join(f"{name} = {'(empty)' if pd.isna(cell) else _show(cell)}" for name, cell in cells)
+
     def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
         if len(self.names) < len(self._columns):  # a group's value is not the sum of its columns'
             return None

@@ -10,7 +10,7 @@ from rle_cli import limits
 from rle_cli.core import Array, Example, Item, Schema
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
-from rle_cli.modalities.table import is_table_file
+from rle_cli.modalities.table import as_rows, is_frame, is_table_file
 from rle_cli.modalities.text import reading
 from rle_cli.modalities.text.cutting import TextParts, parts_of, within_window
 from rle_cli.modalities.text.fields import Fields
@@ -41,11 +41,15 @@ class Texts(Modality[str | Fields]):
             reading.Reader(settings).typed_items() if settings.text or settings.pair or "-" in settings.inputs else []
         )
 
-    def holds(self, given: object) -> bool:
-        return isinstance(given, dict)
+    def has_rows(self, settings: Settings) -> bool:
+        return bool(settings.column)
+
+    def holds(self, given: object, settings: Settings) -> bool:
+        return isinstance(given, dict) or (is_frame(given) and bool(settings.column))
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
-        return [reading.Reader(settings).mapping_item(given)]
+        reader = reading.Reader(settings)
+        return [reader.mapping_item(given)] if isinstance(given, dict) else reader.row_items(as_rows(given), "table")
 
     def cut(self, content: str | Fields, model: Viewer, settings: Settings, is_fine: bool) -> TextParts:
         mask = _mask_token(model) if settings.reference == "mask" else None
@@ -73,9 +77,6 @@ class Texts(Modality[str | Fields]):
         order = np.argsort(parts.places[:, 0])
         owners = order[parts.places[order, 0].searchsorted(deleted.places[:, 0], "right") - 1]
         return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked)
-
-    def shared_name(self, part: str) -> str:
-        return part.casefold()
 
 
 def _unit(content: str | Fields, asked: Unit, model: Viewer) -> Unit:

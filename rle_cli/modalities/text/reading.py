@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rle_cli import limits
 from rle_cli.core import Example, Item, failed_item, path_name, sha256
@@ -43,7 +44,7 @@ class Reader:
     def file_items(self, path: Path) -> list[Item]:
         name, settings = path_name(path), self._settings
         if settings.column:
-            return self._rows(path)
+            return self.row_items(path, name)
         if settings.lines:
             return self._lines(*decode(read_bytes(path, limits.TEXT_FILE_BYTES), settings.encoding), name)
 
@@ -54,23 +55,26 @@ class Reader:
 
         return [Item(name, read)]
 
-    def _rows(self, path: Path) -> list[Item]:
+    def row_items(self, source: Any, name: str) -> list[Item]:
+        """From a table's file, or a DataFrame."""
         from rle_cli.modalities.table.reading import read_columns
 
         settings, slots = self._settings, self._template.slots if self._template else []
         columns = list(dict.fromkeys(settings.column))
         is_lone = len(columns) == 1 and "text" in slots and columns[0] not in slots  # then {text} means that column
         fixed = tuple(
-            dict.fromkeys(name for name in (*settings.fixed, *slots) if name not in columns + ["text"] * is_lone)
+            dict.fromkeys(own for own in (*settings.fixed, *slots) if own not in columns + ["text"] * is_lone)
         )
         asked = list(dict.fromkeys([*columns, *fixed, *filter(None, [settings.answer_column])]))
-        table, notices = read_columns(path, asked, settings)
+        table, tags, notices = read_columns(source, asked, settings)
         answers = table[settings.answer_column].tolist() if settings.answer_column else [None] * len(table)
         # Two options cannot say which of their columns comes first, so the file does.
-        table = table[[name for name in table if name in (*columns, *fixed)] if fixed else columns]
+        table = table[[own for own in table if own in (*columns, *fixed)] if fixed else columns]
         rows = table.rename(columns={columns[0]: "text"} if is_lone else {}).to_dict("records")
         return [
-            _with_answer(self._item(row, f"{path_name(path)}#{number}", notices, fixed), answers[number - 1])
+            _with_answer(self._item(row, f"{name}#{number}", notices, fixed), answers[number - 1]).tagged(
+                **tags[number - 1]
+            )
             for number, row in settings.picked(rows)
         ]
 

@@ -38,9 +38,13 @@ _ENDS_UNSPACED = regex.compile(rf"(?V1r){_UNSPACED}\p{{M}}*")
 _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…–—][\p{Pe}\p{Pf}\"']*$")
 
 
+def word_spans(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
 def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span], Unit]:
     """Each part's (start, end), and the unit that was used. `auto` takes words if there are at most `most`."""
-    words = [match.span() for match in _WORD.finditer(text)]
+    words = word_spans(text)
     if not words:
         raise InputError("has no text to explain")
     if unit == "word" or (unit == "auto" and len(words) <= most):

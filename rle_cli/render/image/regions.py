@@ -11,10 +11,11 @@ from scipy.ndimage import distance_transform_edt
 from rle_cli.core import Array, edited
 from rle_cli.plaintext import printable
 from rle_cli.render.style import INK, MARGIN, MUTED, colour, colour_limit, fitted, titled_figure
+from rle_cli.results.numbers import with_error
 from rle_cli.results.record import Interaction, Record
 from rle_cli.results.result import Result
 from rle_cli.results.summary import chance_text, edit_text, leading_pairs, pair_text, shown_pairs
-from rle_cli.results.wording import claim_text, no_pairs_text, short_label, signed
+from rle_cli.results.wording import claim_text, no_pairs_text, short_label
 
 _WIDTH, _PHOTO, _THUMBNAIL = 10.0, 4.7, 1.45  # in inches
 _DPI = 105  # its four photos would else make it the largest file of a result
@@ -90,9 +91,7 @@ def _list_pairs(axes: Axes, record: Record, pairs: list[Interaction]) -> None:
         text = pair_text(record, pair)
         axes.plot([0.01, 0.07], [row + 0.15] * 2, **_pen(pair))
         axes.text(0.1, row + 0.3, fitted(text[0].upper() + text[1:], 9, 3.35), size=9)
-        axes.text(
-            1, row + 0.3, f"{signed(pair.value)} ± {signed(pair.stderr or 0)[1:]}", size=8, color=MUTED, ha="right"
-        )
+        axes.text(1, row + 0.3, with_error(pair.value, pair.stderr), size=8, color=MUTED, ha="right")
     more = len(shown_pairs(record)) - len(pairs)
     note = (
         f"{more} more pair{'s' * (more > 1)} in explanation.json. " * (more > 0)

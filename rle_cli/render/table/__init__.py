@@ -6,10 +6,11 @@ from matplotlib.figure import Figure
 from rle_cli.plaintext import printable
 from rle_cli.render.matrices import draw_matrix, legend, matrix_size
 from rle_cli.render.style import MUTED, colour, text_width, titled_figure
+from rle_cli.results.numbers import amount, with_error
 from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.results.summary import check_text, sentence
-from rle_cli.results.wording import scale_text, signed, strongest_parts
+from rle_cli.results.wording import scale_text, strongest_parts
 
 _MOST_BARS = 14
 
@@ -25,10 +26,11 @@ def overlay(result: Result) -> Figure:
     axes.barh(rows, values, 0.72, levels[:-1], color=colour(np.sign(values) * 0.7, 1), tick_label=names)
     axes.vlines(levels[1:], rows - 0.36, rows + 0.64, MUTED, linewidth=0.5)
     for row, (value, error) in enumerate(zip(values, errors, strict=True)):
-        amount = f"  {signed(value)}" + (f" ± {signed(error)[1:]}" if error else "")
-        axes.text(levels[row : row + 2].max(), row, amount, size=8, va="center")
-    axes.text(levels[0], -0.75, f"baseline {levels[0]:.4g}", color=MUTED, ha="center")
-    axes.text(levels[-1], len(names) - 0.25, f"prediction {record.output:.4g}", weight="bold", ha="center", va="top")
+        axes.text(levels[row : row + 2].max(), row, f"  {with_error(value, error)}", size=8, va="center")
+    axes.text(levels[0], -0.75, f"baseline {amount(levels[0])}", color=MUTED, ha="center")
+    axes.text(
+        levels[-1], len(names) - 0.25, f"prediction {amount(record.output)}", weight="bold", ha="center", va="top"
+    )
     room = 0.13 * np.ptp(levels) if record.signal and np.ptp(levels) else 0.5
     axes.set(
         xlim=(levels.min() - room, levels.max() + 2 * room), ylim=(len(names) + 0.4, -1.2), xlabel=scale_text(record)

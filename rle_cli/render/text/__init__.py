@@ -9,10 +9,11 @@ from rle_cli.render.text.arcs import Arcs
 from rle_cli.render.text.flow import FlowedWords
 from rle_cli.render.text.leading import leading_words
 from rle_cli.render.text.links import Links
+from rle_cli.results.numbers import signed, with_error
 from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.results.summary import check_text, sentence
-from rle_cli.results.wording import HEADINGS, interaction_name, interactions_by_heading, signed, unit_text
+from rle_cli.results.wording import HEADINGS, interaction_name, interactions_by_heading, unit_text
 
 _WIDEST, _NARROWEST = 8.3, 5.5
 _SHORT = 40  # parts; a longer text is set small, with no numbers, and only its leading words' pairs are drawn
@@ -20,8 +21,8 @@ _SHORT = 40  # parts; a longer text is set small, with no numbers, and only its 
 
 def overlay(result: Result) -> Figure:
     record = result.record
-    errors = [f"\n±{signed(error)[1:]}" if error else "" for error in record.stderr or [0] * len(record.parts)]
-    captions = [signed(value) + error for value, error in zip(record.attributions, errors, strict=True)]
+    errors = record.stderr or [0] * len(record.parts)
+    captions = [with_error(*one).replace(" ± ", "\n±") for one in zip(record.attributions, errors, strict=True)]
     is_short = len(record.parts) <= _SHORT
     words = FlowedWords(record, 12, _WIDEST, captions) if is_short else FlowedWords(record, 9, _WIDEST)
     notes = [sentence(check_text(record, check)) for check in record.checks]

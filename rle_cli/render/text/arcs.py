@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from rle_cli.plaintext import printable
+from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.render.matrices import pairs_of
-from rle_cli.render.style import MUTED, colour, text_width
+from rle_cli.render.style import text_width
+from rle_cli.render.text.strokes import stroke, write_value
 from rle_cli.results.record import Pair, Record
-from rle_cli.results.wording import signed
 
 _SIZE = 10
 _SPACE, _TALLEST = 0.16, 0.95  # in inches
@@ -32,6 +32,7 @@ class Arcs:
         self._band = 0.3 if self._upright else (widths.max() - _SPACE) * self._size / _SIZE + 0.15
         widths = widths + min((room - widths.sum()) / n, 0.5) if self._upright else np.full(n, room / n)
         self._centres = (room - widths.sum()) / 2 + np.cumsum(widths) - widths / 2
+        self._centres = room - self._centres if is_right_to_left(" ".join(record.parts)) else self._centres
         self._reach = [
             max([0.05, *(self._rise(pair) + 0.25 for pair in pairs[:_SHOWN])]) for pairs, _ in self._families
         ]
@@ -47,15 +48,13 @@ class Arcs:
                 self._draw_arc(axes, pair, direction, abs(pair.value) / limit, valued=rank < _VALUED)
 
     def _draw_arc(self, axes: Axes, pair: Pair, direction: int, strength: float, valued: bool) -> None:
-        start, end = self._centres[list(pair.parts)] + np.sign(np.diff(pair.parts)) * [0.03, -0.03]
-        # The palette's middle is near white, where a thin line would vanish.
-        ink, angles = colour(np.sign(pair.value) * max(strength, 0.3), 1), np.linspace(0, np.pi, 41)
+        start, end = (ends := self._centres[list(pair.parts)]) + np.sign(np.diff(ends)) * [0.03, -0.03]
+        angles = np.linspace(0, np.pi, 41)
         xs = (start + end) / 2 + (start - end) / 2 * np.cos(angles)
         ys = direction * (self._band / 2 + self._rise(pair) * np.sin(angles))
-        axes.plot(xs, ys, color=ink, linewidth=1 + 2.5 * strength, marker="v", markevery=[40] * pair.directed)
+        axes.plot(xs, ys, **stroke(pair, strength), marker="v", markevery=[40] * pair.directed)
         if valued:
-            label = axes.text(xs[20], ys[20] + direction * 0.1, signed(pair.value), size=7.5, ha="center", va="center")
-            label.set(color=MUTED, bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5})
+            write_value(axes, xs[20], ys[20] + direction * 0.1, pair)
 
     def _rise(self, pair: Pair) -> float:
         span = abs(np.diff(self._centres[list(pair.parts)])[0])

@@ -6,7 +6,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from rle_cli.plaintext import printable
+from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.render.style import INK, MUTED, colour, colour_limit, fitted, text_width
 from rle_cli.results.record import Record
 
@@ -34,10 +34,13 @@ class FlowedWords:
         self.width, self.height = max(x + width for x, _, width in self._boxes), y + line
 
     def draw(self, axes: Axes, width: float, outlined: Sequence[int] = ()) -> None:
-        axes.set(xlim=(0, width), ylim=(self.height, 0), xticks=[], yticks=[], frame_on=False)
+        is_mirrored = is_right_to_left(" ".join(self._record.parts))
+        axes.set(
+            xlim=(width, 0) if is_mirrored else (0, width), ylim=(self.height, 0), xticks=[], yticks=[], frame_on=False
+        )
         write = partial(axes.text, ha="center", in_layout=False)
         for y, field in self._headings:
-            write(0, y, field, size=0.75 * self._size, color=MUTED, ha="left")
+            write(0, y, field, size=0.75 * self._size, color=MUTED, ha="right" if is_mirrored else "left")
         for part, (x, y, length) in enumerate(self._boxes):
             strength, middle = self._record.attributions[part] / self.limit, x + length / 2
             box = Rectangle((x, y), length, self._box_height, facecolor=colour(strength, 1), in_layout=False)

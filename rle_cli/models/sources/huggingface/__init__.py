@@ -1,4 +1,4 @@
-"""transformers models, from the hub or a folder."""
+"""transformers models, from the hub, a folder or a pipeline."""
 
 from rle_cli.models.base import Model
 from rle_cli.models.source import Request, source
@@ -14,3 +14,10 @@ def load(request: Request) -> Model:
     from rle_cli.models.sources.huggingface.classifiers import load_huggingface
 
     return load_huggingface(str(request.path or request.name), request.settings)
+
+
+@source(lambda request: any(kind.__module__ == "transformers.pipelines.base" for kind in type(request.live).__mro__))
+def load_pipeline(request: Request) -> Model:
+    from rle_cli.models.sources.huggingface.pipelines import wrap_pipeline
+
+    return wrap_pipeline(request.live, request.settings)

@@ -76,19 +76,19 @@ def _check_task(architecture: str, name: str) -> None:
         )
 
 
-def wrap_transformer(network: Any, name: str, revision: str, settings: Settings, source: Files | None = None) -> Model:
-    """`source` is where the tokenizer or processor lies; a live network has none but its name."""
+def wrap_transformer(
+    network: Any, name: str, revision: str, settings: Settings, files: Files, is_live: bool = False
+) -> Model:
+    """`files` has the tokenizer or the processor."""
     if network.can_generate():
-        return wrap_language_model(network, name, revision, source or Files(name), settings)
+        return wrap_language_model(network, name, revision, files, settings)
     _check_task(type(network).__name__, name)
-    files, config = source or Files(name), network.config
+    config = network.config
     labels = [str(config.id2label[index]) for index in range(config.num_labels)]
     kinds: dict[str | None, Scores] = {"regression": "raw", "multi_label_classification": "multilabel"}
     scores = kinds.get(config.problem_type, "logits")
     if network.main_input_name == "pixel_values":
-        return with_processor(
-            ModelCard(name, revision, "image", labels, scores), network, files, settings, bool(source)
-        )
+        return with_processor(ModelCard(name, revision, "image", labels, scores), network, files, settings, not is_live)
     tokenizer = files.tokenizer()
     steps = {"tokenizer": type(tokenizer).__name__, "window": token_window(network, tokenizer)}
     return TextModel(ModelCard(name, revision, "text", labels, scores, steps), network, tokenizer, settings)

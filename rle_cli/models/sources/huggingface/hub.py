@@ -30,6 +30,11 @@ class Files:
     def load(self, auto_class: Any, **options: Any) -> Any:
         return auto_class.from_pretrained(self.name, revision=self.commit, trust_remote_code=False, **options)
 
+    def image_processor(self) -> Any:
+        from transformers import AutoImageProcessor
+
+        return self.load(AutoImageProcessor)
+
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 

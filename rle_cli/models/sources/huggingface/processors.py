@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import transformers
 from PIL import Image
 
 from rle_cli.core import Array
@@ -16,7 +15,7 @@ from rle_cli.settings import Settings
 
 
 def with_processor(card: ModelCard, network: Any, files: Files, settings: Settings, cacheable: bool) -> ImageModel:
-    processor = files.load(transformers.AutoImageProcessor)
+    processor = files.image_processor()
     crop: Any = _ProcessorCrop(processor)
     steps = crop.steps
     if settings.crop == "none":

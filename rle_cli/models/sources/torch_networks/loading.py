@@ -1,7 +1,5 @@
 """Finding out what a bare network takes and returns."""
 
-import copy
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from rle_cli.models.engines.torch_engine import named_tensors
 from rle_cli.models.image_model import ImageModel, image_preprocessing, plain_notices
 from rle_cli.models.source import Request
 from rle_cli.models.sources.timm_models import timm_card, timm_labels
+from rle_cli.models.sources.torch_networks.live import own_copy
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
@@ -77,18 +76,12 @@ def _end_dropout(network: Any) -> bool:
 
 def wrap_module(request: Request) -> Model:
     module, settings = request.live, request.settings
-    # A copy, because the caller's module must keep its mode, its device and its gradients.
-    network = copy.deepcopy(module).eval().cpu().float()
-    if hasattr(network, "merge_and_unload"):  # a PEFT adapter around its base
-        network = network.merge_and_unload()
-    weights = hashlib.sha256(repr(network).encode())
-    for tensor in network.state_dict().values():
-        weights.update(tensor.numpy().tobytes())
-    name, revision = type(module).__name__, f"sha256:{weights.hexdigest()}"
+    name, (network, revision) = type(module).__name__, own_copy(module)
     if source := getattr(module, "name_or_path", None):
         from rle_cli.models.sources.huggingface.classifiers import wrap_transformer
+        from rle_cli.models.sources.huggingface.hub import Files
 
-        return wrap_transformer(network, source, revision, settings)
+        return wrap_transformer(network, source, revision, settings, Files(source), is_live=True)
     if request.modality is not IMAGE:
         raise UsageError("a torch module is given pictures; for other input, pass a function that calls it")
     if hasattr(module, "pretrained_cfg"):

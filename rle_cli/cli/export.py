@@ -1,0 +1,36 @@
+"""rle export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rle_cli.cli import console
+from rle_cli.errors import InputError, UsageError
+from rle_cli.plaintext import printable
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.", show_default=False)],
+    to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.", show_default=False)],
+) -> None:
+    """Write one table with a row for each input and part. Needs no model."""
+    from rle_cli.results.archive import open_archive
+    from rle_cli.results.files import read_record
+    from rle_cli.results.store import write_file
+    from rle_cli.results.tidy import WRITERS, tidy_frame
+
+    if to.suffix.lower() not in WRITERS:
+        raise UsageError(f"--to {to} should end in {' or '.join(WRITERS)}")
+    archive = open_archive(folder)
+    if not (latest := archive.latest()):
+        raise InputError(f"{folder} holds no finished results")
+    frame = tidy_frame((read_record(stored.folder), stored.folder) for stored in latest)
+    write_file(to, WRITERS[to.suffix.lower()](frame))
+    print(printable(str(to)))
+    for name, error in archive.failures:
+        console.warning(f"{name} is not in the table: {error}")
+    for problem in archive.unreadable:
+        console.error(problem)
+    if archive.unreadable:
+        raise typer.Exit(1)

@@ -1,0 +1,40 @@
+"""A live transformers pipeline: its network, with the tokenizer or the processor that it really uses."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rle_cli.errors import UsageError
+from rle_cli.models.base import Model
+from rle_cli.models.sources.huggingface.classifiers import wrap_transformer
+from rle_cli.models.sources.huggingface.hub import Files
+from rle_cli.models.sources.torch_networks.live import own_copy
+from rle_cli.settings import Scores, Settings
+
+_KINDS = ("TextClassificationPipeline", "ImageClassificationPipeline", "TextGenerationPipeline")
+_SCORES: dict[str, Scores] = {"sigmoid": "multilabel", "softmax": "logits", "none": "raw"}
+
+
+@dataclass(frozen=True)
+class _Loaded(Files):
+    pipeline: Any = None
+
+    def tokenizer(self) -> Any:
+        tokenizer, options = copy.deepcopy(self.pipeline.tokenizer), self.pipeline._preprocess_params
+        if options.get("truncation") and options.get("max_length"):
+            tokenizer.model_max_length = options["max_length"]
+        return tokenizer
+
+    def image_processor(self) -> Any:
+        return self.pipeline.image_processor
+
+
+def wrap_pipeline(pipeline: Any, settings: Settings) -> Model:
+    if type(pipeline).__name__ not in _KINDS:  # a subclass may do anything to the network's outputs
+        raise UsageError(f"rle cannot see into a {type(pipeline).__name__}; pass a function that returns its scores")
+    network, revision = own_copy(pipeline.model)
+    name = pipeline.model.name_or_path or type(network).__name__
+    model = wrap_transformer(network, name, revision, settings, _Loaded(name, pipeline=pipeline), is_live=True)
+    if function := pipeline._postprocess_params.get("function_to_apply"):
+        model.card = replace(model.card, scores=_SCORES[str(getattr(function, "value", function)).lower()])
+    return model

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rle_cli
+from tests.support import FIXTURES, QUICK, toy
+
+
+def test_a_row_for_each_input_and_part_alike_in_csv_parquet_and_python(rle):
+    Path("d.csv").write_text("id,text,label\n007,not bad = fine,pos\n008,,neg\n009,dull,\n")
+    options = ("d.csv", "--column", "text", "--id-column", "id", "--label-column", "label", *toy("sentiment"), *QUICK)
+    first, _, _ = rle("explain", *options, "--json").records
+    ran = rle("export", "rle-out", "--to", "a.parquet")
+    assert (ran.status, "d.csv#2 is not in the table" in ran.err) == (0, True)
+    table = pd.read_parquet("a.parquet")
+    pd.testing.assert_frame_equal(table, rle_cli.load_run("rle-out").to_frame())
+    assert table["part"].tolist() == ["not", "bad", "=", "fine", "dull"]
+    assert table["attribution"][:4].tolist() == first["attributions"]
+    assert (table["id"].tolist(), table["label"].isna().tolist()) == (["007"] * 4 + ["009"], [False] * 4 + [True])
+    rle("export", "rle-out", "--to", "a.csv")
+    spreadsheet = pd.read_csv("a.csv")
+    assert spreadsheet["part"][2] == "'="
+    assert spreadsheet["attribution"].tolist() == pytest.approx(table["attribution"].tolist())
+
+
+def test_released_results_and_each_models_latest_are_exported(rle):
+    assert rle("export", FIXTURES / "format-1", "--to", "old.csv").status == 0
+    assert pd.read_csv("old.csv")["value"].notna().any()
+    for model, seed in (("sentiment", 0), ("sentiment", 1), ("constant", 0)):
+        rle("explain", "--text", "so good", *toy(model), "--seed", seed, *QUICK)
+    assert sorted((one.model.name.rpartition(":")[2], one.seed) for one in rle_cli.load_run("rle-out")) == [
+        ("constant", 0),
+        ("sentiment", 1),
+    ]
+    ran = rle("export", "rle-out", "--to", "a.xlsx")
+    assert (ran.status, ".csv or .parquet" in ran.err) == (2, True)
