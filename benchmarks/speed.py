@@ -1,118 +1,136 @@
-"""rle's throughput beside eager torch, the transformers pipeline and, on a GPU, the bare model.
+"""Whole explanations at the defaults, beside lime's own at its defaults and, on a GPU, beside the bare model.
 
-The contenders take turns, so that a machine's drift reaches them alike. rle's time includes
-building the inputs from layouts and scoring the outputs.
+The contenders take turns on the same inputs, so that a machine's drift reaches them alike. Each has its model loaded
+and has run once. rle's time includes drawing and saving its results; lime's does not.
 """
 
 import argparse
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import timm
 import torch
 import transformers
 from PIL import Image
 
+import rle_cli
 from benchmarks.reporting import SAMPLES, with_error
-from rle_cli.core import Grid, Parts, field_numbers
-from rle_cli.methods.rle.shuffles import full_shuffles
-from rle_cli.modalities.image import IMAGE
-from rle_cli.modalities.image.patches import Patches
 from rle_cli.modalities.text import TEXT
-from rle_cli.modalities.text.words import Words, cut
-from rle_cli.models.base import Model
-from rle_cli.models.engines.devices import computing_in
-from rle_cli.models.loading import load_model
-from rle_cli.objectives.base import Goal
-from rle_cli.run.probe import Probe
-from rle_cli.settings import Settings, make_settings
+from rle_cli.models.engines.devices import computing_in, has_bfloat16
 
-SENTENCE = "The soup was cold, but the staff could not have been kinder or more apologetic."
+PIPELINE_BATCH = 64  # the quickest of 16 to 128
+GPU_PHOTOS, GPU_BATCH = 48, 256
 
 
-def race(title: str, contenders: dict[str, Callable[[], object]], count: int, rounds: int) -> None:
-    """The first contender is rle."""
-    rates: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(rounds + 1):
-        for name, run in contenders.items():
-            started = time.perf_counter()
-            run()
-            rates[name].append(count / (time.perf_counter() - started))
-    print(f"{title}, {rounds} rounds of {count} after one to warm up")
-    ours = np.array(next(iter(rates.values()))[1:])
-    for name, measured in rates.items():
-        print(
-            f"  {name:<24} {with_error(measured[1:], 1)} a second; rle is {with_error(ours / measured[1:], 2)} times "
-            "as fast",
-            flush=True,
-        )
+def seconds(run: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    run(*arguments)
+    return time.perf_counter() - started
 
 
-def through_rle(model: Model, parts: Parts, count: int) -> Callable[[], object]:
-    layouts = full_shuffles(field_numbers(parts.geometry), count - 1, np.random.default_rng(0))
-    return lambda: Probe(Goal(model, Settings(), [None], "log-odds"), parts).ask(layouts)
+def race(title: str, inputs: Sequence[Any], rounds: int, model: str | None, lime: Callable[..., object]) -> None:
+    """`lime(input, **options)` explains one."""
+    with tempfile.TemporaryDirectory() as out:
+        explainer, runs = rle_cli.Explainer(model, device="cpu", out=out, force=True), []
+        explainer.explain(inputs[:1])
+        lime(inputs[0], num_samples=20)
+        own, peers = [], []
+        for share in (inputs[turn::rounds] for turn in range(rounds)):
+            own.append(seconds(lambda share: runs.extend(explainer.explain(share)), share) / len(share))
+            peers.append(sum(seconds(lime, one) for one in share) / len(share))
+    calls, precisions = np.mean([one.model_calls for one in runs]), {one.environment.precision for one in runs}
+    print(
+        f"{title}, {len(inputs)} in {rounds} rounds: rle {with_error(own, 1)} s each ({calls:.0f} calls, {precisions})"
+    )
+    print(f"  lime {with_error(peers, 1)} s; rle is {with_error(np.divide(peers, own), 1)} times as fast", flush=True)
 
 
-def patches(model: Model) -> Patches:
-    picture = model.prepare(Image.open(SAMPLES / "coffee.jpg"))
-    return Patches(picture, Grid(side=7), picture)
+def sentences(texts: list[str], rounds: int) -> None:
+    from lime.lime_text import LimeTextExplainer
+
+    pipeline = transformers.pipeline("text-classification", TEXT.default_model, device="cpu", top_k=None)
+
+    def chances(batch: list[str]) -> Any:
+        answers = pipeline(batch, batch_size=PIPELINE_BATCH)
+        return np.array([[one["score"] for one in sorted(own, key=lambda one: one["label"])] for own in answers])
+
+    def lime(text: str, **options: int) -> object:
+        return LimeTextExplainer(random_state=0).explain_instance(text, chances, **options)
+
+    race("A sentence, DistilBERT", texts, rounds, None, lime)
 
 
-@torch.inference_mode()
-def bare(network: torch.nn.Module, batch: torch.Tensor, count: int, precision: str = "float32") -> None:
-    with computing_in(precision, batch.device.type):
-        for start in range(0, count, len(batch)):
-            output = network(batch[: count - start])
-    output.cpu()  # waits for a GPU
+def photos(paths: list[Path], rounds: int) -> None:
+    from lime.lime_image import LimeImageExplainer
+
+    network = timm.create_model("resnet50", pretrained=True).eval()
+    *cropping, _, normalised = timm.data.create_transform(**timm.data.resolve_model_data_config(network)).transforms
+
+    @torch.inference_mode()
+    def chances(batch: Any) -> Any:
+        return network(normalised(torch.tensor(batch).permute(0, 3, 1, 2) / 255).contiguous()).softmax(1).numpy()
+
+    def lime(path: Path, **options: int) -> object:
+        picture = Image.open(path).convert("RGB")
+        for step in cropping:
+            picture = step(picture)
+        return LimeImageExplainer(random_state=0).explain_instance(np.array(picture), chances, top_labels=1, **options)
+
+    race("A photo, ResNet-50", paths, rounds, "resnet50", lime)
 
 
-def cpu_images(rounds: int, count: int = 80) -> None:
-    model = load_model(make_settings({"device": "cpu"}), IMAGE)
-    network, batch = timm.create_model("resnet50", pretrained=True).eval(), torch.randn(10, 3, 224, 224)
-    contenders = {
-        "rle": through_rle(model, patches(model), count),
-        "eager torch, batch 10": lambda: bare(network, batch, count),
-    }
-    race("ResNet-50, CPU, float32", contenders, count, rounds)
-
-
-def cpu_text(rounds: int, count: int = 384) -> None:
-    model, words = load_model(make_settings({"device": "cpu"}), TEXT), Words(SENTENCE, cut(SENTENCE, "word")[0])
-    texts = words.build(full_shuffles(field_numbers(words.geometry), count, np.random.default_rng(0)))
-    pipeline = transformers.pipeline("text-classification", TEXT.default_model, device="cpu")
-    contenders = {
-        f"pipeline, batch {size}": lambda size=size: pipeline(texts, batch_size=size) for size in (16, 32, 64, 128)
-    }
-    race("DistilBERT, CPU", {"rle": through_rle(model, words, count)} | contenders, count, rounds)
-
-
-def gpu_images(rounds: int, precision: str, count: int = 5000) -> None:
+def on_a_card(paths: list[Path], precision: str) -> None:
     network = timm.create_model("resnet50").eval()  # random weights are as fast, and need no network
-    model = load_model(make_settings({"device": "cuda", "precision": precision}), IMAGE, network)
-    network = network.to("cuda", memory_format=torch.channels_last)
-    contenders = {"rle": through_rle(model, patches(model), count)}
-    for size in (128, 256, 512):
-        batch = torch.randn(size, 3, 224, 224, device="cuda").to(memory_format=torch.channels_last)
-        contenders[f"bare model, batch {size}"] = lambda batch=batch: bare(network, batch, count, precision)
-    race(f"ResNet-50, {torch.cuda.get_device_name()}, {precision}", contenders, count, rounds)
+    options = {"device": "cuda", "precision": precision, "tolerance": 0}
+    explainer, folder = rle_cli.Explainer(network, **options), np.resize(paths, GPU_PHOTOS).tolist()
+    paper = rle_cli.Explainer(network, method="rle-paper", **options | {"tolerance": None})
+    for one in (explainer, paper):
+        one.explain(folder[:1])
+    runs: list[Any] = []
+    spent = seconds(lambda: runs.extend(explainer.explain(folder)))
+    calls, batch = sum(one.model_calls for one in runs), torch.randn(GPU_BATCH, 3, 224, 224, device="cuda")
+    network.cuda()
+
+    @torch.inference_mode()
+    def bare(batches: int) -> None:
+        with computing_in(precision, "cuda"):
+            for _ in range(batches):
+                network(batch)
+        torch.cuda.synchronize()
+
+    bare(3)
+    rate = 40 * GPU_BATCH / seconds(bare, 40)
+    print(f"{torch.cuda.get_device_name()}, {precision}: {spent / len(folder):.2f} s a photo, without pictures")
+    print(f"  {calls / spent:,.0f} calls a second, {calls / spent / rate:.0%} of the bare model's {rate:,.0f}")
+    print(f"  the paper's 5,000 permutations: {seconds(paper.explain, folder[:1]):.2f} s", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", choices=("images", "text", "gpu"))
+    parser.add_argument("--only", choices=("sentences", "photos", "gpu"))
+    parser.add_argument("--sentences", type=Path, help="one a line; default: the sample reviews")
+    parser.add_argument("--photos", type=Path, default=SAMPLES)
+    parser.add_argument("--count", type=int, default=6, help="inputs of each kind, at most")
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
-    if arguments.only in (None, "images"):
-        cpu_images(arguments.rounds)
-    if arguments.only in (None, "text"):
-        cpu_text(arguments.rounds)
-    if arguments.only in (None, "gpu"):
-        if not torch.cuda.is_available():
-            print("GPU: no CUDA card, so nothing was measured")
-            return
-        for precision in ("float32", "bfloat16", "float16"):
-            gpu_images(arguments.rounds, precision)
+    paths = sorted(path for path in arguments.photos.iterdir() if path.suffix.lower() in (".jpg", ".jpeg"))
+    texts = pd.read_csv(SAMPLES / "reviews.csv")["text"].tolist()
+    texts = arguments.sentences.read_text().splitlines() if arguments.sentences else texts
+    print(f"This processor {'computes' if has_bfloat16('cpu') else 'does not compute'} in bfloat16.")
+    if arguments.only in (None, "sentences"):
+        sentences(texts[: arguments.count], arguments.rounds)
+    if arguments.only in (None, "photos"):
+        photos(paths[: arguments.count], arguments.rounds)
+    if arguments.only in (None, "gpu") and not torch.cuda.is_available():
+        print("GPU: no CUDA card, so nothing was measured")
+    elif arguments.only in (None, "gpu"):
+        for precision in ("float32", "bfloat16"):
+            on_a_card(paths, precision)
 
 
 if __name__ == "__main__":

@@ -226,7 +226,7 @@ class Settings(BaseModel):
         None, "Method", "N", "The budget: at most N model calls for each explanation.", ge=1, le=limits.PERMUTATIONS
     )
     tolerance: float | None = _option(
-        None, "Method", "ERROR", "Stop once every attribution's standard error is this small.", gt=0
+        None, "Method", "ERROR", "Stop once every standard error is this small. 0 spends the whole budget.", ge=0
     )
     runs: Count = _option(
         1, "Method", "K", "Share the budget among K independent runs and report their agreement.", ge=1, le=100
@@ -255,12 +255,13 @@ class Settings(BaseModel):
     )
 
     device: str = _of_run("auto", "Speed", "NAME", "cpu, cuda, mps, or several: cuda:0,cuda:1. Default: the fastest.")
-    precision: Literal["float32", "bfloat16", "float16"] = _option(
-        "float32", "Speed", "TYPE", "float32 (default), bfloat16 or float16."
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = _option(
+        "auto", "Speed", "TYPE", "For perturbed copies: auto (default), float32, bfloat16 or float16."
     )
+    threads: Count | None = _of_run(None, "Speed", "N", "For the model on a CPU. Default: every core.", ge=1, le=1024)
     batch_size: Count | None = _recorded(None, "Speed", "N", "Default: by device, halved when memory runs out.", ge=1)
     engine: Literal["auto", "torch"] = _recorded(
-        "auto", "Speed", "NAME", "auto runs image models through OpenVINO on a CPU; torch never does."
+        "auto", "Speed", "NAME", "auto runs classifiers through OpenVINO on a CPU; torch never does."
     )
     concurrency: Count | None = _of_run(
         None, "Speed", "N", "Requests to a server at once. Default: 4.", ge=1, le=256, models=_SERVED

@@ -1,6 +1,8 @@
 """The `rle` command: its subcommands, and errors turned into one line and an exit status."""
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 from typing import Annotated
@@ -46,6 +48,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # Read by the hub's client on import. Its advice and bars would bury rle's own lines.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    atexit.register(gc.freeze)  # or Python spends a third of a second collecting what the exit frees anyway
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     for stream in (sys.stdout, sys.stderr):

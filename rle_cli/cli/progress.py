@@ -8,13 +8,13 @@ from typing import Self
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from rle_cli.cli.console import duration, make_console, note
-from rle_cli.plaintext import printable
+from rle_cli.plaintext import ending
 
 _SECONDS_BETWEEN_LINES = 15
 
 
 class RunProgress:
-    """Counts inputs, and the share of the current one's model calls."""
+    """Counts inputs, and the model calls since the last one finished."""
 
     def __init__(self) -> None:
         console = make_console()
@@ -54,7 +54,7 @@ class RunProgress:
             note(name)
 
     def started(self, name: str, calls: int) -> None:
-        self._name, self._budget, self._calls = printable(name, 40), calls, 0
+        self._name, self._budget = ending(name, 40), calls
         self._started += 1
         if self._started == 1:
             self._began = self._last_line = time.monotonic()
@@ -63,18 +63,18 @@ class RunProgress:
         self.advance(0)
 
     def finished(self, worked: bool) -> None:
-        self._finished += 1
+        self._finished, self._calls = self._finished + 1, 0
         self._unworked += not worked  # a reused result says nothing about the pace
         self.advance(0)
 
     def advance(self, calls: int) -> None:
         now = time.monotonic()
-        if calls and self._started == 1 and not self._calls:
+        if calls and self._started == 1 and not (self._calls or self._finished):
             self._began = now  # the first call may have converted the model
         self._calls += calls
         worked: float = self._finished - self._unworked
         if self._calls:
-            worked = max(worked, self._started - 1 + min(self._calls / self._budget, 1))
+            worked += min(self._calls / self._budget, 0.99)
         done = min(worked + self._unworked, self._inputs)
         spent = now - self._began
         left = f"{duration(spent / worked * (self._inputs - done))} left" if worked and spent > 1 else ""

@@ -53,6 +53,11 @@ class Question:
     def n(self) -> int:
         return self.geometry.n
 
+    @property
+    def settles(self) -> bool:
+        """Whether a method may stop by a rule of its own; a tolerance of 0 asks for the whole budget."""
+        return self.tolerance != 0
+
 
 @dataclass(frozen=True)
 class Subject(Generic[Content]):
@@ -66,4 +71,4 @@ class Subject(Generic[Content]):
     budget: int
     seed: int
     steps: int = 50
-    tokenizer: Any = None
+    tokenizer: Callable[[], Any] = lambda: None

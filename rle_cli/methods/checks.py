@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rle_cli.core import Answer, Array, Check, Edit, Estimate, Question
+from rle_cli.methods.one_thread import one_thread
 
 Try = Callable[[Array], Answer]  # (n,) which are present -> the model's own answer
 Foretell = Callable[[Array], Array]  # (m, n) sets -> their scores by a fit, which decide only what is tried
@@ -35,8 +36,9 @@ def checks_of_parts(
     def checks(target: int) -> tuple[Check, ...]:
         effects, foretell, leads = estimates[target].attributions, foretellers[target], attempt(None)[target].leads
         toward = 1 if leads else -1
-        removals = _promising_sets(toward * effects, lambda picks: -toward * foretell(~picks))
-        kept = _promising_sets(effects, foretell)
+        with one_thread():
+            removals = _promising_sets(toward * effects, lambda picks: -toward * foretell(~picks))
+            kept = _promising_sets(effects, foretell)
         if question.is_prompt:  # an answer may need none of its context
             kept = np.vstack([np.zeros_like(kept[:1]), kept])
         return find_checks(lambda present: attempt(present)[target], foretell, removals, kept, leads, calls)

@@ -43,13 +43,26 @@ class Method:
     map_unit: str = ""  # what a value of its heat map is for
     map_quantile: float = 1  # the one that gets full colour
 
+    @property
+    def is_thread_safe(self) -> bool:
+        """Other packages' methods draw from global random states, and gradients hook into the network."""
+        return not self.whole_input
+
 
 METHODS: Registry[Method] = Registry(__package__, "rle", "shapley", "peers", "gradients")
 
 
-def lazy(name: str) -> Callable[..., Any]:
-    """The function `module:name` under rle_cli.methods, imported when it is first called."""
-    return lambda *arguments: resolve_name(f"{__package__}.{name}")(*arguments)
+@dataclass(frozen=True)
+class Lazy:
+    """The function `module:name` under rle_cli.methods, imported when it is first needed."""
+
+    name: str
+
+    def load(self) -> Callable[..., Any]:
+        return resolve_name(f"{__package__}.{self.name}")
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.load()(*arguments)
 
 
 def for_method(settings: Settings, name: str) -> Settings:

@@ -1,23 +1,25 @@
-"""Sampling in rounds until the errors are small enough."""
+"""Sampling in rounds until the result has settled."""
 
 from collections.abc import Callable
 
 from rle_cli.core import Estimate
 
-Tolerance = float | Callable[[Estimate], float] | None  # the largest error to allow, which may follow the estimate
+# (an estimate, how many times its samples the budget allows) -> how many times too large its errors still are
+Rule = Callable[[Estimate, float], float]
 
 
 def sample_until(
-    estimate: Callable[[int], list[Estimate]], first: int, most: int, tolerance: Tolerance
+    estimate: Callable[[int], list[Estimate]], first: int, most: int, rule: Rule | float | None
 ) -> list[Estimate]:
-    """`estimate(count)` uses the first `count` samples; those already scored cost nothing again."""
-    if not tolerance:
+    """`estimate(count)` uses the first `count` samples; those already scored cost nothing again.
+    A number for a rule is the largest standard error to allow."""
+    if not rule:
         return estimate(most)
-    allowed, count = tolerance if callable(tolerance) else lambda _: tolerance, min(first, most)
+    excess_of = rule if callable(rule) else lambda found, _: 0 if found.stderr is None else found.stderr.max() / rule
+    count = min(first, most)
     while True:
         estimates = estimate(count)
-        excess = max(found.stderr.max() / allowed(found) for found in estimates if found.stderr is not None)
-        if excess <= 1 or count == most:
+        if count == most or (excess := max(excess_of(found, most / count) for found in estimates)) <= 1:
             return estimates
         # Errors fall with the root of the count. The bounds keep the rounds few and the overshoot small.
         count = min(most, int(count * min(max(min(excess, 2) ** 2, 1.25), 3)))

@@ -17,7 +17,7 @@ MODALITIES: Registry["Modality"] = Registry(__package__, "image", "text", "table
 class Viewer(Protocol):
     """A model, as far as cutting its input needs to know it."""
 
-    tokenizer: Any
+    mask_token: str | None
     mean_colour: tuple[int, ...]
     usual_unit: Unit
 
@@ -61,6 +61,7 @@ class Modality(ABC, Generic[Content]):
     cuts_ahead = False  # whether cutting is slow, and safe on a second thread
     has_picture = False
     has_empty_input = False
+    has_templates = False
     can_be_evaluated = True
     other_readings: ClassVar[dict[str, str]] = {}  # how its files can be input for another modality's model
 

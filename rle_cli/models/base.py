@@ -33,7 +33,8 @@ class Model(ABC):
     device = "cpu"
     precision = "float32"
     has_gradients = False
-    tokenizer: Any = None
+    jobs_at_once = 1  # how many inputs may be explained side by side, on threads
+    mask_token: str | None = None
     mean_colour: tuple[int, ...] = (128, 128, 128)
     notices: tuple[Notice, ...] = ()
     takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
@@ -45,6 +46,11 @@ class Model(ABC):
     # What the run has learnt about its outputs.
     _reading: Reading | None = None
     is_random = False
+
+    @property
+    def tokenizer(self) -> Any:
+        """For other packages' methods."""
+        return None
 
     @abstractmethod
     def predict(self, inputs: Any, advance: Advance) -> Array:
@@ -79,6 +85,10 @@ class Model(ABC):
     def cost(self, original: Any, calls: int) -> dict[str, int]:
         """At most how many requests and tokens so many calls take, if it `is_paid`."""
         raise NotImplementedError
+
+    def reduced(self) -> "Model | None":
+        """The model in the 16 bits that --precision allows for perturbed copies, if any."""
+        return None
 
     def for_gradients(self) -> "Model":
         """The model as gradient methods run it."""

@@ -1,6 +1,5 @@
 """A torch image classifier, with the choice of engine that runs it."""
 
-import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -8,15 +7,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from rle_cli.core import Advance, Array, GradientPath
+from rle_cli.core import Array, GradientPath
 from rle_cli.modalities.image.crop import Crop
-from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.engines.devices import choose_device
+from rle_cli.models.base import ModelCard
+from rle_cli.models.network_model import NetworkModel
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
 
-class ImageModel(Model):
+class ImageModel(NetworkModel):
     """`card.preprocessing` holds `mean`, `std` and, unless `crop` is given, a Crop's fields.
 
     The network is loaded only when it is needed, which a cached conversion makes never.
@@ -33,11 +32,10 @@ class ImageModel(Model):
         crop: Callable[[Image.Image], Array] | None = None,
         cacheable: bool = True,
     ) -> None:
-        self.card, self._load_network, self._settings = card, load_network, settings
+        super().__init__(card, settings)
+        self._load_network = functools.cache(load_network)
         self._crop = crop or Crop(**card.preprocessing["crop"])
         self._cacheable = cacheable
-        self._engine: Any = None
-        self.device, self.precision = choose_device(settings.device), settings.precision
         mean = np.resize(card.preprocessing["mean"], 3)
         if mean.any():
             self.mean_colour = tuple(round(255 * channel) for channel in mean)
@@ -45,29 +43,13 @@ class ImageModel(Model):
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
 
-    def predict(self, inputs: Any, advance: Advance) -> Array:
-        if self._engine is None:
-            self._engine = self._choose_engine(np.asarray(inputs[:1])[0])
-            self.engine = self._engine.name
-        return self._engine.predict(inputs, advance)
-
     def output_notices(self) -> tuple[Notice, ...]:
         """Try a network of unknown make on a blank picture, which shows what it returns."""
         import torch
 
-        blank = torch.zeros(1, *self.card.preprocessing["crop"]["size"], 3)
+        blank = torch.zeros(1, *self.card.preprocessing["crop"]["size"], 3, device=self.device)
         with torch.no_grad():
-            return self._network.scores(blank)[1]
-
-    def for_gradients(self) -> "ImageModel":
-        return self._in_torch
-
-    @functools.cached_property
-    def _in_torch(self) -> "ImageModel":
-        twin = copy.copy(self)
-        twin._settings, twin._engine, twin.precision = self._settings.replace(engine="torch"), None, "float32"
-        twin._network, twin.notices = self._network, tuple(note for note in self.notices if note.code != "engine")
-        return twin
+            return self._network.to(self.device).scores(blank)[1]
 
     def path(self, original: Array, places: Array) -> GradientPath:
         import torch
@@ -84,20 +66,23 @@ class ImageModel(Model):
         network = self._load_network().requires_grad_(False)
         return PixelNetwork(network, steps["mean"], steps["std"], steps.get("bgr", False), self._settings.output)
 
-    def _choose_engine(self, picture: Array) -> Any:
-        if (self._settings.engine, self.device) == ("auto", "cpu"):
-            from rle_cli.models.engines.openvino_engine import NotConvertible, computes_in, open_engine
+    def _open_engine(self, inputs: Any) -> Any:
+        picture = np.asarray(inputs[:1])[0]
+        if self._may_convert():
+            from rle_cli.models.engines.conversion import NotConvertible, Sample, open_engine
+            from rle_cli.models.engines.openvino_engine import OpenVinoPictures
 
-            key = [self.card.name, self.card.revision, self.card.preprocessing, self._settings.output]
+            key = [self.card.name, self.card.revision, self.card.preprocessing, self._settings.output, picture.shape]
+            shifted = np.roll(picture, (len(picture) // 3, len(picture) // 2), axis=(0, 1))
+            checks = list(np.stack([picture, shifted, picture[::-1, ::-1], 255 - picture])[:, None])
+            start = functools.partial(OpenVinoPictures, precision=self.precision, threads=self._settings.threads)
             try:
-                if computes_in(self.precision):
-                    return open_engine(key if self._cacheable else None, lambda: self._network, picture, self.precision)
+                return open_engine(key if self._cacheable else None, lambda: Sample(self._network, checks), start)
             except NotConvertible as reason:
                 self.notices += (Notice("engine", f"The model runs in torch, not OpenVINO: {reason}."),)
         from rle_cli.models.engines.torch_engine import TorchEngine
 
-        pixels = picture.shape[0] * picture.shape[1]
-        return TorchEngine(self._network, self.device, self.precision, self._settings.batch_size, pixels)
+        return TorchEngine(self._network, self.device, self.precision, self._settings, picture.shape)
 
 
 def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from rle_cli.errors import RleError, UsageError, cause
-from rle_cli.modalities.base import Modality
+from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import Model
 from rle_cli.models.labels import read_labels
 from rle_cli.models.source import SOURCES, Request
@@ -54,7 +54,13 @@ def _refuse_unused_options(model: Model, settings: Settings) -> None:
     for name, option in OPTIONS.items():
         if option.models and name not in model.takes_options and getattr(settings, name) is not None:
             raise UsageError(f"{flag(name)} goes with {option.models}")
-    if settings.precision != model.precision:
+    if (
+        settings.template
+        and settings.model
+        and not (MODALITIES[model.card.modality].has_templates or "template" in model.takes_options)
+    ):
+        raise UsageError("--template goes with texts, or with the labels of CLIP and SigLIP")
+    if settings.precision not in ("auto", model.precision) and not model.reduced():
         raise UsageError("--precision goes with a torch model that rle loads itself")
 
 

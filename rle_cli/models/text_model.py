@@ -2,53 +2,53 @@
 
 import bisect
 import contextlib
-import copy
-from collections import defaultdict
+import functools
+from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
-import torch
+import numpy as np
 
-from rle_cli.core import Advance, Array, GradientPath
-from rle_cli.errors import InputError, MisfitError, UsageError
-from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.engines.batching import Batcher
-from rle_cli.models.engines.devices import choose_device, computing_in
+from rle_cli.core import Array, GradientPath
+from rle_cli.errors import InputError, MisfitError
+from rle_cli.models.base import ModelCard
+from rle_cli.models.network_model import NetworkModel
+from rle_cli.models.tokens import Tokens
 from rle_cli.settings import Settings
 
-_TOKENS_IN_A_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 65536}
 _MOST_CHARACTERS_IN_A_TOKEN = 100
-_UNSET_WINDOW = 10**6  # a tokenizer with no stated length reports 1e30
+# OpenVINO wins by its start-up and on small batches. Past this size that is not worth a second copy of the weights.
+_MOST_WEIGHTS_TO_CONVERT = 500_000_000
+_TRIED, _LONGEST_TRIED = "The soup was cold, but the staff could not have been kinder.", 400
 
 
-def token_window(network: Any, tokenizer: Any) -> int | None:
-    """The most tokens that the model takes, special ones included."""
-    positions = getattr(network.config, "max_position_embeddings", None) or 0
-    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-    if getattr(table, "padding_idx", None) is not None:
-        positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from there
-    return min((n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_WINDOW), default=None)
-
-
-class TextModel(Model):
+class TextModel(NetworkModel):
     """Batches hold texts of one token count. Nothing is padded, so no work is wasted and a score
-    cannot depend on its batch, whatever the tokenizer's padding."""
+    cannot depend on its batch, whatever the tokenizer's padding.
 
-    engine = "torch"
+    `load` gives the network and its tokenizer. With a cached conversion it is never called.
+    """
+
     has_gradients = True
 
-    def __init__(self, card: ModelCard, network: Any, tokenizer: Any, settings: Settings) -> None:
-        self.card, self.tokenizer = card, tokenizer
-        self.device, self.precision = choose_device(settings.device), settings.precision
-        self._network = network.requires_grad_(False).to(self.device)
-        self._window = card.preprocessing["window"]
-        self._batch_size = settings.batch_size
-        self._batchers: dict[int, Batcher] = {}
-        tokenizer.truncation_side = "right"
-        if getattr(network.config, "pad_token_id", None) is None:
-            network.config.pad_token_id = -1  # decoders refuse batches without one; no token has it
+    def __init__(
+        self,
+        card: ModelCard,
+        tokens: Tokens,
+        load: Callable[[], tuple[Any, Any]],
+        settings: Settings,
+        cacheable: bool = True,
+    ) -> None:
+        super().__init__(card, settings)
+        self.tokens, self.loaded, self._cacheable = tokens, functools.cache(load), cacheable
+        self.mask_token, self._window = tokens.vocabulary.mask, card.preprocessing["window"]
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.loaded()[1]
 
     def takes_whole(self, given: str | dict[str, str]) -> bool:
-        texts, separator = [given] if isinstance(given, str) else list(given.values()), self.tokenizer.sep_token
+        texts, separator = [given] if isinstance(given, str) else list(given.values()), self.tokens.vocabulary.separator
         if len(texts) > 2:
             raise MisfitError(
                 f"has {len(texts)} fields, and the model takes one text or a pair; join them with --template"
@@ -69,72 +69,44 @@ class TextModel(Model):
         word_end = content.rfind(" ", max(0, end - 30), end + 1)
         return content[: word_end if word_end > 0 else end].rstrip()
 
-    def for_gradients(self) -> "TextModel":
-        twin = copy.copy(self)
-        twin.precision = "float32"
-        return twin
-
-    def predict(self, inputs: list[Any], advance: Advance) -> Array:
-        encoded = self._encode(inputs)
-        names = list(encoded)
-        by_length = defaultdict(list)
-        for row, tokens in enumerate(encoded["input_ids"]):
-            by_length[len(tokens)].append(row)
-        outputs, order = [], []
-        with torch.inference_mode(), computing_in(self.precision, self.device):
-            for length, rows in by_length.items():
-                fields = torch.tensor([[encoded[name][row] for name in names] for row in rows], device=self.device)
-                outputs += self._batcher(length).run(
-                    lambda batch: self._network(**dict(zip(names, batch.unbind(1), strict=True))).logits,
-                    fields,
-                    advance,
-                )
-                order += rows
-            return torch.cat(outputs).float().cpu()[torch.tensor(order).argsort()].numpy()
-
     def path(self, original: str, places: Array) -> GradientPath:
-        """One gate for each part: at 0 its tokens are the padding embedding, at 1 their own."""
-        if not self.tokenizer.is_fast:
-            raise UsageError("gradient methods need a tokenizer that gives character offsets")
-        self._network.set_attn_implementation("eager")  # the fused one has no second derivative
-        encoded = self.tokenizer(original, return_offsets_mapping=True, return_tensors="pt").to(self.device)
-        starts, ends = encoded.pop("offset_mapping")[0].T
-        bounds = torch.tensor(places, device=self.device)
-        overlap = ((starts < bounds[:, 1:]) & (ends > bounds[:, :1])).float()  # (parts, tokens)
-        share = overlap / overlap.sum(0).clamp(min=1)
-        tokens, padding = encoded["input_ids"], self.tokenizer.pad_token_id
-        weight = self._network.get_input_embeddings().weight
-        # An encoder-decoder embeds the text twice, the second time shifted by one place.
-        tables = [layer for layer in self._network.modules() if isinstance(layer, torch.nn.Embedding)]
-        tables = [table for table in tables if table.weight is weight]
+        from rle_cli.models.text_gradients import gated_path
 
-        def gated(gates: Any) -> Any:
-            def fade(table: Any, arguments: Any, embedded: Any) -> Any:
-                absence = (1 - gates) @ share
-                if not torch.equal(arguments[0][:1], tokens):
-                    absence = torch.nn.functional.pad(absence, (1, -1))
-                blank = 0 if padding is None else table.forward(tokens.new_tensor([[padding]]))
-                return embedded - absence[..., None] * (embedded - blank)
-
-            with contextlib.ExitStack() as hooks:
-                for table in tables:
-                    hooks.enter_context(table.register_forward_hook(fade))
-                return self._network(**{name: field.repeat(len(gates), 1) for name, field in encoded.items()}).logits
-
-        ones = torch.ones(1, len(places), device=self.device)
-        return gated, 0 * ones, ones
+        network, tokenizer = self.loaded()
+        return gated_path(network.to(self.device), tokenizer, self.device, original, places)
 
     def _count_tokens(self, *texts: str) -> int:
-        return len(self.tokenizer(*([text] for text in texts), verbose=False)["input_ids"][0])
+        return self.tokens.encode([[text] for text in texts], None)[0].shape[1]
 
-    def _encode(self, inputs: list[Any]) -> Any:
+    def _for_engine(self, inputs: list[Any]) -> list[Array]:
         """From texts, or from pairs of them by their fields' names."""
-        # With every word deleted, a tokenizer that adds no special tokens would give nothing.
-        nothing = "" if self.tokenizer.num_special_tokens_to_add() else self.tokenizer.eos_token or " "
-        columns = [inputs] if isinstance(inputs[0], str) else zip(*map(dict.values, inputs), strict=True)
-        texts = ([text or nothing for text in column] for column in columns)
-        return self.tokenizer(*texts, truncation=bool(self._window), max_length=self._window)
+        columns = [inputs] if isinstance(inputs[0], str) else list(zip(*map(dict.values, inputs), strict=True))
+        return self.tokens.encode(columns, self._window)
 
-    def _batcher(self, length: int) -> Batcher:
-        tokens = _TOKENS_IN_A_BATCH[self.device.partition(":")[0]]
-        return self._batchers.setdefault(length, Batcher(self._batch_size or max(1, tokens // max(length, 1))))
+    def _open_engine(self, inputs: list[Any]) -> Any:
+        if self._cacheable and self._may_convert():
+            from rle_cli.models.engines.conversion import NotConvertible, open_engine
+            from rle_cli.models.engines.openvino_engine import OpenVinoTexts
+
+            start = functools.partial(OpenVinoTexts, precision=self.precision, threads=self._settings.threads)
+            with contextlib.suppress(NotConvertible):  # torch is nearly as quick once it has started
+                return open_engine([self.card.revision, version("transformers")], self._sample, start)
+        from rle_cli.models.engines.torch_texts import TorchTexts
+
+        return TorchTexts(self._token_network(), self.device, self.precision, self._settings)
+
+    def _sample(self) -> Any:
+        """A trace can fix a length, or a branch that only long texts take, so several are checked."""
+        from rle_cli.models.engines.conversion import NotConvertible, Sample
+
+        network, window = self._token_network(), min(self._window or _LONGEST_TRIED, _LONGEST_TRIED)
+        if sum(weight.numel() for weight in network.parameters()) > _MOST_WEIGHTS_TO_CONVERT:
+            raise NotConvertible("it is too large")
+        usual, *others = self.tokens.encode([[_TRIED, "", f"{_TRIED} " * 40]], window)
+        (pair,) = self.tokens.encode([[_TRIED], ["It was not bad."]], window)
+        return Sample(network, [np.stack([usual] * 3), *(one[None] for one in (*others, pair))], free_axes=(0, 2))
+
+    def _token_network(self) -> Any:
+        from rle_cli.models.engines.torch_texts import TokenNetwork
+
+        return TokenNetwork(self.loaded()[0], self.tokens.vocabulary.names)

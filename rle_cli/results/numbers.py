@@ -20,7 +20,7 @@ def value_and_error(value: float, error: float | None) -> tuple[str, str]:
     """Both to one decimal place: that of the error's second digit, or of the value's fourth if that comes first."""
     if not error or error < _ROUNDING * max(abs(value), 1e-3):
         return signed(value), ""
-    places = max(1 - math.floor(math.log10(max(error, abs(value) / 100))), 0)
+    places = max(1 - math.floor(math.log10(float(f"{max(error, abs(value) / 100):.2g}"))), 0)
     if places > 6:
         return signed(value), f"{error:.1g}"
     rounded, least = round(value, places), 10.0**-places

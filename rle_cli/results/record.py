@@ -96,6 +96,7 @@ class Environment(_Frozen):
     engine: str
     device: str
     precision: str
+    """Of the perturbed copies. A classifier's `prediction` and `checks` are always in float32."""
     versions: dict[str, str]
 
 

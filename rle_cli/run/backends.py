@@ -1,18 +1,21 @@
 """Where jobs run: in this process, or in one process for each device."""
 
+import importlib
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from rle_cli.core import Advance, Parts
 from rle_cli.errors import RleError
+from rle_cli.methods.registry import Lazy
 from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
 from rle_cli.run.worker import Packed, Worker, pack
@@ -22,7 +25,7 @@ Task = Callable[[Worker, Any], Any]  # one of Worker's methods
 
 
 class Backend(ABC):
-    width = 1  # how many jobs run at once
+    width = 1  # how many jobs may be under way when the next is started
 
     @abstractmethod
     def call(self, task: Task, argument: Any) -> Any:
@@ -36,23 +39,76 @@ class Backend(ABC):
         """Do what belongs on the main thread, and return the rest."""
         return lambda: self.call(Worker.run, job)
 
-    def abandon(self) -> None:  # noqa: B027 (a local run has nothing to stop)
+    def side_by_side(self) -> AbstractContextManager[object]:
+        """Within this, the rests that `start` returns are run on threads."""
+        return nullcontext()
+
+    @abstractmethod
+    def abandon(self) -> None:
         """Stop whatever is still running, so that nobody waits for it."""
 
 
+class Abandoned(BaseException):
+    """Ends a job's thread at its next model call."""
+
+
 class LocalBackend(Backend):
+    """Where the model allows it, several jobs run side by side, so that one's fits and pictures are made while the
+    model is busy with another's calls. Only a model that has run knows that, so the first job is alone."""
+
     def __init__(self, settings: Settings, live_model: Any) -> None:
-        self._worker = Worker(settings, live_model)
+        self._worker, self._abandoned = Worker(settings, live_model), threading.Event()
+        self._overlap: ExitStack | None = None
+        self._loading: Future[None] | None = None
 
     def call(self, task: Task, argument: Any) -> Any:
         return task(self._worker, argument)
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[None]:
+        try:
+            with ExitStack() as self._overlap:
+                yield
+        finally:
+            self._overlap, self.width = None, 1
 
     def cut_ahead(self, job: Job) -> Parts | None:
         return job.cut(self._worker.model(job.example.modality)) if job.modality.cuts_ahead else None
 
     def start(self, job: Job, parts: Parts | None, advance: Advance) -> Callable[[], list[Packed]]:
-        results = explain_job(job, self._worker.model(job.example.modality), parts, advance)
+        model, abandoned = self._worker.model(job.example.modality), self._abandoned
+
+        def advance_or_end(calls: int) -> None:
+            if abandoned.is_set():
+                raise Abandoned
+            advance(calls)
+
+        if self._overlap and model.jobs_at_once > 1 and job.method.is_thread_safe:
+            if self.width == 1:  # the limit is the whole process's, so fits on several threads cannot each set it
+                from rle_cli.methods.one_thread import one_thread
+
+                self._overlap.enter_context(one_thread())
+            self.width = model.jobs_at_once - 1  # beside the one that is being started
+            return lambda: [pack(result, job.settings) for result in explain_job(job, model, parts, advance_or_end)]
+        self._load_ahead(job)
+        results = explain_job(job, model, parts, advance)
         return lambda: [pack(result, job.settings) for result in results]
+
+    def _load_ahead(self, job: Job) -> None:
+        """The first job's imports take a second, for which a core is free while its model is compiled."""
+
+        def load() -> None:
+            if isinstance(job.route.explain, Lazy) and job.method.is_thread_safe:
+                job.route.explain.load()
+            if job.settings.pictures:
+                importlib.import_module("rle_cli.render.pictures")
+
+        if self._loading is None:
+            self._loading = ThreadPoolExecutor(1).submit(load)
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+        self._abandoned = threading.Event()  # an Explainer may be used again
 
 
 class DeviceBackend(Backend):

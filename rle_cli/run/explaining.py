@@ -29,6 +29,8 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     probe = Probe(Goal(model, job.settings, targets, job.method.scale), parts, advance)
     if job.budget > 2:
         probe.repeat(job.budget)
+    if job.method.reads_model:
+        probe.reduce_precision(job.budget, job.settings.seed)
     started = time.perf_counter()  # after the first call, which may have converted the model
     try:
         estimates = _estimates(job, model, probe)
@@ -61,7 +63,7 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
         subject = Subject(
             parts.original, parts.places, probe.score, probe.path, len(probe.outputs), budget, settings.seed
         )
-        return job.route.explain(replace(subject, steps=settings.steps, tokenizer=model.tokenizer))
+        return job.route.explain(replace(subject, steps=settings.steps, tokenizer=lambda: model.tokenizer))
     question = Question(
         probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
     )

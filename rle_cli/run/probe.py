@@ -5,13 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import Advance, Answer, Array, Canvas, GradientPath, Parts, ignore_progress, untouched_layout
+from rle_cli.core import (
+    Advance,
+    Answer,
+    Array,
+    Canvas,
+    GradientPath,
+    Parts,
+    ignore_progress,
+    layouts_of,
+    untouched_layout,
+)
 from rle_cli.errors import InputError, RleError, cause
+from rle_cli.models.base import Model
 from rle_cli.objectives.base import Goal, objective_for
 
 # Threads and GPUs sum in varying order, which moves an output by less than this share of the largest.
 _ROUNDING = 1e-5
 _MOST_REPEATS = 16
+_TRIED, _FEWEST_TO_REDUCE = 8, 200  # copies that are asked in both precisions, and the budget that is worth it
+# Of the copies' spread. A fit leaves a third of that spread or more, so this adds at most 5% to its errors.
+_LARGEST_ROUNDING = 0.1
 
 
 class Probe:
@@ -19,7 +33,7 @@ class Probe:
 
     def __init__(self, goal: Goal, parts: Parts, advance: Advance = ignore_progress) -> None:
         self._goal, self._model, self.parts, self._advance = goal, goal.model, parts, advance
-        self.calls = 0
+        self.calls, self.sampler = 0, goal.model  # the model as it is asked about perturbed copies
         layout = untouched_layout(len(parts.names))[None]
         self._original = parts.build(layout)
         self._untouched = self._predict(self._original)
@@ -35,6 +49,24 @@ class Probe:
         self._model.is_random |= bool(np.abs(again - first).max() > _ROUNDING * np.abs(first).max())
         more = min(budget // 10, _MOST_REPEATS) if self._model.is_random else 0
         self._untouched = np.vstack([first, again, *(self._predict(self._original) for _ in range(more))])
+
+    def reduce_precision(self, budget: int, seed: int) -> None:
+        """From now on, send perturbed copies in 16 bits if --precision allows it. `auto` does so only where the
+        result will have sampling error, and a few copies of this input show that rounding adds little to it."""
+        n, is_auto = len(self.parts.names), self._goal.settings.precision == "auto"
+        if is_auto and (budget < _FEWEST_TO_REDUCE or 2**n <= budget or self._model.is_random):
+            return
+        if (reduced := self._model.reduced()) and is_auto:
+            copies = self.parts.build(layouts_of(np.random.default_rng([seed, 0, 0, 3]).random((_TRIED, n)) < 0.5))
+            exact = self._predict(copies)
+            self._bind(np.vstack([self._untouched, exact]))
+            try:
+                scores, rounded = self.objective(exact), self.objective(self._predict(copies, reduced))
+            except InputError:  # not every network runs in 16 bits
+                return
+            if (np.sqrt(np.mean((rounded - scores) ** 2, axis=0)) > _LARGEST_ROUNDING * scores.std(axis=0)).any():
+                return
+        self.sampler = reduced or self._model
 
     @property
     def noise(self) -> Array | None:
@@ -80,7 +112,7 @@ class Probe:
         if present is None:
             return self.answer(None)
         batch = self.parts.build(layout := self.parts.check_layout(present))
-        if self._model.is_random:
+        if self._model.is_random or self.sampler is not self._model:
             return self.answer(batch)
         self.ask(layout)
         row = self._rows[self.parts.keys(layout)[0]]
@@ -117,7 +149,7 @@ class Probe:
             if key not in self._rows:
                 new.setdefault(key, position)
         if new:
-            outputs = self._predict(build(list(new.values())))
+            outputs = self._predict(build(list(new.values())), self.sampler)
             if len(self._known) == 1 and outputs.shape[1] == self._untouched.shape[1]:
                 self._bind(np.vstack([self._untouched, outputs]))  # one output alone may not show its kind
             self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
@@ -126,10 +158,10 @@ class Probe:
         self._advance(len(keys) - len(new))
         return self._known[[self._rows[key] for key in keys]]
 
-    def _predict(self, inputs: Any) -> Array:
+    def _predict(self, inputs: Any, model: Model | None = None) -> Array:
         which = "a perturbed copy" if self.calls else "this input"
         try:
-            outputs = self._model.predict(inputs, self._advance)
+            outputs = (model or self._model).predict(inputs, self._advance)
         except RleError:
             raise
         except (Exception, SystemExit) as error:  # a user's model can raise anything

@@ -36,7 +36,7 @@ def make_record(
     signal, diagnosis = diagnose(estimate, method, job.settings.tolerance, still)
     gap, gap_notices = check_completeness(estimate, output) if method.gradients else (None, [])
     notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis, *gap_notices, *objective.notices]
-    card, versions = job.card, _versions(method.packages)
+    card, sampler, versions = job.card, probe.sampler, _versions(method.packages)
     record = Record(
         input=job.example.name,
         input_sha256=job.example.sha256,
@@ -61,7 +61,9 @@ def make_record(
             name=card.name, revision=card.revision, scores=objective.scores, preprocessing=card.preprocessing
         ),
         settings=job.settings.with_roles("result", "record"),
-        environment=Environment(engine=model.engine, device=model.device, precision=model.precision, versions=versions),
+        environment=Environment(
+            engine=sampler.engine, device=sampler.device, precision=sampler.precision, versions=versions
+        ),
         fingerprint=job.fingerprint(job.targets[position]),
         **parts.record_fields(),
         **more,

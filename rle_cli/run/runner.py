@@ -1,6 +1,7 @@
 """The one way from inputs to results, for the command line, Python and evaluation."""
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -27,6 +28,8 @@ from rle_cli.run.recording import retagged
 from rle_cli.run.worker import Packed, Worker, picture_files
 from rle_cli.settings import Settings
 
+_THREADS = 8  # for jobs in this process
+
 
 @dataclass(frozen=True)
 class Ready:
@@ -43,7 +46,6 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def __init__(self, settings: Settings, watcher: Watcher | None = None, live_model: Any = None) -> None:
         self.settings, self.watcher = settings, watcher or Watcher()
         self.backend = _open_backend(settings, live_model)
-        self._reporting = threading.Lock()
 
     def __exit__(self, *exception: object) -> None:
         self.backend.abandon()
@@ -73,26 +75,34 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         return self._finish(step, self._start(step, shown_as), store)
 
     def run(self, steps: Iterator[Ready | Failed], store: Store | None) -> None:
-        """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of each outcome."""
-        width = self.backend.width
+        """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of the outcomes in order."""
         pending: set[Future[None]] = set()
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(width) as finishers:
+        tell = _InOrder(self.watcher.finished)
+
+        def finish(turn: int, rest: Callable[[], list[Done] | Failed]) -> None:
+            tell(turn, _noted(rest(), store))
+
+        with (
+            self.backend.side_by_side(),
+            ThreadPoolExecutor(1) as reader,
+            ThreadPoolExecutor(max(self.backend.width, _THREADS)) as finishers,
+        ):
             try:
                 coming = reader.submit(next, steps, None)
-                while (step := coming.result()) is not None:
+                for turn in itertools.count():
+                    if (step := coming.result()) is None:
+                        break
                     coming = reader.submit(next, steps, None)
-                    pending = _drain(pending | {finishers.submit(self._begin(step, store))}, most=width)
+                    pending.add(finishers.submit(finish, turn, self._begin(step, store)))
+                    pending = _drain(pending, most=self.backend.width)
                 _drain(pending, most=0)
             except BaseException:
-                # What this process has already computed is still saved; remote work is dropped.
+                # What has been computed is still saved; the rest is dropped.
                 self.backend.abandon()
                 raise
 
-    def report(self, outcomes: list[Done] | Failed, store: Store | None) -> None:
-        with self._reporting:
-            if store and isinstance(outcomes, Failed):
-                manifest.append(store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
-            self.watcher.finished(outcomes)
+    def report(self, outcomes: list[Done] | Failed, store: Store) -> None:
+        self.watcher.finished(_noted(outcomes, store))
 
     def _ready(self, job: Job) -> Ready:
         finished: list[Result | None] = []
@@ -101,21 +111,21 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             finished.append(result if result and result.record.fingerprint == job.fingerprint(target) else None)
         return Ready(job, finished, None if all(finished) else self.backend.cut_ahead(job))
 
-    def _begin(self, step: Ready | Failed, store: Store | None) -> Callable[[], None]:
+    def _begin(self, step: Ready | Failed, store: Store | None) -> Callable[[], list[Done] | Failed]:
         """Do the main thread's share of a step, and return the rest."""
         if isinstance(step, Failed):
-            return lambda: self.report(step, store)
+            return lambda: step
         failed = partial(Failed.of, step.job.example.name, method=step.job.settings.method)
         try:
             rest = self._start(step, step.job.example.name)
         except InputError as error:
-            return partial(self.report, failed(error), store)
+            return partial(failed, error)
 
-        def finish() -> None:
+        def finish() -> list[Done] | Failed:
             try:
-                self.report(self._finish(step, rest, store), store)
+                return self._finish(step, rest, store)
             except InputError as error:
-                self.report(failed(error), store)
+                return failed(error)
 
         return finish
 
@@ -142,6 +152,27 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 manifest.append(store, manifest.done_entry(done.record, done.folder.name))
             outcomes.append(done)
         return outcomes
+
+
+class _InOrder:
+    """Passes on what several threads bring, one at a time and by their turns."""
+
+    def __init__(self, receiver: Callable[[Any], None]) -> None:
+        self._receiver, self._next, self._early, self._lock = receiver, 0, dict[int, Any](), threading.Lock()
+
+    def __call__(self, turn: int, value: Any) -> None:
+        with self._lock:
+            self._early[turn] = value
+            while self._next in self._early:
+                self._next += 1
+                self._receiver(self._early.pop(self._next - 1))
+
+
+def _noted(outcomes: list[Done] | Failed, store: Store | None) -> list[Done] | Failed:
+    """A failure enters the manifest here; a result did when it was saved."""
+    if store and isinstance(outcomes, Failed):
+        manifest.append(store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
+    return outcomes
 
 
 def _open_backend(settings: Settings, live_model: Any) -> Backend:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -49,9 +50,9 @@ def test_cached_models_run_offline_with_no_contact_and_no_telemetry(rle, tmp_pat
     from huggingface_hub import constants
 
     run = ("explain", CAT, "--model", "resnet18", "--permutations", 10, "--device", "cpu", "--force", "--json")
-    text = ("explain", "--text", "not bad", "--no-pictures", "--json")
+    text = ("explain", "--text", "not bad", "--no-pictures", "--force", "--json")
     rle(*run, "--engine", "torch")
-    rle(*text, "--out", "online")
+    rle(*text, "--out", "online", "--engine", "torch")
     (tmp_path / "home").mkdir()
     offline = {
         "HOME": str(tmp_path / "home"),
@@ -59,11 +60,11 @@ def test_cached_models_run_offline_with_no_contact_and_no_telemetry(rle, tmp_pat
         "HF_HUB_OFFLINE": "1",
         "RLE_CACHE_DIR": str(tmp_path / "cache"),
     }
-    for arguments, engine, imports_torch in [(run, "openvino", True), (run, "openvino", False), (text, "torch", True)]:
+    for arguments, is_first in product((run, text), (True, False)):
         process, seen = watched(*arguments, **offline)
-        assert json.loads(process.stdout)["environment"]["engine"] == engine
+        assert json.loads(process.stdout)["environment"]["engine"] == "openvino"
         assert seen["contacts"] == []
-        assert ("torch" in seen["modules"]) == imports_torch
+        assert bool({"torch", "transformers"} & set(seen["modules"])) == is_first
     assert [
         path
         for path in (tmp_path / "home").rglob("*")

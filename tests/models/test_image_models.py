@@ -16,7 +16,7 @@ from rle_cli.errors import UsageError
 from rle_cli.methods.rle.shuffles import full_shuffles
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.modalities.image.patches import Patches
-from rle_cli.models.engines import openvino_engine
+from rle_cli.models.engines import conversion, devices
 from rle_cli.models.loading import load_model
 from rle_cli.settings import make_settings
 from tests.support import CAT, noise
@@ -132,7 +132,7 @@ def test_a_live_module_is_left_as_it_was():
 
 def shuffled_outputs(**options):
     model = load_model(make_settings({"model": "resnet18", "image_size": 96, **options}), "image")
-    picture = model.prepare(PHOTO)
+    picture, model = model.prepare(PHOTO), model.reduced() if "precision" in options else model
     return model.predict(
         Patches(picture, Grid(side=7), picture).build(
             full_shuffles(np.zeros(49, dtype=int), 9, np.random.default_rng(0))
@@ -146,7 +146,7 @@ def test_the_engines_agree_and_the_conversion_is_cached(monkeypatch, tmp_path):
     expected, _ = shuffled_outputs(device="cpu", engine="torch")
     assert shuffled_outputs(device="cpu")[0] == pytest.approx(expected, abs=1e-3)
     with monkeypatch.context() as patch:
-        patch.delattr(openvino_engine, "_convert")
+        patch.delattr(conversion, "_convert")
         assert shuffled_outputs(device="cpu")[0] == pytest.approx(expected, abs=1e-3)
     (description,) = tmp_path.glob("cache/openvino/*/model.xml")
     shutil.copy(CAT, description)  # a damaged cache is rebuilt
@@ -156,7 +156,7 @@ def test_the_engines_agree_and_the_conversion_is_cached(monkeypatch, tmp_path):
 def test_bfloat16_runs_in_openvino_where_the_processor_has_it():
     expected, _ = shuffled_outputs(device="cpu")
     found, model = shuffled_outputs(device="cpu", precision="bfloat16")
-    assert model.engine == ("openvino" if openvino_engine.computes_in("bfloat16") else "torch")
+    assert model.engine == ("openvino" if devices.has_bfloat16("cpu") else "torch")
     assert 1e-3 < np.std(found - expected) / np.std(expected) < 0.1
 
 

@@ -145,3 +145,21 @@ def test_a_zero_shot_classifier_equals_its_pipeline(kind):
         assert (found.target.label, found.prediction) == (expected["label"], pytest.approx(expected["score"], abs=1e-5))
     with pytest.raises(RleError, match="no classes of its own"):
         rle_cli.explain(CAT, "own")
+
+
+def test_a_language_models_adapter_is_merged_into_its_base():
+    import peft
+
+    base = transformers.AutoModelForCausalLM.from_pretrained(tiny(transformers.LlamaConfig(**TINY)))
+    tuned = peft.get_peft_model(base, peft.LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False))
+    tuned.save_pretrained("adapter")
+    tuned.merge_and_unload().save_pretrained("merged")
+    transformers.AutoTokenizer.from_pretrained("own").save_pretrained("merged")
+    found = rle_cli.explain("Tom likes tea. It rains.", "./adapter", answer="Tea", permutations=10).prediction
+    merged, untuned = (plainly(name, "Tom likes tea. It rains.", "Tea").sum() for name in ("merged", "own"))
+    assert abs(found - merged) < 1e-3 < abs(found - untuned)
+
+
+def test_a_template_that_an_image_model_would_never_see_is_refused():
+    with pytest.raises(RleError, match="--template goes with texts"):
+        rle_cli.explain(CAT, "resnet18", template="a {text}")

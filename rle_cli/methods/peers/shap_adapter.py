@@ -15,7 +15,8 @@ _IMAGE_FILL = "blur(128,128)"
 
 def explain_text(subject: Subject[str]) -> list[Estimate]:
     # shap needs the character offsets that only a fast tokenizer gives; without one it splits at words.
-    masker = shap.maskers.Text(subject.tokenizer if getattr(subject.tokenizer, "is_fast", False) else None)
+    tokenizer = subject.tokenizer()
+    masker = shap.maskers.Text(tokenizer if getattr(tokenizer, "is_fast", False) else None)
     found = _partition(subject, masker, [subject.original], lambda texts: list(map(str, texts)))
     return [
         Estimate(span_sums(_located(subject.original, found.data[0], values), subject.places), baseline=float(baseline))

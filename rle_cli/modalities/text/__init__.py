@@ -25,7 +25,7 @@ class Texts(Modality[str | Fields]):
     fills = ("delete", "mask")
     options = ("unit",)
     trial_calls = 8
-    has_empty_input = True
+    has_empty_input = has_templates = True
 
     def claims(self, path: Path, settings: Settings, named: bool) -> bool:
         suffix = path.suffix.lower()
@@ -52,7 +52,7 @@ class Texts(Modality[str | Fields]):
         return [reader.mapping_item(given)] if isinstance(given, dict) else reader.row_items(as_rows(given), "table")
 
     def cut(self, content: str | Fields, model: Viewer, settings: Settings, is_fine: bool) -> TextParts:
-        mask = _mask_token(model) if settings.reference == "mask" else None
+        mask = model.mask_token if settings.reference == "mask" else None
         if settings.reference == "mask" and mask is None:
             raise UsageError("--reference mask needs a model whose tokenizer has a mask token; use delete")
         content, notices = within_window(content, model)
@@ -71,7 +71,7 @@ class Texts(Modality[str | Fields]):
 
     def for_scoring(self, parts: TextParts, attributions: Array, heatmap: None, model: Viewer, unit: Unit) -> Scoring:
         # Every method is scored on the same parts: a phrase's words share its attribution.
-        mask, unit = _mask_token(model), _unit(parts.content, unit, model)
+        mask, unit = model.mask_token, _unit(parts.content, unit, model)
         deleted = parts_of(parts.content, unit, limits.WORD_PARTS)
         masked = parts_of(parts.content, unit, limits.WORD_PARTS, mask) if mask else None
         order = np.argsort(parts.places[:, 0])
@@ -83,10 +83,6 @@ def _unit(content: str | Fields, asked: Unit, model: Viewer) -> Unit:
     """A language model's context is cut into sentences, unless it has only one."""
     usual = model.usual_unit
     return usual if asked == "auto" != usual and len(parts_of(content, usual, 0).names) > 1 else asked
-
-
-def _mask_token(model: Viewer) -> str | None:
-    return getattr(model.tokenizer, "mask_token", None) or getattr(model.tokenizer, "unk_token", None)
 
 
 TEXT = MODALITIES.add(Texts.name, Texts())

@@ -1,17 +1,29 @@
 """Feeding a model in batches that shrink when memory runs out."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from rle_cli.core import Advance
+from rle_cli.core import Advance, Array
+
+# Only torch's CUDA allocator has an exception class for it. The CPU, cuBLAS, cuDNN and MPS each have their own words.
+_NO_ROOM = re.compile(
+    "(out of|not enough|insufficient) memory|(can't|failed to) allocate|alloc(ation)?_failed|invalid buffer size",
+    re.IGNORECASE,
+)
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # Only CUDA has an exception class for it; MPS and the CPU raise a plain RuntimeError.
-    phrases = ("out of memory", "can't allocate memory", "not enough memory")
-    return isinstance(error, MemoryError) or (
-        isinstance(error, RuntimeError) and any(phrase in str(error).lower() for phrase in phrases)
-    )
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and bool(_NO_ROOM.search(str(error))))
+
+
+def by_length(encoded: list[Array]) -> dict[int, list[int]]:
+    """The rows of each number of tokens."""
+    rows = defaultdict(list)
+    for row, fields in enumerate(encoded):
+        rows[fields.shape[1]].append(row)
+    return rows
 
 
 class Batcher:

@@ -1,31 +1,52 @@
-"""Choosing where a torch model runs."""
+"""Choosing where a model runs, and in what arithmetic."""
 
+import contextlib
 import ctypes
+import functools
 import os
 import platform
 import sys
-from contextlib import AbstractContextManager
-from typing import Any
+import warnings
+from collections.abc import Iterator
 
-from rle_cli.errors import UsageError
+from rle_cli.errors import UsageError, cause
+from rle_cli.notices import Notice
+
+_FIRST_WITH_BFLOAT16 = (8, 0)  # Ampere; older cards only emulate it
 
 
-def choose_device(requested: str) -> str:
+def choose_device(requested: str) -> tuple[str, tuple[Notice, ...]]:
+    """With a notice if there is a card that cannot be used."""
     if requested == "cpu" or (requested == "auto" and not _may_have_accelerator()):
-        return "cpu"
+        return "cpu", ()
     import torch
 
     if requested == "auto":
-        if torch.cuda.is_available():
-            return "cuda"
-        return "mps" if torch.backends.mps.is_available() else "cpu"
+        if not torch.cuda.is_available():
+            return "mps" if torch.backends.mps.is_available() else "cpu", ()
+        problem = _problem_with("cuda")
+        return ("cpu", (Notice("engine", f"The model runs on the CPU, as {problem}."),)) if problem else ("cuda", ())
     if requested == "mps":
         available = torch.backends.mps.is_available()
     else:
         available = int(requested.partition(":")[2] or 0) < torch.cuda.device_count()
     if not available:
         raise UsageError(f"--device {requested} is not available here; try --device cpu")
-    return requested
+    if problem := _problem_with(requested):
+        raise UsageError(f"--device {requested}: {problem}; try --device cpu")
+    return requested, ()
+
+
+def _problem_with(device: str) -> str | None:
+    """torch lists a card for which its build has no code, so one small sum is tried."""
+    import torch
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, device=device).sum().item()
+    except RuntimeError as error:
+        return f"this torch cannot use the card ({cause(error)[:120]})"
+    return None
 
 
 def _may_have_accelerator() -> bool:
@@ -41,9 +62,44 @@ def _may_have_accelerator() -> bool:
     return sys.platform == "linux" and os.access("/dev/kfd", os.R_OK)  # AMD cards
 
 
-def computing_in(precision: str, device: str) -> AbstractContextManager[Any]:
+@functools.cache
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware computes in it."""
+    if device == "cpu":
+        import openvino
+
+        return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     import torch
 
-    reduced = precision != "float32"
-    dtype = getattr(torch, precision) if reduced else None
-    return torch.autocast(device.partition(":")[0], dtype=dtype, enabled=reduced)
+    return device.startswith("cuda") and torch.cuda.get_device_capability(device) >= _FIRST_WITH_BFLOAT16
+
+
+def usable_cores() -> int:
+    """Within a container's quota, which OpenVINO and torch do not heed."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+@contextlib.contextmanager
+def computing_in(precision: str, device: str, threads: int | None = None) -> Iterator[None]:
+    """torch's switches are the whole process's, so each is put back. Left alone, a card would round float32
+    convolutions to TF32, and could pick its algorithms by timing, which changes the last digits from run to run."""
+    import torch
+
+    cudnn, kind = torch.backends.cudnn, device.partition(":")[0]
+    switches = (
+        *((owner, "fp32_precision", "ieee") for owner in (cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul)),
+        (cudnn, "benchmark", False),
+        (cudnn, "deterministic", True),
+    )
+    with contextlib.ExitStack() as stack:
+        for owner, name, value in switches if kind == "cuda" else ():
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        if threads:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+        if precision != "float32":
+            stack.enter_context(torch.autocast(kind, dtype=getattr(torch, precision)))
+        yield

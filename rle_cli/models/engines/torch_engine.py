@@ -1,6 +1,7 @@
 """Running an image network in torch, on any device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from rle_cli.modalities.image.mosaic import Mosaic
 from rle_cli.models.engines.batching import Batcher
 from rle_cli.models.engines.devices import computing_in
 from rle_cli.models.engines.network_outputs import choose_output
+from rle_cli.models.engines.shared_batches import SharedBatches
 from rle_cli.notices import Notice
+from rle_cli.settings import Settings
 
 # Pictures of 224×224 in a batch. On a CPU, small batches stay in the cache and run faster.
-_BATCH_SIZES = {"cpu": 4, "mps": 64, "cuda": 256}
+_BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
+JOBS_FOR_A_CARD = 8
 
 
 class PixelNetwork(torch.nn.Module):
@@ -56,24 +60,46 @@ def named_tensors(returned: Any) -> dict[str, Any]:
 class TorchEngine:
     name = "torch"
 
-    def __init__(self, network: Any, device: str, precision: str, batch_size: int | None, pixels: int) -> None:
-        self._network = network.to(device)
-        self._device, self._precision = device, precision
-        if device.startswith("cuda"):
-            torch.backends.cudnn.benchmark = True
-        automatic = max(1, _BATCH_SIZES[device.partition(":")[0]] * 224**2 // pixels)
-        self._batcher = Batcher(batch_size or min(automatic, 1024))
+    def __init__(self, network: Any, device: str, precision: str, settings: Settings, shape: tuple[int, ...]) -> None:
+        self._network, self._device, self._precision, self._threads = (
+            network.to(device),
+            device,
+            precision,
+            settings.threads,
+        )
+        kind = device.partition(":")[0]
+        size = settings.batch_size or int(
+            np.clip(_BATCH_SIZES.get(kind, 64) * 224**2 // (shape[0] * shape[1]), 1, 1024)
+        )
+        wait = partial(torch.accelerator.synchronize, device) if kind in ("cuda", "mps") else lambda: None
+        self._batcher, self._shared = Batcher(size), SharedBatches(self._forward, size, wait)
+        self.jobs_at_once = 1 if device == "cpu" else JOBS_FOR_A_CARD
 
     def predict(self, pictures: Mosaic | Array, advance: Advance) -> Array:
-        with torch.inference_mode(), computing_in(self._precision, self._device):
-            if isinstance(pictures, Mosaic):
-                pixels, index, shifts = map(self._place, (pictures.pixels, pictures.index, pictures.shifts))
-                slots = self._place(pictures.slots).long()
-                outputs = self._batcher.run(lambda rows: self._network(pixels[index + rows[:, slots]]), shifts, advance)
-            else:
-                outputs = self._batcher.run(lambda rows: self._network(self._place(rows)), pictures, advance)
-            # One copy at the end, so that a GPU never waits for the host between batches.
-            return torch.cat(outputs).float().cpu().numpy()
+        # One copy at the end, so that a card never waits for the host between batches.
+        return self.on_device(pictures, advance).cpu().numpy()
+
+    @torch.inference_mode()
+    def on_device(self, pictures: Mosaic | Array, advance: Advance) -> Any:
+        rows, shape = self._builder(pictures)
+        if self._device != "cpu":
+            return torch.cat(self._shared.run(len(pictures), rows, shape, advance))
+        batches = self._batcher.run(
+            lambda own: self._forward(rows(slice(own.start, own.stop))), range(len(pictures)), advance
+        )
+        return torch.cat(batches)
+
+    def _builder(self, pictures: Mosaic | Array) -> tuple[Callable[[slice], Any], tuple[int, ...]]:
+        """A function that makes some of the pictures on the device, and one picture's shape."""
+        if isinstance(pictures, np.ndarray):
+            return lambda rows: self._place(pictures[rows]), pictures.shape[1:]
+        pixels, index, shifts = map(self._place, (pictures.pixels, pictures.index, pictures.shifts))
+        slots = self._place(pictures.slots).long()
+        return lambda rows: pixels[index + shifts[rows][:, slots]], (*index.shape, 3)
+
+    def _forward(self, pixels: Any) -> Any:
+        with computing_in(self._precision, self._device, self._threads):
+            return self._network(pixels)
 
     def _place(self, array: Array) -> Any:
         return torch.tensor(np.ascontiguousarray(array), device=self._device)

@@ -19,7 +19,8 @@ class LocalLanguageModel(LanguageModel):
 
     def __init__(self, card: ModelCard, network: Any, tokenizer: Any, settings: Settings) -> None:
         self.card, self._tokenizer, self._window = card, tokenizer, card.preprocessing["window"]
-        self.device, self.precision = choose_device(settings.device), settings.precision
+        (self.device, self.notices), self._threads = choose_device(settings.device), settings.threads
+        self.precision = "float32" if settings.precision == "auto" else settings.precision
         self._network = network.requires_grad_(False).to(self.device)
         self.longest_answer = settings.answer_tokens or ANSWER_TOKENS
 
@@ -90,7 +91,7 @@ class CausalModel(LocalLanguageModel):
         cache, cached, self._cached = self._cache, len(self._cached), []  # a failure leaves it half written
         if shared < cached and not _can_go_back(cache):
             shared = 0
-        with torch.inference_mode(), computing_in(self.precision, self.device):
+        with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
             if 0 < shared < cached:
                 cache.crop(shared - cached)
             options = {self._cache_name: cache} if shared else {}
@@ -112,7 +113,7 @@ class EncoderDecoderModel(LocalLanguageModel):
     def generate(self, prompt: str) -> tuple[str, bool]:
         tokens = self._prompt_tokens(prompt)
         self.tokens_read += len(tokens)
-        with torch.inference_mode(), computing_in(self.precision, self.device):
+        with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
             greedy = {"do_sample": False, "num_beams": 1, "max_new_tokens": self.longest_answer}
             (answer,) = self._network.generate(self._tensor(tokens), **greedy)
         return self._tokenizer.decode(answer, skip_special_tokens=True), len(answer) <= self.longest_answer
@@ -123,7 +124,7 @@ class EncoderDecoderModel(LocalLanguageModel):
         labelled = self._tokenizer(text_target=answer)["input_ids"]
         labels, scores = labelled[: labelled.index(tokens[0])] + tokens, []
         for prompt in map(self._prompt_tokens, prompts):
-            with torch.inference_mode(), computing_in(self.precision, self.device):
+            with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
                 logits = self._network(self._tensor(prompt), labels=self._tensor(labels)).logits[0, -len(tokens) :]
             scores.append(by_character(ends, _of_tokens(logits, tokens), len(answer)))
             self.tokens_read += len(prompt) + len(labels)

@@ -1,31 +1,29 @@
 """Image classifiers in ONNX files, which OpenVINO reads by itself."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
 
-from rle_cli.core import Advance, Array
+from rle_cli.core import Array
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.cache import file_revision, model_files
 from rle_cli.models.engines.network_outputs import choose_output
 from rle_cli.models.image_model import image_preprocessing, plain_notices
+from rle_cli.models.network_model import NetworkModel
 from rle_cli.models.source import Request, source
 from rle_cli.settings import Settings
 
 
-class OnnxModel(Model):
-    engine = "openvino"
+class OnnxModel(NetworkModel):
     takes_options = frozenset({"image_size", "mean", "std", "output"})
 
     def __init__(self, path: Path, settings: Settings) -> None:
         import openvino
         from openvino import opset13 as ops
-
-        from rle_cli.models.engines.openvino_engine import OpenVinoEngine, computes_in
 
         graph = openvino.Core().read_model(path)
         sides = [
@@ -41,8 +39,9 @@ class OnnxModel(Model):
         if (height and width) and tuple(steps["crop"]["size"]) != size:
             raise UsageError(f"--model {path} takes only {width}×{height} pictures; leave out --image-size")
         self._crop = Crop(**steps["crop"])
-        self.precision = settings.precision if computes_in(settings.precision) else "float32"
-        self.notices = plain_notices(settings) if graph.input().element_type.is_real() else ()
+        card = ModelCard(str(path), file_revision(*model_files(path)), "image", preprocessing=steps)
+        super().__init__(card, settings.replace(device="cpu", engine="auto"))
+        self.notices += plain_notices(settings) if graph.input().element_type.is_real() else ()
         pixels = ops.parameter([1, *self._crop.size, 3], np.uint8)
         graph.input().replace(_fed(pixels, graph.input().element_type, steps, batch or 1, channels_last))
         graph = openvino.Model(graph.get_results(), [pixels])
@@ -51,14 +50,19 @@ class OnnxModel(Model):
         name, notices = choose_output(shapes, settings.output)
         self.notices += notices
         scores = ops.reshape(ops.convert(outputs[name], np.float32), np.array([batch or 1, -1]), False)
-        self._engine = OpenVinoEngine(openvino.Model([scores], [pixels]), self.precision)
-        self.card = ModelCard(str(path), file_revision(*model_files(path)), "image", preprocessing=steps)
+        self._graph = openvino.Model([scores], [pixels])
 
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
 
-    def predict(self, inputs: Any, advance: Advance) -> Array:
-        return self._engine.predict(inputs, advance)
+    def reduced(self) -> Self | None:
+        twin = super().reduced()
+        return twin if twin and twin._may_convert() else None
+
+    def _open_engine(self, inputs: Any) -> Any:
+        from rle_cli.models.engines.openvino_engine import OpenVinoPictures
+
+        return OpenVinoPictures(self._graph, self.precision, self._settings.threads)
 
 
 @source(lambda request: request.is_file(".onnx"))

@@ -92,7 +92,7 @@ def _load(name: str, settings: Settings) -> ImageModel:
             _card_file(name, settings).parent.mkdir(parents=True, exist_ok=True)
             _card_file(name, settings).write_text(json.dumps(astuple(card)[:6]), encoding="utf-8")
     model = _TimmModel(card, lambda: network, settings)
-    model.notices = checkpoint_notices(card, settings) if settings.weights else ()
+    model.notices += checkpoint_notices(card, settings) if settings.weights else ()
     return model
 
 

@@ -52,7 +52,7 @@ def load(request: Request) -> ImageModel:
     name = f"torchvision:{architecture}.{'NONE' if from_scratch else weights.name}"
     card = ModelCard(name, revision, "image", labels, "logits", preprocessing)
     model = _TorchvisionModel(card, lambda: network, settings)
-    model.notices = checkpoint_notices(card, settings) if path else ()
+    model.notices += checkpoint_notices(card, settings) if path else ()
     if path and architecture in _RESCALING and not tag:
         assumed = "The checkpoint was taken as fine-tuned from torchvision's weights, with transform_input."
         advice = f"If it was built with weights=None, give --model torchvision:{architecture}.NONE."

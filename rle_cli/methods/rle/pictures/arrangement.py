@@ -40,13 +40,13 @@ class Mover:
             shown = np.isin(self._regions, members)[..., None]
             return np.where(shown, self._canvas.picture, colour.astype(np.uint8))
 
-        four_ways = (np.array([alone(a, b), alone(a), alone(b), alone()]) for a, b in pairs)
-        return np.array([contrasts(self._canvas.score(pictures).T) for pictures in four_ways])
+        four_ways = np.array([[alone(a, b), alone(a), alone(b), alone()] for a, b in pairs])
+        return contrasts(self._scores(four_ways).swapaxes(1, 2))
 
     def trials(self, pair: Sequence[int], colours: Array, rng: np.random.Generator) -> Array:
         """(trials, 4, targets) scores, one trial on each of the colours. The two take turns at moving."""
         orders = [order for order in (pair, pair[::-1]) if len(self._moves(*order))]
-        picture, regions, scores = self._canvas.picture, self._regions, []
+        picture, regions, trials = self._canvas.picture, self._regions, []
         for (still, moving), colour in zip(cycle(orders), colours):
             places = (0, 0), rng.choice(self._moves(still, moving))
             pictures = np.full((2, 2, *picture.shape), colour, dtype=np.uint8)
@@ -54,8 +54,12 @@ class Mover:
                 rows, columns = np.nonzero(regions == moving)
                 both_ways[:, rows + down, columns + across] = picture[rows, columns]
             pictures[:, 0, regions == still] = picture[regions == still]
-            scores.append(self._canvas.score(pictures.reshape(_CALLS_A_TRIAL, *picture.shape)))
-        return np.array(scores)
+            trials.append(pictures.reshape(_CALLS_A_TRIAL, *picture.shape))
+        return self._scores(np.array(trials))
+
+    def _scores(self, pictures: Array) -> Array:
+        """(k, 4, H, W, 3) -> (k, 4, targets), in one request, which keeps every core or a card busy."""
+        return self._canvas.score(pictures.reshape(-1, *pictures.shape[2:])).reshape(*pictures.shape[:2], -1)
 
     def _free_moves(self, still: int, moving: int) -> Array:
         """(k, 2) the shifts that keep `moving` inside the picture and clear of `still`."""

@@ -16,8 +16,11 @@ from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.removal.sampling import with_complements
 from rle_cli.methods.rle.pictures.cell_effects import CellRegression, standardised
 from rle_cli.methods.rle.pictures.cells import Cells, Fills
+from rle_cli.stats import correlation
 
 _ROUNDS = 12
+# The map has settled when it correlates so well with that of two rounds before. On few calls the prior alone does that.
+_SETTLED, _FEWEST_ROUNDS, _FEWEST_CALLS = 0.95, 5, 170
 _FIRST_REACH, _LAST_REACH = 0.18, 0.08  # the size of the covered blobs, as a share of the picture's side
 _CALLS_TO_LAST_REACH = 300
 _FIRST_NOISE, _LAST_NOISE = 2, 1
@@ -27,9 +30,10 @@ _LEAST_EVIDENCE = 5  # a log likelihood ratio against a map of zeros
 
 
 def sample(
-    estimates: list[Estimate], canvas: Canvas, cells: Cells, covers: Fills, calls: int, seed: int
+    estimates: list[Estimate], canvas: Canvas, cells: Cells, covers: Fills, calls: int, seed: int, settles: bool
 ) -> tuple[dict[str, Array], Array]:
-    """The samples, and the (targets, cells) effects that they give. The targets take turns to steer the rounds."""
+    """The samples, and the (targets, cells) effects that they give. The targets take turns to steer the rounds.
+    With `settles`, the rounds end once they have stopped changing the effects."""
     ask = canvas.asker(cells.slots, covers.pictures)
     n = len(cells.areas)
     grid_maps = [_grid_map(estimate.attributions, canvas.grid, cells) for estimate in estimates]
@@ -40,26 +44,38 @@ def sample(
     covered, scores = np.zeros((calls, n), dtype=bool), np.zeros((calls, len(estimates)))
     used_fills = rng.choice(len(covers.chances), calls // 2, p=covers.chances).repeat(2).astype(np.int8)
     starts = 2 * np.linspace(0, calls // 2, _ROUNDS + 1).astype(int)
+    by_round: list[Array] = []
     for turn, noise in enumerate(np.linspace(_FIRST_NOISE, _LAST_NOISE, _ROUNDS)):
-        done, rows, target = slice(starts[turn]), slice(starts[turn], starts[turn + 1]), turn % len(estimates)
+        done, rows = slice(starts[turn + 1]), slice(starts[turn], starts[turn + 1])
         with one_thread():
             reach = np.interp(starts[turn], (0, _CALLS_TO_LAST_REACH), (_FIRST_REACH, _LAST_REACH))
             noise_root = cholesky(cells.likeness(reach) + 1e-6 * np.eye(n))
             priorities = noise * rng.standard_normal(((rows.stop - rows.start) // 2, n)) @ noise_root
             if turn:
-                so_far = regressions[target].effects(covered[done], used_fills[done], scores[done, target])[0]
-                priorities += _evened(so_far)
+                priorities += _evened(by_round[-1][turn % len(estimates)])
         covered[rows] = with_complements(_highest(priorities, rng))
         scores[rows] = ask(layouts_of(~covered[rows], used_fills[rows, None]))
+        with one_thread():
+            fits = zip(regressions, scores[done].T, strict=True)
+            by_round.append(np.array([own.effects(covered[done], used_fills[done], column)[0] for own, column in fits]))
+        if settles and _has_settled(by_round, done.stop):
+            break
 
-    with one_thread():
-        effects = [
-            own.effects(covered, used_fills, column)[0] for own, column in zip(regressions, scores.T, strict=True)
-        ]
     # The fewer the shuffles, the less the grid has to add.
     weight = _GRID_WEIGHT * min(len(estimates[0].samples["layouts"]) / _SHUFFLES_FOR_FULL_WEIGHT, 1)
-    samples = {"cells": cells.slots, "covered": covered, "fills": used_fills, "covered_scores": scores}
-    return samples | {"grid_weight": np.array(weight)}, np.array(effects)
+    samples = {
+        "cells": cells.slots,
+        "covered": covered[done],
+        "fills": used_fills[done],
+        "covered_scores": scores[done],
+    }
+    return samples | {"grid_weight": np.array(weight)}, by_round[-1]
+
+
+def _has_settled(by_round: list[Array], calls: int) -> bool:
+    if len(by_round) < _FEWEST_ROUNDS or calls < _FEWEST_CALLS:
+        return False
+    return all((correlation(*both) or 0) > _SETTLED for both in zip(by_round[-1], by_round[-3], strict=True))
 
 
 def mapped(estimate: Estimate, grid: Grid, cells: Cells) -> Estimate:

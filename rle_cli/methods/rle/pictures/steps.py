@@ -28,10 +28,12 @@ def explain(question: Question) -> list[Estimate]:
         return estimates
     cells = Cells.of(canvas.picture)
     covers = fills(canvas.picture, cells)
-    samples, effects = pixel_map.sample(estimates, canvas, cells, covers, split.map, question.seed)
+    samples, effects = pixel_map.sample(estimates, canvas, cells, covers, split.map, question.seed, question.settles)
     if split.together and effects.any():
         rng = np.random.default_rng([question.seed, 0, 2])
-        samples |= _test_regions(canvas, choose_regions(cells, effects, split.regions), covers, split, rng)
+        samples |= _test_regions(
+            canvas, choose_regions(cells, effects, split.regions), covers, split, question.settles, rng
+        )
     for target, estimate in enumerate(estimates):
         own = {name: values[..., target] if name.endswith("scores") else values for name, values in samples.items()}
         estimate = _fitted(replace(estimate, samples=estimate.samples | own), canvas.grid, cells)
@@ -44,14 +46,15 @@ def refit(samples: Samples, grid: Grid, picture: Array) -> Estimate:
     return _fitted(estimate, grid, Cells.of(picture, samples["cells"])) if "cells" in samples else estimate
 
 
-def _test_regions(canvas: Canvas, regions: Array, covers: Fills, split: Split, rng: np.random.Generator) -> Samples:
+def _test_regions(
+    canvas: Canvas, regions: Array, covers: Fills, split: Split, settles: bool, rng: np.random.Generator
+) -> Samples:
     present = together.draw_sets(int(regions.max()) + 1, split.together, rng)
     used = together.draw_fills(split.together, covers.chances, rng)
-    scores = together.covered_scores(canvas, regions, present, covers.pictures, used)
+    scores, fits = together.sample(canvas, regions, present, covers.pictures, used, settles)
+    present, used = present[: len(scores)], used[: len(scores)]
     samples = {"regions": regions, "present": present, "region_fills": used, "region_scores": scores}
     samples["seam_scores"] = seams.sample(canvas, regions, present, covers.pictures, used)
-    with one_thread():
-        fits = [together.fit(regions, present, used, column) for column in scores.T]
     return samples | arrangement.sample(canvas, fits, covers.colours, split.arrangement - seams.CALLS, rng)
 
 

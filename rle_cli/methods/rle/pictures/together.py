@@ -10,12 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from rle_cli.core import Array, Canvas, Interactions, RegionEffects, layouts_of
+from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.regression import least_squares
 from rle_cli.methods.removal.sampling import with_complements
 
 _SETS_A_FILL = 10
 # A pair under this share of the strongest region's effect is not shown, however sure it is.
 _SMALLEST_PAIR = 0.08
+# After this share of their calls, the pairs have settled if a typical error is that small a share of the strongest.
+_FIRST_LOOK, _FEWEST_CALLS, _SETTLED = 0.75, 150, 0.15
 
 
 def draw_sets(n: int, calls: int, rng: np.random.Generator) -> Array:
@@ -33,6 +36,22 @@ def draw_fills(calls: int, chances: Array, rng: np.random.Generator) -> Array:
 def covered_scores(canvas: Canvas, regions: Array, present: Array, pictures: Array, fills: Array) -> Array:
     """(calls, targets)"""
     return canvas.asker(regions, pictures)(layouts_of(present, fills[:, None]))
+
+
+def sample(
+    canvas: Canvas, regions: Array, present: Array, pictures: Array, fills: Array, settles: bool
+) -> tuple[Array, list[tuple[RegionEffects, Interactions]]]:
+    """The scores of the sets, or of the first of them if the pairs have settled by then; and each target's fit."""
+    first = max(int(_FIRST_LOOK * len(present)), _FEWEST_CALLS) // 2 * 2 if settles else len(present)
+    rounds = []
+    for rows in (slice(first), slice(first, None))[: 1 + (first < len(present))]:
+        rounds.append(covered_scores(canvas, regions, present[rows], pictures, fills[rows]))
+        scores = np.vstack(rounds)
+        with one_thread():
+            fits = [fit(regions, present[: len(scores)], fills[: len(scores)], column) for column in scores.T]
+        if all(np.median(np.asarray(pairs.stderr)) <= _SETTLED * np.abs(pairs.values).max() for _, pairs in fits):
+            break
+    return scores, fits
 
 
 def fit(regions: Array, present: Array, fills: Array, scores: Array) -> tuple[RegionEffects, Interactions]:

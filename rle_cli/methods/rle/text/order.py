@@ -52,7 +52,7 @@ def fit(
     ahead, back = (follows[:, first * n + second].toarray().astype(float) for first, second in (pairs.T, pairs.T[::-1]))
     written = pairs[:, 1] - pairs[:, 0] == 1
     values, errors = np.zeros((2, 4, len(pairs)))
-    if len(orders) >= _FEWEST_SHUFFLES and np.ptp(scores) > _ROUNDING * np.abs(scores).max():
+    if len(orders) >= _FEWEST_SHUFFLES and moved_by(scores):
         values, errors = _estimates(orders, scores, effects, ahead, back, written)
     # A pair that stood in only one order is known by that one.
     only = np.where(written | ~back.any(axis=0), 0, np.where(ahead.any(axis=0), 2, 1)), np.arange(len(pairs))
@@ -62,6 +62,11 @@ def fit(
     # Tested as strictly as the other pairs, and only news where the two orders differ.
     is_news = (above_noise(values[1], errors[1]) & above_noise(values[3], errors[3]))[written]
     return replace(adjacent, smallest=smallest), directed, replace(turned, smallest=np.where(is_news, smallest, np.inf))
+
+
+def moved_by(scores: Array) -> float:
+    """Their range, or 0 if that is only rounding."""
+    return float(np.ptp(scores)) * bool(np.ptp(scores) > _ROUNDING * np.abs(scores).max())
 
 
 def _estimates(orders: Array, scores: Array, effects: Array, ahead: Array, back: Array, written: Array) -> Array:

@@ -31,7 +31,7 @@ def explain(question: Question) -> list[Estimate]:
     def first_look(count: int) -> list[Estimate]:
         return [_first_look(sets[:count], column, is_random) for column in scored(sets[:count]).T]
 
-    looks = sample_until(first_look, budget.first_round, len(sets), budget.tolerance)
+    looks = sample_until(first_look, budget.first_deletions, len(sets), budget.deletions_rule)
     present = sets[: (drawn := sum(map(len, rounds)))]
     for look in looks:
         edits = deletions.direct_edits(list(look.interactions), present, budget.edits // len(looks))
@@ -39,6 +39,8 @@ def explain(question: Question) -> list[Estimate]:
     importance = np.sum([np.abs(look.attributions) for look in looks], axis=0)
     shuffles = budget.shuffles(drawn, len(present) - drawn, stopped_early=drawn < len(sets))
     orders = order.draw(importance, question.geometry, shuffles, is_random, shuffling)
+    if budget.shuffles_rule and len(orders) > budget.first_shuffles:
+        orders = _until_settled(question, orders, looks, budget)
     shared = {"layouts": layouts_of(present), "orders": orders}
     shared |= {"run_count": np.array(question.runs), "is_random": np.array(is_random)}
     noise = np.zeros(len(looks)) if question.noise is None else question.noise
@@ -48,6 +50,21 @@ def explain(question: Question) -> list[Estimate]:
         for a, b, c in by_target
     ]
     return checks_of_parts(question, [estimate for estimate, _ in fits], [proxy for _, proxy in fits], budget.checks)
+
+
+def _until_settled(question: Question, orders: Array, looks: list[Estimate], budget: Budget) -> Array:
+    """The first of the orders, as many as are worth asking."""
+    counts: list[int] = []
+
+    def look(count: int) -> list[Estimate]:
+        counts.append(count)
+        if count == len(orders):  # nothing is left to decide
+            return looks
+        scores = question.ask(orders[:count]).T
+        return [_order_look(orders[:count], *own, question.geometry) for own in zip(scores, looks, strict=True)]
+
+    sample_until(look, budget.first_shuffles, len(orders), budget.shuffles_rule)
+    return orders[: counts[-1]]
 
 
 def refit(samples: Samples, geometry: Geometry, picture: None) -> Estimate:
@@ -61,6 +78,13 @@ def _first_look(present: Array, scores: Array, is_random: bool) -> Estimate:
     proxy = fit_proxy(present, scores, is_random)
     effects, stderr = deletions.attributions(proxy)
     return Estimate(effects, stderr, tuple(deletions.together(proxy, effects)))
+
+
+@one_thread()
+def _order_look(orders: Array, scores: Array, words: Estimate, geometry: Geometry) -> Estimate:
+    effects = words.attributions
+    adjacent = order.fit(orders, scores, geometry, effects, deletions.smallest_shown(effects))[0]
+    return Estimate(effects, interactions=(adjacent,), order_range=order.moved_by(scores))
 
 
 @one_thread()

@@ -11,9 +11,26 @@ def _is_saved(request: Request) -> bool:
 
 @source(lambda request: request.is_name or _is_saved(request), is_fallback=True)
 def load(request: Request) -> Model:
-    from rle_cli.models.sources.huggingface.classifiers import load_huggingface
+    from rle_cli.models.sources.huggingface.hub import Files
+    from rle_cli.models.sources.huggingface.remembered import recall, remember
 
-    return load_huggingface(str(request.path or request.name), request.settings)
+    name, settings = str(request.path or request.name), request.settings
+    if request.path and (request.path / "adapter_config.json").is_file():
+        from rle_cli.models.sources.huggingface.classifiers import load_adapter
+
+        return load_adapter(name, settings)
+    files = Files.of(name, settings.revision)
+
+    def load_anew() -> Model:
+        from rle_cli.models.sources.huggingface.classifiers import load_whole
+
+        return load_whole(files, settings)
+
+    model: Model | None = recall(files, settings, load_anew)
+    if model is None:
+        remember(model := load_anew(), files)
+    model.takes_options |= {"revision"} if files.commit else set()
+    return model
 
 
 @source(lambda request: any(kind.__module__ == "transformers.pipelines.base" for kind in type(request.live).__mro__))

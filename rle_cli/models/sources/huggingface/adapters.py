@@ -6,7 +6,6 @@ from typing import Any
 
 from rle_cli.errors import UsageError
 
-CONFIG_FILE = "adapter_config.json"
 _HEADS = ("classifier", "score")
 
 
@@ -15,10 +14,13 @@ class Adapter:
         import peft
 
         self._folder = folder
-        settings = json.loads((folder / CONFIG_FILE).read_bytes())
+        settings = json.loads((folder / "adapter_config.json").read_bytes())
         self.base, self.base_revision = settings.get("base_model_name_or_path"), settings.get("revision")
-        if settings.get("task_type") not in (None, "SEQ_CLS"):
-            raise UsageError(f"--model {folder} is an adapter for {settings['task_type']}, not for classification")
+        self.writes = settings.get("task_type") in ("CAUSAL_LM", "SEQ_2_SEQ_LM")
+        if settings.get("task_type") not in (None, "SEQ_CLS") and not self.writes:
+            raise UsageError(
+                f"--model {folder} is an adapter for {settings['task_type']}, not for classifying or writing"
+            )
         if not self.base:
             raise UsageError(f"--model {folder} names no base model; save model.merge_and_unload() instead")
         # A base that was named by a relative path lay beside the adapter, more often than not.

@@ -14,36 +14,37 @@ from rle_cli.models.sources.huggingface.generators import load_generator, wrap_l
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.sources.huggingface.processors import with_processor
 from rle_cli.models.sources.huggingface.zero_shot import is_dual_encoder, load_zero_shot
-from rle_cli.models.text_model import TextModel, token_window
+from rle_cli.models.text_model import TextModel
+from rle_cli.models.tokens import OwnTokens, token_window
 from rle_cli.settings import Scores, Settings
 
 
-def load_huggingface(name: str, settings: Settings) -> Model:
+def load_adapter(name: str, settings: Settings) -> Model:
+    _be_quiet()
+    adapter = adapters.Adapter(Path(name))
+    base, own = Files.of(adapter.base, adapter.base_revision), Files.of(name, None)
+    config = base.load(transformers.AutoConfig)
+    writer = load_generator(base, config) if adapter.writes else None
+    network = adapter.merge_into(writer or _load_classifier(base, config, name, adapter))
+    has_own = any((Path(name) / file).is_file() for file in ("tokenizer_config.json", "preprocessor_config.json"))
+    return wrap_transformer(network.eval(), name, f"{own.revision}+{base.revision}", settings, own if has_own else base)
+
+
+def load_whole(files: Files, settings: Settings) -> Model:
+    _be_quiet()
+    config = files.load(transformers.AutoConfig)
+    if type(config) in transformers.MODEL_FOR_ZERO_SHOT_IMAGE_CLASSIFICATION_MAPPING and is_dual_encoder(config):
+        return load_zero_shot(files, settings)
+    network = load_generator(files, config) or _load_classifier(files, config, files.name)
+    return wrap_transformer(network.eval(), files.name, files.revision, settings, files)
+
+
+def _be_quiet() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    if (Path(name) / adapters.CONFIG_FILE).is_file():
-        adapter = adapters.Adapter(Path(name))
-        base = Files.of(adapter.base, adapter.base_revision)
-        network = adapter.merge_into(_load_classifier(base, name, adapter))
-        has_own = any((Path(name) / file).is_file() for file in ("tokenizer_config.json", "preprocessor_config.json"))
-        own = Files.of(name, None)
-        source, revision = own if has_own else base, f"{own.revision}+{base.revision}"
-    else:
-        source = Files.of(name, settings.revision)
-        config, revision = source.load(transformers.AutoConfig), source.revision
-        if type(config) in transformers.MODEL_FOR_ZERO_SHOT_IMAGE_CLASSIFICATION_MAPPING and is_dual_encoder(config):
-            return _with_revision(load_zero_shot(source, settings))
-        network = load_generator(source, config) or _load_classifier(source, name)
-    return _with_revision(wrap_transformer(network.eval(), name, revision, settings, source))
 
 
-def _with_revision(model: Model) -> Model:
-    model.takes_options |= set() if Path(model.card.name).is_dir() else {"revision"}
-    return model
-
-
-def _load_classifier(source: Files, name: str, adapter: adapters.Adapter | None = None) -> Any:
-    config = source.load(transformers.AutoConfig)
+def _load_classifier(source: Files, config: Any, name: str, adapter: adapters.Adapter | None = None) -> Any:
     if type(config) in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING:
         loader = transformers.AutoModelForImageClassification
     elif type(config) in transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING:
@@ -91,4 +92,7 @@ def wrap_transformer(
         return with_processor(ModelCard(name, revision, "image", labels, scores), network, files, settings, not is_live)
     tokenizer = files.tokenizer()
     steps = {"tokenizer": type(tokenizer).__name__, "window": token_window(network, tokenizer)}
-    return TextModel(ModelCard(name, revision, "text", labels, scores, steps), network, tokenizer, settings)
+    if getattr(config, "pad_token_id", None) is None:
+        config.pad_token_id = -1  # decoders refuse batches without one; no token has it
+    card, loaded = ModelCard(name, revision, "text", labels, scores, steps), (network.requires_grad_(False), tokenizer)
+    return TextModel(card, OwnTokens(tokenizer), lambda: loaded, settings, cacheable=not is_live)

@@ -10,7 +10,7 @@ from rle_cli.errors import UsageError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.language.local import CausalModel, EncoderDecoderModel
 from rle_cli.models.sources.huggingface.hub import Files
-from rle_cli.models.text_model import token_window
+from rle_cli.models.tokens import token_window
 from rle_cli.settings import Settings
 
 

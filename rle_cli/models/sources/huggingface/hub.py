@@ -1,10 +1,9 @@
 """Where a transformers model's files lie."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-from huggingface_hub import hf_hub_download
 
 from rle_cli.errors import UsageError
 from rle_cli.models.cache import file_revision, model_files
@@ -21,9 +20,11 @@ class Files:
     def of(cls, name: str, revision: str | None) -> "Files":
         if Path(name).is_dir():
             return cls(name)
+        from huggingface_hub import hf_hub_download
+
         return cls(name, Path(hf_hub_download(name, "config.json", revision=revision)).parent.name)
 
-    @property
+    @cached_property
     def revision(self) -> str:
         return self.commit or file_revision(*model_files(Path(self.name)))
 

@@ -39,7 +39,9 @@ def load_zero_shot(files: Files, settings: Settings) -> Model:
     )
     scores: Scores = "multilabel" if is_sigmoid else "logits"
     card = ModelCard(files.name, files.revision, "image", labels, scores, {"captions": captions})
-    return with_processor(card, _AgainstCaptions(network, tokens), files, settings, cacheable=True)
+    model = with_processor(card, _AgainstCaptions(network, tokens), files, settings, cacheable=True)
+    model.takes_options |= {"template"}
+    return model
 
 
 class _AgainstCaptions(torch.nn.Module):

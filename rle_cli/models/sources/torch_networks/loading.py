@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.export.passes import move_to_device_pass
 
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image import IMAGE
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.cache import file_revision
+from rle_cli.models.engines.batching import is_out_of_memory
+from rle_cli.models.engines.devices import choose_device
 from rle_cli.models.engines.torch_engine import named_tensors
 from rle_cli.models.image_model import ImageModel, image_preprocessing, plain_notices
 from rle_cli.models.source import Request
@@ -24,17 +27,26 @@ class _FixedBatch(torch.nn.Module):
 
     def __init__(self, network: Any, size: int) -> None:
         super().__init__()
-        self.network, self.size = network, size
+        self.network, self.size, self._can_map = network, size, True
 
     def forward(self, pictures: Any) -> Any:
         count = pictures.shape[0]
         filled = torch.cat([pictures, pictures[:1].expand(-count % self.size, -1, -1, -1)])
-        outputs = [named_tensors(self.network(batch)) for batch in filled.split(self.size)]
-        return {name: torch.cat([self._batched(own[name]) for own in outputs])[:count] for name in outputs[0]}
+        if count > self.size and self._can_map:
+            try:  # all the export's batches in one pass, or a card would get one small forward for each
+                mapped = torch.vmap(self._outputs)(filled.unflatten(0, (-1, self.size)))
+                return {name: output.flatten(0, 1)[:count] for name, output in mapped.items()}
+            except RuntimeError as error:
+                if is_out_of_memory(error):
+                    raise
+                self._can_map = False
+        outputs = [self._outputs(batch) for batch in filled.split(self.size)]
+        return {name: torch.cat([own[name] for own in outputs])[:count] for name in outputs[0]}
 
-    def _batched(self, output: Any) -> Any:
+    def _outputs(self, batch: Any) -> dict[str, Any]:
         """An export for one picture may have squeezed the batch away."""
-        return output if output.shape[:1] == (self.size,) else output[None]
+        outputs = named_tensors(self.network(batch))
+        return {name: own if own.shape[:1] == (self.size,) else own[None] for name, own in outputs.items()}
 
 
 def load_export(path: Path, settings: Settings) -> ImageModel:
@@ -49,7 +61,8 @@ def load_export(path: Path, settings: Settings) -> ImageModel:
     batch, channels, height, width = (size if isinstance(size, int) else None for size in shapes[0])
     if any(node.target == torch.ops.aten.batch_norm.default and node.args[5] for node in program.graph.nodes):
         raise UsageError(f"--model {path} was exported in training mode; call .eval() before exporting")
-    network = program.module()
+    # An export has the device of its example written into its graph.
+    network = move_to_device_pass(program, choose_device(settings.device)[0]).module()
     switched_off = Notice("preprocessing", "The model was exported in training mode; its dropout was switched off.")
     notices = (switched_off,) if _end_dropout(network) else ()
     size = (height or 224, width or 224)
@@ -97,5 +110,5 @@ def _plain(
 ) -> ImageModel:
     card = ModelCard(name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings))
     model = ImageModel(card, lambda: network, settings, cacheable=cacheable)
-    model.notices = plain_notices(settings) + model.output_notices()
+    model.notices += plain_notices(settings) + model.output_notices()
     return model

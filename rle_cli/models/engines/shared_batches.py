@@ -1,0 +1,72 @@
+"""Batches of one size for a card, filled from all the inputs that are being explained."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from rle_cli.core import Advance
+from rle_cli.models.engines.batching import is_out_of_memory
+
+CARD = threading.RLock()  # one thread at a time drives a card, and owns torch's switches
+
+
+@dataclass(eq=False)
+class _Request:
+    count: int
+    rows: Callable[[slice], Any]
+    shape: tuple[int, ...]  # of one row
+    done: int = 0
+    outputs: list[Any] = field(default_factory=list)
+
+
+class SharedBatches:
+    """A short batch is padded. With one shape the card always does the same arithmetic, so a result does not
+    depend on what ran beside it."""
+
+    def __init__(self, forward: Callable[[Any], Any], size: int, wait: Callable[[], None]) -> None:
+        self._forward, self.size, self._wait = forward, size, wait
+        self._waiting: list[_Request] = []
+
+    def run(self, count: int, rows: Callable[[slice], Any], shape: tuple[int, ...], advance: Advance) -> list[Any]:
+        """The outputs for `count` rows. Whichever thread has the card runs the next batch, for all."""
+        if count == 1:  # a prediction or a check, for which nothing should wait
+            with CARD:
+                outputs = [self._forward(rows(slice(1)))]
+            advance(1)
+            return outputs
+        self._waiting.append(request := _Request(count, rows, shape))
+        told = 0
+        try:
+            while told < count:
+                with CARD:
+                    if request.done < count:
+                        self._run_next(shape)
+                    done = request.done
+                advance(done - told)
+                told = done
+        finally:
+            self._waiting.remove(request)
+        return request.outputs
+
+    def _run_next(self, shape: tuple[int, ...]) -> None:
+        if sum(one.count - one.done for one in self._waiting[:]) < self.size:
+            self._wait()  # for the batch before; more may have come by then
+        taken, room = [], self.size
+        for request in self._waiting[:]:
+            if request.shape == shape and (count := min(request.count - request.done, room)):
+                taken.append((request, count))
+                room -= count
+        try:
+            pieces = [request.rows(slice(request.done, request.done + count)) for request, count in taken]
+            outputs = self._forward(torch.cat([*pieces, pieces[0][:1].expand(room, *shape)]))
+        except (MemoryError, RuntimeError) as error:
+            if self.size == 1 or not is_out_of_memory(error):
+                raise
+            self.size //= 2
+            return
+        for (request, count), own in zip(taken, outputs.split([*(count for _, count in taken), room]), strict=False):
+            request.outputs.append(own)
+            request.done += count
