@@ -75,5 +75,6 @@ def show_work(settings: Settings, output: console.Output) -> int:
     tally = ", ".join(f"{statuses.count(status):,} {status}" for status in ("to do", "finished", "failed"))
     time = f"Estimated time: about {console.duration(seconds)}"
     paid = f"At most {requests:,} requests and roughly {tokens:,} tokens; the server was not asked"
+    paid += ". llama.cpp takes such a request for each of the answer's tokens"
     (console.note if output.as_json else output.console.print)(f"{tally}. {paid if requests else time}.")
     return int("failed" in statuses)

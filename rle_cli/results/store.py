@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import socket
+import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -89,6 +90,7 @@ class Store:
         self._staging = self._work / f"{uuid.uuid4().hex}@{_HOST}"
         self._alive = FileLock(self._staging / "alive")
         self.lock = FileLock(self._work / "lock")
+        self._saving = threading.Lock()  # a list may hold one input twice
 
     def __enter__(self) -> Self:
         try:
@@ -108,7 +110,7 @@ class Store:
 
     def save(self, name: str, files: dict[str, bytes]) -> Path:
         final, staged, replaced = (self.root / name, self._staging / name, self._staging / "replaced" / name)
-        with storing(final):
+        with storing(final), self._saving:
             replaced.parent.mkdir(parents=True, exist_ok=True)
             staged.mkdir()
             # The record goes last, so that even a search of the staging area finds no half result.

@@ -86,5 +86,5 @@ def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -
     scorer.finish()
     if scores != stored:
         write_file(done.folder / SCORES_FILE, scores.model_dump_json().encode())
-    runner.report([done], store)
+    runner.watcher.finished([done])
     return Evaluated(scores, done.folder)

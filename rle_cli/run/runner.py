@@ -72,17 +72,18 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def complete(self, job: Job, store: Store | None, shown_as: str | None = None) -> list[Done]:
         """One job, here and now. Without a store, nothing is read or written; without a name, no progress is shown."""
         step = self._ready(job) if store else Ready(job, [None] * len(job.targets))
-        return self._finish(step, self._start(step, shown_as), store)
+        _enter(outcomes := self._finish(step, self._start(step, shown_as), store), store)
+        return outcomes
 
     def run(self, steps: Iterator[Ready | Failed], store: Store | None) -> None:
         """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of the outcomes in order."""
         pending: set[Future[None]] = set()
-        tell = _InOrder(self.watcher.finished)
 
         def finish(turn: int, rest: Callable[[], list[Done] | Failed]) -> None:
-            tell(turn, _noted(rest(), store))
+            in_order.add(turn, rest())
 
         with (
+            contextlib.closing(_InOrder(partial(self.report, store=store))) as in_order,
             self.backend.side_by_side(),
             ThreadPoolExecutor(1) as reader,
             ThreadPoolExecutor(max(self.backend.width, _THREADS)) as finishers,
@@ -101,8 +102,10 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 self.backend.abandon()
                 raise
 
-    def report(self, outcomes: list[Done] | Failed, store: Store) -> None:
-        self.watcher.finished(_noted(outcomes, store))
+    def report(self, outcomes: list[Done] | Failed, store: Store | None) -> None:
+        """To the manifest and the watcher."""
+        _enter(outcomes, store)
+        self.watcher.finished(outcomes)
 
     def _ready(self, job: Job) -> Ready:
         finished: list[Result | None] = []
@@ -148,8 +151,6 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 write_files(done.folder, picture_files(stored, job.settings))
             elif store and not stored:
                 store.save(done.folder.name, fresh[position][1])
-            if store:
-                manifest.append(store, manifest.done_entry(done.record, done.folder.name))
             outcomes.append(done)
         return outcomes
 
@@ -160,19 +161,27 @@ class _InOrder:
     def __init__(self, receiver: Callable[[Any], None]) -> None:
         self._receiver, self._next, self._early, self._lock = receiver, 0, dict[int, Any](), threading.Lock()
 
-    def __call__(self, turn: int, value: Any) -> None:
+    def add(self, turn: int, value: Any) -> None:
         with self._lock:
             self._early[turn] = value
             while self._next in self._early:
                 self._next += 1
                 self._receiver(self._early.pop(self._next - 1))
 
+    def close(self) -> None:
+        """Passes on what is waiting for a turn that an interruption has lost."""
+        for turn in sorted(self._early):
+            self._receiver(self._early.pop(turn))
 
-def _noted(outcomes: list[Done] | Failed, store: Store | None) -> list[Done] | Failed:
-    """A failure enters the manifest here; a result did when it was saved."""
-    if store and isinstance(outcomes, Failed):
-        manifest.append(store, manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error))
-    return outcomes
+
+def _enter(outcomes: list[Done] | Failed, store: Store | None) -> None:
+    if isinstance(outcomes, Failed):
+        entries = [manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error)]
+    else:
+        entries = [manifest.done_entry(done.record, done.folder.name) for done in outcomes]
+    if store:
+        for entry in entries:
+            manifest.append(store, entry)
 
 
 def _open_backend(settings: Settings, live_model: Any) -> Backend:

@@ -60,7 +60,9 @@ def test_the_map_has_the_attributions_unit_and_sign():
 @pytest.mark.parametrize("budget", [10, 150, 207, 401, 1000])
 def test_every_call_counts_toward_the_budget(budget):
     sent = []
-    found = explain(lambda pictures: sent.append(len(pictures)) or red_in_disc(pictures), permutations=budget)
+    found = explain(
+        lambda pictures: sent.append(len(pictures)) or red_in_disc(pictures), permutations=budget, tolerance=0
+    )
     assert 0.85 * budget <= sum(sent) == found.model_calls <= budget
 
 

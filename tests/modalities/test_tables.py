@@ -33,7 +33,7 @@ def read(content, name="table.csv", **options):
 
 def texts(content, name="t.csv", **options):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    table, notices = read_columns(Path(name), ["review"], make_settings(options))
+    table, _, notices = read_columns(Path(name), ["review"], make_settings(options))
     return table["review"].tolist(), notices
 
 

@@ -21,14 +21,15 @@ class Journal:
             with contextlib.suppress(ValueError):  # the last line of a killed run
                 self._known |= json.loads(line)
 
-    def recall(self, request: Any, ask: Callable[[], Any]) -> Any:
+    def recall(self, request: Any, ask: Callable[[], tuple[Any, int]]) -> tuple[Any, int]:
+        """What `ask` gives: what was read from the reply, and its tokens."""
         with self._lock:
             self._asked[key := sha256(json.dumps(request).encode())] += 1
             key += f" {self._asked[key]}"
         if key in self._known:
             return self._known[key]
         answer = ask()
-        if self._path and answer is not None:  # what a server lacks today, it may have once it is mended
+        if self._path and answer[0] is not None:  # what a server lacks today, it may have once it is mended
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._lock, self._path.open("a") as file:
                 file.write(f"\n{json.dumps({key: answer})}")
