@@ -155,7 +155,7 @@ def test_a_busy_hub_is_not_called_a_missing_model(monkeypatch, status):
     def busy(*names, **options):
         raise HfHubHTTPError("busy", response=Mock(status_code=status, headers={}))
 
-    monkeypatch.setattr("rle_cli.models.sources.huggingface.hub.hf_hub_download", busy)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", busy)
     with pytest.raises(UsageError, match=f"busy or down \\(HTTP {status}"):
         rle_cli.explain(TEXT, "some/model")
 

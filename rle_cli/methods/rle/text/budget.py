@@ -15,7 +15,8 @@ _PROMPT_SHUFFLE_SHARE = 0.03  # one costs as many tokens as four or five deletio
 _FEWEST_SHUFFLES = 18  # after stopping early: enough to cut three gaps
 _FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 64
 # rle's own first looks come after a share of the calls, so that a larger budget always gives a surer result.
-_FIRST_DELETIONS, _FIRST_SHUFFLES, _FEWEST_DELETIONS, _FEWEST_A_WORD = 0.21, 0.1, 200, 6
+_FIRST_DELETIONS, _FEWEST_DELETIONS, _FEWEST_A_WORD = 0.21, 200, 6
+_FIRST_SHUFFLES = 0.15  # a fit to fewer can put a real pair down to where the words stand, and see no promise
 
 
 class Budget:
