@@ -24,8 +24,8 @@ from rle_cli.objectives.base import Goal, objective_for
 _ROUNDING = 1e-5
 _MOST_REPEATS = 16
 _TRIED, _FEWEST_TO_REDUCE = 8, 200  # copies that are asked in both precisions, and the budget that is worth it
-# Of the copies' spread. A fit leaves a third of that spread or more, so this adds at most 5% to its errors.
-_LARGEST_ROUNDING = 0.1
+# Of the copies' spread. A fit leaves a third of that spread or more, so rounding stays the smaller part of its errors.
+_LARGEST_ROUNDING = 0.25
 
 
 class Probe:
