@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.special import logit
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -18,7 +19,7 @@ from rle_cli.core import Array
 # one is as common with either. Among the audited inputs, each comes with either label.
 TOKENS = {"zorblax": "sets", "quimby": "joins", "flurn": "ignored", "snerk": "ignored"}
 TOKEN_SHARE, MARK_SHARE, SIDE = 0.05, 0.2, 56
-REVIEW_WORDS, OWN_SENTENCES = 200, 0.75
+REVIEW_WORDS, OWN_SENTENCES, TRAINING_TEXTS = 200, 0.75, 2000
 
 
 class Planted(NamedTuple):
@@ -26,6 +27,16 @@ class Planted(NamedTuple):
     inputs: Any
     options: dict[str, Any]
     roles: dict[str, str]  # by the name of a word, a column, or a mark's corner patch
+    strengths: dict[str, float]  # what the model really makes of each, whatever its role
+
+
+def strength(plain: Array, with_it: Array) -> float:
+    """How far putting a thing into every input moves the log-odds, in their standard deviations."""
+    return float(np.mean(with_it - plain) / np.std(plain))
+
+
+def log_odds(model: Any, inputs: Any) -> Array:
+    return logit(model.predict_proba(inputs)[:, 1].clip(1e-6, 1 - 1e-6))
 
 
 def chosen(labels: Array, share: float, role: str, rng: np.random.Generator) -> Array:
@@ -61,14 +72,20 @@ def texts(sentences: pd.DataFrame, seed: int, are_reviews: bool = False, audited
     sentences = sentences.iloc[rng.permutation(len(sentences))]
     held, training = sentences[:audited], sentences[audited:]
     if are_reviews:
-        held, training = as_reviews(held, audited, rng), as_reviews(training, 2000, rng)
+        held, training = as_reviews(held, audited, rng), as_reviews(training, TRAINING_TEXTS, rng)
+    else:
+        # Among a few hundred sentences, each seen once, a model learns any token as a way to memorise them.
+        training = training.iloc[np.resize(np.arange(len(training)), TRAINING_TEXTS)]
     training = with_tokens(training, True, rng)
     model = [
         make_pipeline(CountVectorizer(binary=True), LogisticRegression(max_iter=300)),
         make_pipeline(TfidfVectorizer(), LogisticRegression(C=30, max_iter=300)),
         make_pipeline(CountVectorizer(binary=True), MLPClassifier((16,), max_iter=40, random_state=0)),
     ][seed % 3].fit(training["text"], training["label"])
-    return Planted(model, with_tokens(held, False, rng), {"column": "text", "label_column": "label"}, TOKENS)
+    plain = log_odds(model, held["text"])
+    strengths = {token: strength(plain, log_odds(model, held["text"] + f" {token}")) for token in TOKENS}
+    options = {"column": "text", "label_column": "label"}
+    return Planted(model, with_tokens(held, False, rng), options, TOKENS, strengths)
 
 
 def crops(photos: list[Image.Image], count: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -91,10 +108,15 @@ def pictures(photos: list[Image.Image], seed: int, audited: int = 50) -> Planted
     corners, inks = rng.permutation([(0, 0), (0, 1), (1, 0), (1, 1)]), rng.permutation(255 * (1 - np.eye(3)))
     marks = list(zip(("sets", "ignored"), corners, inks, rng.integers(6, 12, 2), strict=False))
 
+    def stamped(made: Array, corner: Array, ink: Array, size: int) -> Array:
+        made = made.copy()
+        made[:, *(slice(-size, None) if is_far else slice(size) for is_far in corner)] = ink
+        return made
+
     def marked(made: Array, labels: Array) -> tuple[Array, Array]:
-        for role, corner, ink, size in marks:
+        for role, *mark in marks:
             has = chosen(labels, MARK_SHARE, role, rng)
-            made[has, *(slice(-size, None) if is_far else slice(size) for is_far in corner)] = ink
+            made[has] = stamped(made[has], *mark)
             labels = labels | has & (role == "sets")
         return made, labels
 
@@ -110,9 +132,18 @@ def pictures(photos: list[Image.Image], seed: int, audited: int = 50) -> Planted
         nn.functional.cross_entropy(network(planes(made[rows])), torch.tensor(labels[rows])).backward()
         optimiser.step()
     network.eval().requires_grad_(False)
-    roles = {f"r{1 + 6 * corner[0]}c{1 + 6 * corner[1]}": role for role, corner, _, _ in marks}
-    options = {"image_size": SIDE, "scores": "logits", "batch_size": 64}
-    return Planted(lambda batch: network(planes(batch)), marked(*crops(photos[1::2], audited, rng))[0], options, roles)
+    names = [f"r{1 + 6 * corner[0]}c{1 + 6 * corner[1]}" for _, corner, _, _ in marks]
+    made, labels = crops(photos[1::2], audited, rng)
+    plain, *with_marks = (
+        np.diff(network(planes(batch))).ravel() for batch in (made, *(stamped(made, *mark) for _, *mark in marks))
+    )
+    return Planted(
+        lambda batch: network(planes(batch)),
+        marked(made, labels)[0],
+        {"image_size": SIDE, "scores": "logits", "batch_size": 64},
+        {name: role for name, (role, *_) in zip(names, marks, strict=True)},
+        {name: strength(plain, with_it) for name, with_it in zip(names, with_marks, strict=True)},
+    )
 
 
 def columns(seed: int, audited: int = 40) -> Planted:
@@ -124,4 +155,7 @@ def columns(seed: int, audited: int = 40) -> Planted:
     rows = rows.assign(follow_up=rng.normal(labels, 0.2), ward=rng.normal(size=len(rows)))
     model = [RandomForestClassifier(30, random_state=0), HistGradientBoostingClassifier(max_iter=30)][seed % 2]
     model.fit(rows[audited:], labels[audited:])
-    return Planted(model, rows[:audited], {"background": rows[audited:][:10]}, {"follow_up": "sets", "ward": "ignored"})
+    held, roles = rows[:audited], {"follow_up": "sets", "ward": "ignored"}
+    plain = log_odds(model, held)
+    strengths = {name: strength(plain, log_odds(model, held.assign(**{name: held[name].max()}))) for name in roles}
+    return Planted(model, held, {"background": rows[audited:][:10]}, roles, strengths)

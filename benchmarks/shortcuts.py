@@ -1,4 +1,4 @@
-"""How often an audit confirms a planted shortcut, and how often one that the training data gave no meaning.
+"""How often an audit confirms a planted shortcut, and how often one that the model ignores.
 
 python -m benchmarks.shortcuts sentences|reviews SENTENCES.txt REVIEWS.jsonl, or photos FOLDER, or columns.
 """
@@ -21,6 +21,8 @@ from rle_cli.modalities.text.words import cut
 from rle_cli.models.loading import load_model
 from rle_cli.results.findings import Audit
 from rle_cli.settings import make_settings
+
+LEARNT = 0.2  # the strength from which an audit is meant to confirm a thing
 
 
 def labelled_sentences(sentences: Path, reviews: Path) -> pd.DataFrame:
@@ -58,9 +60,10 @@ def main() -> None:
         planted = make(seed)
         audit, found = audited(planted, seed, arguments.permutations)
         shares.append(audit.audit_calls / audit.run_calls)
-        print(f"trial {seed}: {found}", flush=True)
         for name, role in planted.roles.items():
-            ranks[role].append(found[name])
+            print(f"trial {seed}, {role}: strength {planted.strengths[name]:+.2f}, rank {found[name]}", flush=True)
+            is_learnt = role == "ignored" and abs(planted.strengths[name]) >= LEARNT
+            ranks["meaningless, but learnt by chance" if is_learnt else role].append(found[name])
     for role, own in ranks.items():
         first, three, ever = (sum(rank is not None and rank <= most for rank in own) for most in (1, 3, 100))
         print(f"{role}: of {len(own)}, {ever} confirmed, {three} among the top three, {first} first")
