@@ -37,7 +37,7 @@ class FunctionModel(Model):
         count = len(batch)
         returned = self._feed.call(self._function, batch)
         if hasattr(returned, "detach"):
-            returned = returned.detach().cpu().double()
+            returned = returned.detach().cpu().double().numpy()
         expected = f"it should return numbers of shape ({count}, classes) or ({count},)"
         try:
             output = np.array(returned, dtype=float)
