@@ -60,7 +60,8 @@ def _promising_sets(effects: Array, promise: Foretell) -> Array:
     ranked = np.eye(len(effects), dtype=bool)[np.argsort(-effects, kind="stable")]
     beam, found = np.zeros_like(ranked[:1]), []
     for size in range(1, min(len(effects), _SEARCHED // 2) + 1):
-        grown = np.unique((beam[:, None] | ranked[:_SEARCHED]).reshape(-1, len(effects)), axis=0)
+        grown = (beam[:, None] | ranked[:_SEARCHED]).reshape(-1, len(effects))
+        grown = grown[np.unique(np.packbits(grown, axis=1), axis=0, return_index=True)[1]]  # packed rows sort faster
         grown = grown[grown.sum(axis=1) == size]
         beam = grown[np.argsort(-promise(grown), kind="stable")[:_BEAM]]
         found.append(beam)
