@@ -148,7 +148,12 @@ def test_a_target_that_is_not_the_answer_names_the_class_that_is(rle):
 
 @pytest.mark.parametrize(
     ("names", "mistakes", "note"),
-    [(("0", "1"), 4, "0 as negative"), (("NEGATIVE", "Positive"), 4, ""), (("1", "2"), 0, "name no class")],
+    [
+        (("0", "1"), 4, "0 as negative"),
+        (("NEGATIVE", "Positive"), 4, ""),
+        (("ｎｅｇative.", "pos"), 4, ""),
+        (("1", "2"), 0, "name no class"),
+    ],
 )
 def test_labels_go_by_name_or_all_by_index(rle, names, mistakes, note):
     ran = rle("audit", *write_reviews(label_names=names), "--permutations", 30, "--no-pictures")

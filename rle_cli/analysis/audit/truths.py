@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from rle_cli.analysis.audit.survey import Survey
+from rle_cli.core.spelling import folded
 from rle_cli.results.findings import Confusion
 
 _LISTED = 5
@@ -55,13 +56,12 @@ def _matched(labels: list[str], classes: Mapping[int, str]) -> tuple[dict[str, s
     strays = [repr(label) for label, name in class_of.items() if not name]
     notes = [f"Labels were read as classes: {_some(read)}."] * bool(read)
     remedy = f"The classes are {_some(list(spellings))}; --labels gives them other names."
-    return class_of, notes + [f"These labels name no class, and count as no mistake: {_some(strays)}. {remedy}"] * bool(
-        strays
-    )
+    notes += [f"These labels name no class, and count as no mistake: {_some(strays)}. {remedy}"] * bool(strays)
+    return class_of, notes
 
 
 def _plain(name: str) -> str:
-    return " ".join(re.sub(r"_|(?<=\w)-", " ", name).casefold().split())
+    return folded(re.sub(r"_|(?<=\w)-", " ", name))
 
 
 def _some(names: list[str]) -> str:

@@ -1,11 +1,11 @@
 """Cells that may be slips. They could also be meant, so they reach the model as written, with a warning."""
 
 import functools
-import unicodedata
 from collections.abc import Callable
 
 import pandas as pd
 
+from rle_cli.core.spelling import folded
 from rle_cli.errors import did_you_mean
 from rle_cli.modalities.table.column_types import Typed
 from rle_cli.notices import Notice
@@ -41,7 +41,7 @@ def stray_words(background: pd.DataFrame) -> list[Notice]:
 def total_row(background: pd.DataFrame) -> list[Notice]:
     """Takes every column of the file, as the one that says "Total" is seldom a feature."""
     for name, cell in background.iloc[-1].items():
-        if isinstance(cell, str) and _plain(cell) in _TOTALS and (background[name] == cell).sum() == 1:
+        if isinstance(cell, str) and folded(cell) in _TOTALS and (background[name] == cell).sum() == 1:
             message = f"The background's last row is labelled {cell!r}; remove it if it sums up the others."
             return [Notice("suspect-cell", message)]
     return []
@@ -53,7 +53,7 @@ def spelling_check(background: pd.DataFrame) -> Callable[[pd.Series], list[Notic
 
     @functools.cache
     def usual(name: str) -> dict[str, str]:
-        return {_plain(value): value for value in columns[name].value_counts().index[::-1]}
+        return {folded(value): value for value in columns[name].value_counts().index[::-1]}
 
     def notices(row: pd.Series) -> list[Notice]:
         return [
@@ -61,7 +61,7 @@ def spelling_check(background: pd.DataFrame) -> Callable[[pd.Series], list[Notic
                 "suspect-cell", f"{name!r} is {value!a}, which the model may not know as the background's {spelling!a}."
             )
             for name in columns
-            if isinstance(value := row[name], str) and (spelling := usual(name).get(_plain(value), value)) != value
+            if isinstance(value := row[name], str) and (spelling := usual(name).get(folded(value), value)) != value
         ]
 
     return notices
@@ -70,7 +70,3 @@ def spelling_check(background: pd.DataFrame) -> Callable[[pd.Series], list[Notic
 def _text_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     columns = {name: table[name].dropna().astype(object) for name in table.select_dtypes(exclude="number")}
     return {name: column for name, column in columns.items() if pd.api.types.infer_dtype(column) == "string"}
-
-
-def _plain(value: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".:")
