@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import functools
+import gc
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -90,7 +91,10 @@ class TextModel(NetworkModel):
 
             start = functools.partial(OpenVinoTexts, precision=self.precision, threads=self._settings.threads)
             with contextlib.suppress(NotConvertible):  # torch is nearly as quick once it has started
-                return open_engine([self.card.revision, version("transformers")], self._sample, start)
+                engine = open_engine([self.card.revision, version("transformers")], self._sample, start)
+                self.loaded.cache_clear()  # the engine has its own copy of the weights
+                gc.collect()
+                return engine
         from rle_cli.models.engines.torch_texts import TorchTexts
 
         return TorchTexts(self._token_network(), self.device, self.precision, self._settings)

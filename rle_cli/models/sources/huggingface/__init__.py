@@ -29,6 +29,7 @@ def load(request: Request) -> Model:
     model: Model | None = recall(files, settings, load_anew)
     if model is None:
         remember(model := load_anew(), files)
+        model = recall(files, settings, load_anew) or model  # a recalled one can let go of its network
     model.takes_options |= {"revision"} if files.commit else set()
     return model
 
