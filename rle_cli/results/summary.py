@@ -116,6 +116,8 @@ def check_text(record: Record, check: CheckedEdit) -> str:
     edit, top = edit_text(record, check), short_label(record, check.top_class)
     chance = chance_text(record, check.prediction)
     named = f"{short_label(record)} {chance}"
+    if check.edit == "keep" and check.found and check.of == "parts" and len(check.members) == len(record.parts):
+        return f"no fewer than all {len(record.parts)} {_noun(record)} were found to be enough"
     if record.answer is not None:
         holds = check.found == (check.edit == "keep")
         return f"{edit}, its log-probability {'is still' if holds else 'falls to'} {signed(check.prediction)}"

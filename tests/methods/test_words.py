@@ -140,3 +140,11 @@ def test_a_review_is_explained_down_to_the_word_and_fits_a_page(rle):
     assert rle("diff", "rle-out", "again").status == 0
     assert rle("refit", "again", "--out", "refitted").status == 0
     assert stored_records("refitted") == stored_records("again")
+
+
+def test_a_text_that_needs_all_its_words_says_so():
+    def all_three(batch):
+        return [[0, 4 * ({"red", "round", "fruit"} <= set(text.split())) - 2] for text in batch]
+
+    found = rle_cli.explain("red round fruit", model=all_three, scores="logits")
+    assert "no fewer than all 3 words were found to be enough" in found.summary
