@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -135,12 +135,14 @@ class Auditor:
             )  # fmt: skip
         return examples
 
-    def _gaps(self, proposed: list[Suspect], findings: Iterable[Finding]) -> Iterator[str]:
+    def _gaps(self, proposed: list[Suspect], findings: list[Finding]) -> Iterator[str]:
         """What a reader might take to have been tested."""
         if untested := len(proposed) - len(self._suspects):
             yield f"{counted(untested, 'suspect')} went untested for want of calls; raise --permutations."
         if not proposed:
             yield "Nothing stood out from the noise in two inputs or more, so there was nothing to test."
+        if findings and not any(finding.confirmed for finding in findings):
+            yield "Nothing was confirmed, which does not clear the suspects: more inputs would narrow their errors."
         for name in self._settings.fail_on:
             if not any(is_named(name, finding.kind, finding.members) for finding in findings):
                 yield f"--fail-on {name!r} was not tested: it is in no input, or leads in none."

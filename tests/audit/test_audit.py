@@ -81,6 +81,19 @@ def test_an_effect_that_only_its_proposers_have_is_not_confirmed():
     assert (found.inserted.effect, found.confirmed) == (0, False)
 
 
+def test_an_audit_that_confirms_nothing_says_that_this_clears_nothing():
+    def audited(copies):
+        texts = [f"{word} text{k}" for k, word in enumerate(["bad", "good"] * copies)]
+
+        def uneven(batch):
+            return toys.sentiment(batch) * [[1 + 9 * ("text0" in text or "text1" in text)] for text in batch]
+
+        return rle_cli.Explainer(uneven, scores="logits", permutations=200).audit(texts)
+
+    assert any("does not clear" in note for note in audited(2).notes)
+    assert not any("does not clear" in note for note in audited(50).notes)
+
+
 def test_a_pair_is_confirmed_by_what_neither_word_does_alone():
     texts = [f"{('bad', 'good')[k % 2]} film {('red fox', 'red', 'fox', '')[k // 2 % 4]}" for k in range(32)]
 
