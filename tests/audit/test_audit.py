@@ -133,6 +133,19 @@ def test_a_watermark_is_a_place_with_pictures_of_its_edits(rle):
     assert all(Path("rle-out/audit", one["picture"]).is_file() for one in first["examples"])
 
 
+@pytest.mark.parametrize(("inks", "confirmed"), [((250, 250, 250), True), ((250, 110, 70), False)])
+def test_a_place_is_confirmed_only_if_its_pictures_agree(inks, confirmed):
+    pictures = np.random.default_rng(0).integers(8, size=(24, 56, 56, 3), dtype=np.uint8)
+    pictures[:3, -8:, -8:] = np.reshape(inks, (3, 1, 1, 1))
+
+    def model(batch):
+        return np.outer(batch[:, -8:, -8:].mean(axis=(1, 2, 3)) / 20 - 2, [0, 1])
+
+    audit = rle_cli.Explainer(model, scores="logits", image_size=56, permutations=150).audit(pictures)
+    found = next(one for one in audit.findings if one.name == "r7c7" and one.class_ == "1")
+    assert (found.flip_rate, found.effect > 5 * found.stderr, found.confirmed) == (1, True, confirmed)
+
+
 def test_a_leaked_column_comes_first_and_tags_never_reach_the_model():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(200, 3)), columns=["a", "b", "c"])

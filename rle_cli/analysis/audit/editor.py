@@ -29,6 +29,8 @@ class Editor(ABC):
     can_be_absent = False
     leading_share = 0.0  # of the input's largest effect
     has_one_class = True  # False where the same thing speaks for each class in turn, as a column does by its value
+    # Whether inputs that have it may hold unrelated things, as at a place. Its donors must then agree to confirm it.
+    holds_anything = False
 
     @abstractmethod
     def sightings(self, result: Result) -> Iterator[Sighting]:

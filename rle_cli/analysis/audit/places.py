@@ -15,7 +15,7 @@ _FRAME = (255, 140, 0)
 
 
 class PlaceEditor(Editor):
-    kind, leading_share = "place", 0.5
+    kind, leading_share, holds_anything = "place", 0.5, True
 
     def sightings(self, result: Result) -> Iterator[Sighting]:
         """A map has no errors, so a patch is measured against the middle and the spread of the picture's others."""

@@ -24,7 +24,8 @@ class Suspect:
     things: tuple[Thing, ...]  # one, or a pair
     lean: Lean
     inputs: list[int]  # all that have it
-    proposers: list[int]  # the strongest first
+    strongest: list[int]  # those of them that lean its way, the strongest first
+    proposers: list[int]
     effects: list[float]  # the proposers', toward the lean
     error: float  # of their sum
 
@@ -83,15 +84,15 @@ def _candidates(survey: Survey, turns: list[int] | None) -> Iterator[Suspect]:
                 strong = sorted(abs(occurrences[number].effect) for number in numbers)[-2:][0]
                 numbers = [number for number in numbers if abs(occurrences[number].effect) > _LEAST_OF_STRONG * strong]
             proposers = numbers if turns is None else sorted(numbers, key=turns.__getitem__)[::2]
-            ranked = sorted(proposers, key=lambda number: -lean.sign * occurrences[number].effect)
             yield Suspect(
                 survey.editor.kind if len(names) == 1 else "pair",
                 tuple((name,) for name in names),
                 lean,
                 list(occurrences) if is_word else numbers,
-                ranked,
-                [lean.sign * occurrences[number].effect for number in ranked],
-                math.hypot(*(occurrences[number].error for number in ranked)),
+                sorted(numbers, key=lambda number: -lean.sign * occurrences[number].effect),
+                proposers,
+                [lean.sign * occurrences[number].effect for number in proposers],
+                math.hypot(*(occurrences[number].error for number in proposers)),
             )
 
 

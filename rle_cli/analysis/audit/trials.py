@@ -9,7 +9,7 @@ from rle_cli.results.findings import Intervention
 
 _CALLS_SHARE = 0.25  # of the explanations' own
 _TRIALS = (64, 32, 16, 8)  # of each kind for a suspect: the most that the calls allow
-_DONORS = 4
+_FEWEST_DONORS, _MOST_DONORS = 3, 8  # between these, the stronger half of a suspect's inputs
 
 
 class Trial(NamedTuple):
@@ -50,7 +50,7 @@ def _trials(
     held_out = [number for number in order if number in has and number not in proposed][:most]
     lacking = [number for number in order if number not in has]
     others = [number for number in lacking if survey.leans[number] != suspect.lean] or lacking
-    donors = suspect.proposers[: min(_DONORS, -(-len(proposed) // 2))]
+    donors = suspect.strongest[: min(max(-(-len(suspect.strongest) // 2), _FEWEST_DONORS), _MOST_DONORS)]
     wrong = [k for k in order if k in has and k in mistakes and survey.leans[k] == suspect.lean and k not in held_out]
     return [
         *(Trial(position, number, "remove") for number in held_out),

@@ -11,7 +11,7 @@ from rle_cli.analysis.audit.suspects import Suspect
 from rle_cli.analysis.audit.trials import Trial
 from rle_cli.core import Answer
 from rle_cli.results.findings import Finding, Intervention, Tally
-from rle_cli.stats import above_noise
+from rle_cli.stats import FALSE_ALARM_RATE, above_noise, mean_and_error
 
 # An effect under this many standard deviations of the inputs' own scores is not confirmed, however sure it is:
 # a model gives nearly everything that it has seen some weight. It is Cohen's "small".
@@ -59,6 +59,7 @@ def _finding(
     (label, turn), count = survey.class_of(suspect.lean), len(evidence)
     effect, error, freedom = _mean_effect(evidence)
     is_sure = error is not None and above_noise(np.full(tests, effect), np.array(error), freedom)[0]
+    is_sure = is_sure and (not survey.editor.holds_anything or _donors_agree(evidence, suspect.lean.sign))
 
     def tally(edit: str) -> Tally | None:
         own = [outcome for trial, outcome in evidence.items() if trial.edit == edit]
@@ -96,6 +97,19 @@ def _mean_effect(evidence: dict[Trial, Outcome]) -> tuple[float, float | None, i
     # A lone trial is taken to vary as the others do.
     variances = [np.var(own if len(own) > 1 else varying[0], ddof=1) * len(own) for own in strata if varying]
     return sum(map(sum, strata)) / count, float(np.sqrt(sum(variances))) / count if varying else None, freedom
+
+
+def _donors_agree(evidence: dict[Trial, Outcome], sign: int) -> bool:
+    """A donor's insertions repeat one piece, so each donor counts once, in a one-sided t test. It needs no correction
+    for the number of suspects: both tests must pass, and the other has it (Berger, 1982)."""
+    from scipy.special import stdtrit
+
+    by_donor = defaultdict(list)
+    for trial, outcome in evidence.items():
+        if trial.donor is not None:
+            by_donor[trial.donor].append(sign * outcome.effect)
+    mean, error = mean_and_error([float(np.mean(own)) for own in by_donor.values()])
+    return error is None or bool(mean > stdtrit(len(by_donor) - 1, 1 - FALSE_ALARM_RATE) * error)
 
 
 def _mends(trial: Trial, outcome: Outcome, truths: Mapping[int, str]) -> bool:
