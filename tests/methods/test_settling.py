@@ -16,6 +16,11 @@ def test_a_text_stops_with_the_whole_budgets_leading_words_and_a_tolerance_of_0_
     assert (np.abs(np.subtract(early.attributions, whole.attributions)) < 4 * np.array(early.stderr)).all()
 
 
+def test_errors_stay_honest_where_a_few_rare_deletions_decide():
+    ratios = [words.reseeded("max", trial, 4)[0][0] for trial in (6, 9)]
+    assert max(ratios) < 1.4
+
+
 def test_a_larger_budget_gives_smaller_errors():
     reader = zoo.family("max", 14, np.random.default_rng(0))
     usual, larger = (words.explained(reader, 14, 0, permutations=budget) for budget in (1000, 2500))

@@ -15,7 +15,8 @@ _PROMPT_SHUFFLE_SHARE = 0.03  # one costs as many tokens as four or five deletio
 _FEWEST_SHUFFLES = 18  # after stopping early: enough to cut three gaps
 _FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 64
 # rle's own first looks come after a share of the calls, so that a larger budget always gives a surer result.
-_FIRST_DELETIONS, _FEWEST_DELETIONS, _FEWEST_A_WORD = 0.21, 200, 6
+# Fewer deletions can miss the rare sets on which a model turns, and their errors then come out too small.
+_FIRST_DELETIONS, _FEWEST_DELETIONS, _FEWEST_A_WORD = 0.42, 400, 6
 _FIRST_SHUFFLES = 0.15  # a fit to fewer can put a real pair down to where the words stand, and see no promise
 
 
@@ -38,7 +39,8 @@ class Budget:
             self.deletions_rule = settling.of_deletions if self.deletions < 2**n else None
             self.shuffles_rule = settling.of_shuffles
             fewest = max(_FEWEST_DELETIONS, _FEWEST_A_WORD * n) * question.runs
-            self.first_deletions = max(int(_FIRST_DELETIONS * self._calls), fewest)
+            with_edits = _in_whole_fits(int(_FIRST_DELETIONS * self._calls) + self.edits)
+            self.first_deletions = max(with_edits - self.edits, fewest)
 
     def shuffles(self, deletions: int, edits: int, stopped_early: bool) -> int:
         """What is left after so many calls, up to twice the shuffles' share. After an early stop they keep to their
@@ -50,3 +52,8 @@ class Budget:
         if self._is_prompt:  # a shuffle is a whole prompt, the dearest of calls
             count = min(count, max(deletions + edits, _FIRST_FOR_A_PROMPT))
         return max(count, min(_FEWEST_SHUFFLES, self._calls - deletions - self.edits)) if stopped_early else count
+
+
+def _in_whole_fits(samples: int) -> int:
+    """One full fit is surer than two that are half full."""
+    return samples - samples % SAMPLES_IN_A_FIT or samples
