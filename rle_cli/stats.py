@@ -16,13 +16,18 @@ def noise_threshold(tests: int, rate: float = FALSE_ALARM_RATE) -> float:
     return -NormalDist().inv_cdf(rate / (2 * max(tests, 1)))
 
 
+def t_threshold(freedom: int, rate: float = FALSE_ALARM_RATE) -> float:
+    """The value that Student's t exceeds with that chance (one-sided)."""
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(freedom, rate))
+
+
 def above_noise(values: Array, stderr: Array, freedom: int | None = None) -> Array:
     """Which of a family of effects stand out: by Student's t, if the errors have few degrees of freedom."""
     if freedom is None:
         return np.abs(values) > noise_threshold(values.size) * stderr
-    from scipy.special import stdtrit
-
-    return np.abs(values) > -stdtrit(freedom, FALSE_ALARM_RATE / (2 * values.size)) * stderr
+    return np.abs(values) > t_threshold(freedom, FALSE_ALARM_RATE / (2 * values.size)) * stderr
 
 
 def upper_triangle(matrix: Array) -> Array:

@@ -11,7 +11,7 @@ from rle_cli.analysis.audit.suspects import Suspect
 from rle_cli.analysis.audit.trials import Trial
 from rle_cli.core import Answer
 from rle_cli.results.findings import Finding, Intervention, Tally
-from rle_cli.stats import FALSE_ALARM_RATE, above_noise, mean_and_error
+from rle_cli.stats import above_noise, mean_and_error, t_threshold
 
 # An effect under this many standard deviations of the inputs' own scores is not confirmed, however sure it is:
 # a model gives nearly everything that it has seen some weight. It is Cohen's "small".
@@ -102,14 +102,12 @@ def _mean_effect(evidence: dict[Trial, Outcome]) -> tuple[float, float | None, i
 def _donors_agree(evidence: dict[Trial, Outcome], sign: int) -> bool:
     """A donor's insertions repeat one piece, so each donor counts once, in a one-sided t test. It needs no correction
     for the number of suspects: both tests must pass, and the other has it (Berger, 1982)."""
-    from scipy.special import stdtrit
-
     by_donor = defaultdict(list)
     for trial, outcome in evidence.items():
         if trial.donor is not None:
             by_donor[trial.donor].append(sign * outcome.effect)
     mean, error = mean_and_error([float(np.mean(own)) for own in by_donor.values()])
-    return error is None or bool(mean > stdtrit(len(by_donor) - 1, 1 - FALSE_ALARM_RATE) * error)
+    return mean is None or error is None or mean > t_threshold(len(by_donor) - 1) * error
 
 
 def _mends(trial: Trial, outcome: Outcome, truths: Mapping[int, str]) -> bool:
