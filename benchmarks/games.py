@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from rle_cli.core import Array, Estimate, Grid, Question, Spans
+from rle_cli.core import Array, Estimate, Game, Grid, Spans
 
 Game = Callable[[Array], Array]
 NULL_KINDS = ("count", "present", "home", "slot")
 GEOMETRIES = {"text": Spans(n=12), "image": Grid(side=7)}
 
 
-def question(game: Game, shape: str, budget: int, seed: int = 0) -> Question:
-    return Question(lambda layouts: game(layouts)[:, None], GEOMETRIES[shape], budget, seed)
+def question(game: Game, shape: str, budget: int, seed: int = 0) -> Game:
+    return Game(lambda layouts: game(layouts)[:, None], GEOMETRIES[shape], budget, seed)
 
 
 def shape_of(shape: str) -> tuple[int, Array]:

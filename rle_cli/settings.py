@@ -266,7 +266,9 @@ class Settings(BaseModel):
     concurrency: Count | None = _of_run(
         None, "Speed", "N", "Requests to a server at once. Default: 4.", ge=1, le=256, models=_SERVED
     )
-    timeout: float | None = _of_run(None, "Speed", "SECONDS", "For one request. Default: 120.", gt=0, models=_SERVED)
+    timeout: float | None = _of_run(
+        None, "Speed", "SECONDS", "For one request to a server (default: 120), or one call of a function.", gt=0
+    )
     shard: str | None = _of_run(
         None, "Speed", "I/N", "Take share I of N of the inputs, counted from 1.", not_in=("audit", "python")
     )

@@ -15,11 +15,11 @@ from rle_cli.core.arrays import (
     region_sums,
     untouched_layout,
 )
-from rle_cli.core.checks import Answer, Check, Edit, check_fill, edited
+from rle_cli.core.checks import Check, Edit, Prediction, check_fill, edited
 from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Item, failed_item, path_name, sha256
+from rle_cli.core.game import Ask, Canvas, Game, GradientPath, Predict, WholeInput
 from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered, field_numbers
 from rle_cli.core.interactions import KEPT, MEAN_KEPT, Interactions, Kind, cell_share
 from rle_cli.core.parts import Parts
-from rle_cli.core.question import Answering, Ask, Canvas, GradientPath, Question, Subject
 from rle_cli.core.schema import Column, Schema, Unplaced

@@ -11,7 +11,7 @@ Edit = Literal["remove", "keep"]
 
 
 @dataclass(frozen=True)
-class Answer:
+class Prediction:
     """What the model said about one input, for one target."""
 
     prediction: float
@@ -24,7 +24,7 @@ class Answer:
 class Check:
     edit: Edit
     members: list[int]
-    answer: Answer
+    answer: Prediction
     found: bool  # False where no edit did what was sought, and this is the widest that was tried
 
     def present(self, n: int) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 from rle_cli.core.arrays import Array, layouts_of
 from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
+from rle_cli.core.game import Canvas, Predict
 from rle_cli.core.geometry import Geometry
-from rle_cli.core.question import Answering, Canvas
 from rle_cli.notices import Notice
 
 
@@ -55,7 +55,7 @@ class Parts(ABC, Generic[Content]):
         return None
 
     def canvas(
-        self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Answering
+        self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Predict
     ) -> Canvas | None:
         """For an input that a method may also cut in its own way."""
         return None

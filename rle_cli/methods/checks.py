@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Answer, Array, Check, Edit, Estimate, Question
+from rle_cli.core import Array, Check, Edit, Estimate, Game, Prediction
 from rle_cli.methods.one_thread import one_thread
 
-Try = Callable[[Array], Answer]  # (n,) which are present -> the model's own answer
+Try = Callable[[Array], Prediction]  # (n,) which are present -> the model's own answer
 Foretell = Callable[[Array], Array]  # (m, n) sets -> their scores by a fit, which decide only what is tried
 
 _SHARE, _MOST_CALLS, _MOST_FOR_A_PROMPT = 0.05, 40, 12
 _BEAM, _SEARCHED = 6, 48  # sets kept of each size, and how many of the most promising parts they are made of
 
 
-def check_calls(question: Question) -> int:
+def check_calls(question: Game) -> int:
     """What to set aside for the checks of parts."""
     has_classes = question.attempt and question.attempt(None)
     return (
@@ -26,7 +26,7 @@ def check_calls(question: Question) -> int:
 
 
 def checks_of_parts(
-    question: Question, estimates: list[Estimate], foretellers: Sequence[Foretell], calls: int
+    question: Game, estimates: list[Estimate], foretellers: Sequence[Foretell], calls: int
 ) -> list[Estimate]:
     """The estimates with their checks. The targets share the calls."""
     attempt, calls = question.attempt, calls // len(estimates)

@@ -19,7 +19,7 @@ from rle_cli.settings import DEFAULTS, Scale, Settings, flag
 class Route:
     """A method on one modality."""
 
-    explain: Callable[[Any], list[Estimate]]  # takes a Question, or a Subject; gives one estimate a target
+    explain: Callable[[Any], list[Estimate]]  # takes a Game, or a WholeInput; gives one estimate a target
     budget: int  # the default
     refit: Callable[..., Estimate] | None = None  # (samples, geometry, picture)
     couples_targets: bool = False  # whether it splits or steers its calls by all the targets together
@@ -33,7 +33,7 @@ class Method:
     options: tuple[str, ...] = ()  # options that only some methods read
     packages: tuple[str, ...] = ()  # from the baselines extra
     smallest_budget: int = 10
-    whole_input: bool = False  # takes a Subject, not a Question
+    whole_input: bool = False  # takes a WholeInput, not a Game
     gradients: int = 0  # the order of the derivatives that it takes
     fitted: bool = False  # holds every sample at once, so its limits are lower
     reads_model: bool = True

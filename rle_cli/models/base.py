@@ -38,6 +38,9 @@ class Model(ABC):
     mean_colour: tuple[int, ...] = (128, 128, 128)
     notices: tuple[Notice, ...] = ()
     takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
+    # Whether the card's revision covers all that decides the outputs. If not, the model is asked again before a
+    # stored result is reused.
+    is_fully_identified = True
     is_paid = False  # a dry run then counts its calls, and makes none
     usual_unit: Unit = "auto"
     answer_sentences: tuple[str, ...] = ()  # the outputs after the first, for a model that is held to an answer

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rle_cli.core import Answer, Array
+from rle_cli.core import Array, Prediction
 from rle_cli.errors import UsageError
 from rle_cli.models.base import ModelCard
 from rle_cli.objectives.base import OBJECTIVES
@@ -21,10 +21,10 @@ class AnswerScore(ClassScore):
             raise UsageError("--against goes with classes; for a language model, explain each --answer")
         return card.generates
 
-    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
+    def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
         edited = self(outputs)[0]
         holds = (edited > self.predictions - np.log(10)).tolist()
-        return [Answer(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
+        return [Prediction(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
 
 
 OBJECTIVES.add("answer", AnswerScore)

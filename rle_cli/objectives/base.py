@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rle_cli.core import Answer, Array
+from rle_cli.core import Array, Prediction
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
@@ -49,7 +49,7 @@ class Objective(ABC):
     def __call__(self, outputs: Array) -> Array:
         """(m, outputs) -> (m, targets) on `scale`."""
 
-    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
+    def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
         """From (1, outputs) and the class by the model's own rule, if it has one: an answer for each target.
         None where there is no class that an edit could change."""
         return []

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import Answer, Array
+from rle_cli.core import Array, Prediction
 from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.models.base import ModelCard
 from rle_cli.objectives.base import OBJECTIVES, Goal, Objective
@@ -47,13 +47,13 @@ class ClassScore(Objective):
         is_alone = self.scores == "multilabel" or len(self._reading.labels) == 1
         return predictions > 0.5 if is_alone else np.equal(self._indices, top)
 
-    def answers(self, outputs: Array, decided: int | None) -> list[Answer]:
+    def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
         if self.scores == "raw" and len(self._reading.labels) == 1:
             return []
         by_class = self._reading.by_class(outputs)
         top, predictions = int(by_class.argmax()) if decided is None else decided, self._predictions(by_class)
         leads = self._leads(outputs, top, predictions).tolist()
-        return [Answer(p, top, self._reading.labels[top], lead) for p, lead in zip(predictions, leads, strict=True)]
+        return [Prediction(p, top, self._reading.labels[top], lead) for p, lead in zip(predictions, leads, strict=True)]
 
     def __call__(self, outputs: Array) -> Array:
         return target_scores(self._reading.by_class(outputs), self._indices, self.scores, self.scale, self._floor)

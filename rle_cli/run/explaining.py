@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Advance, Estimate, Parts, Question, Subject, ignore_progress
+from rle_cli.core import Advance, Estimate, Game, Parts, WholeInput, ignore_progress
 from rle_cli.errors import InputError, RleError, UsageError, cause
 from rle_cli.methods.registry import check_size
 from rle_cli.models.base import Model
@@ -60,11 +60,11 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
         ends = zip(probe.ask(np.array([[-1]]))[0], probe.outputs, strict=True)
         return [Estimate(np.array([full - empty]), np.zeros(1), baseline=empty, exact=True) for empty, full in ends]
     if job.method.whole_input:
-        subject = Subject(
+        subject = WholeInput(
             parts.original, parts.places, probe.score, probe.path, len(probe.outputs), budget, settings.seed
         )
         return job.route.explain(replace(subject, steps=settings.steps, tokenizer=lambda: model.tokenizer))
-    question = Question(
+    question = Game(
         probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
     )
     tree_values = parts.tree_values(model.tree_values) if model.tree_values else None

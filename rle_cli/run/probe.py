@@ -7,11 +7,11 @@ import numpy as np
 
 from rle_cli.core import (
     Advance,
-    Answer,
     Array,
     Canvas,
     GradientPath,
     Parts,
+    Prediction,
     ignore_progress,
     layouts_of,
     untouched_layout,
@@ -92,13 +92,13 @@ class Probe:
         take = contents.__getitem__ if isinstance(contents, np.ndarray) else lambda new: [contents[k] for k in new]
         return self._recall(self.parts.content_keys(contents), take)
 
-    def answer(self, batch: Any) -> list[Answer]:
+    def answer(self, batch: Any) -> list[Prediction]:
         """What the model itself says about a batch of one input, or with None about the untouched one."""
         if batch is None:
             return self.objective.answers(self._untouched[:1], self.objective.top_class.index)
         return self.objective.answers(self._predict(batch), self._model.decide(batch))
 
-    def compare(self, batch: Any) -> tuple[Array, list[list[Answer]]]:
+    def compare(self, batch: Any) -> tuple[Array, list[list[Prediction]]]:
         """The scores and the answers of the untouched input, and then of each in a batch of finished ones."""
         outputs = np.vstack([self._untouched[:1], self._predict(batch)])
         self._bind(outputs)
@@ -107,7 +107,7 @@ class Probe:
             self.objective.answers(*one) for one in zip(outputs[:, None], decided, strict=True)
         ]
 
-    def attempt(self, present: Array | None) -> list[Answer]:
+    def attempt(self, present: Array | None) -> list[Prediction]:
         """The same about the input with only some of its parts."""
         if present is None:
             return self.answer(None)

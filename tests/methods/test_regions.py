@@ -11,7 +11,7 @@ from scipy.special import softmax
 import rle_cli
 from benchmarks import marks
 from benchmarks.calibration import spread_over_error
-from rle_cli.core import Answer, Canvas, Grid
+from rle_cli.core import Canvas, Grid, Prediction
 from rle_cli.methods.checks import find_checks
 from rle_cli.methods.rle.pictures import together
 from rle_cli.methods.rle.pictures.remeasuring import remeasured
@@ -103,7 +103,7 @@ def test_a_check_is_a_real_answer_and_with_enough_calls_the_smallest(weights, ba
 
     def attempt(present):
         asked.append(present)
-        return Answer(float(present @ weights), 0, "", bool(present @ weights >= bar))
+        return Prediction(float(present @ weights), 0, "", bool(present @ weights >= bar))
 
     picks = (np.arange(2**6)[:, None] >> np.arange(7) & 1).astype(bool)
     removal, keeping = find_checks(attempt, lambda sets: sets @ weights, picks[1:], picks, True, calls)

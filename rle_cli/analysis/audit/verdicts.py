@@ -9,7 +9,7 @@ import numpy as np
 from rle_cli.analysis.audit.survey import Survey
 from rle_cli.analysis.audit.suspects import Suspect
 from rle_cli.analysis.audit.trials import Trial
-from rle_cli.core import Answer
+from rle_cli.core import Prediction
 from rle_cli.results.findings import Finding, Intervention, Tally
 from rle_cli.stats import above_noise, mean_and_error, t_threshold
 
@@ -23,8 +23,8 @@ class Outcome(NamedTuple):
     effect: float  # of having the thing; for a pair, f(both) − f(one) − f(other) + f(neither)
     flips: bool  # whether the answer is the suspect's with it, and not without; a pair's, not with one alone
     score: float  # of the untouched input
-    before: Answer | None
-    after: Answer | None
+    before: Prediction | None
+    after: Prediction | None
     amounts: tuple[float, float]  # the prediction before and after
 
 

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 import torch
 from captum.attr import IntegratedGradients
 
-from rle_cli.core import Array, Estimate, Subject, region_sums
+from rle_cli.core import Array, Estimate, WholeInput, region_sums
 
 _POINTS_IN_A_BATCH = 5
 
 
-def explain_image(subject: Subject[Array]) -> list[Estimate]:
+def explain_image(subject: WholeInput[Array]) -> list[Estimate]:
     maps = [(values.sum(axis=2), baseline) for values, baseline in _integrate(subject)]
     return [Estimate(region_sums(heatmap, subject.places), baseline=base, heatmap=heatmap) for heatmap, base in maps]
 
 
-def explain_text(subject: Subject[str]) -> list[Estimate]:
+def explain_text(subject: WholeInput[str]) -> list[Estimate]:
     return [Estimate(values, baseline=baseline) for values, baseline in _integrate(subject)]
 
 
-def _integrate(subject: Subject) -> Iterator[tuple[Array, float]]:
+def _integrate(subject: WholeInput) -> Iterator[tuple[Array, float]]:
     function, start, end = subject.path()
     with torch.no_grad():
         baselines = function(start)[0].tolist()

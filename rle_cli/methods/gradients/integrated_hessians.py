@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
-from rle_cli.core import Array, Estimate, Interactions, Subject
+from rle_cli.core import Array, Estimate, Interactions, WholeInput
 
 _POINTS_IN_A_BATCH = 10
 _SHARPNESS = 30
@@ -32,7 +32,7 @@ class _SmoothRelu(TorchFunctionMode):
         return smooth + (args[0].clamp(min=0) - smooth).detach()
 
 
-def explain(subject: Subject[str]) -> list[Estimate]:
+def explain(subject: WholeInput[str]) -> list[Estimate]:
     function, start, end = subject.path()
     with torch.no_grad():
         baselines = function(start)[0].tolist()

@@ -3,7 +3,7 @@
 import numpy as np
 from lime import lime_image, lime_text
 
-from rle_cli.core import Array, Estimate, Subject, region_means
+from rle_cli.core import Array, Estimate, WholeInput, region_means
 from rle_cli.errors import InputError
 from rle_cli.methods.peers.onto_parts import span_sums
 
@@ -11,7 +11,7 @@ from rle_cli.methods.peers.onto_parts import span_sums
 lime_image.tqdm = lambda rows: rows
 
 
-def explain_image(subject: Subject[Array]) -> list[Estimate]:
+def explain_image(subject: WholeInput[Array]) -> list[Estimate]:
     targets = range(subject.targets)
     # lime's first sample is the untouched input, so the whole budget is its to spend.
     found = lime_image.LimeImageExplainer(random_state=subject.seed).explain_instance(
@@ -25,7 +25,7 @@ def explain_image(subject: Subject[Array]) -> list[Estimate]:
     return estimates
 
 
-def explain_text(subject: Subject[str]) -> list[Estimate]:
+def explain_text(subject: WholeInput[str]) -> list[Estimate]:
     targets, words = range(subject.targets), lime_text.IndexedString(subject.original)
     if words.num_words() == 0:
         raise InputError("has no words for lime to remove")

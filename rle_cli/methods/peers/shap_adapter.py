@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import shap
 
-from rle_cli.core import Array, Estimate, Subject, region_sums
+from rle_cli.core import Array, Estimate, WholeInput, region_sums
 from rle_cli.methods.peers.onto_parts import span_sums
 
 # shap has no default fill for pictures; this is the one in its own ImageNet examples.
 _IMAGE_FILL = "blur(128,128)"
 
 
-def explain_text(subject: Subject[str]) -> list[Estimate]:
+def explain_text(subject: WholeInput[str]) -> list[Estimate]:
     # shap needs the character offsets that only a fast tokenizer gives; without one it splits at words.
     tokenizer = subject.tokenizer()
     masker = shap.maskers.Text(tokenizer if getattr(tokenizer, "is_fast", False) else None)
@@ -24,7 +24,7 @@ def explain_text(subject: Subject[str]) -> list[Estimate]:
     ]
 
 
-def explain_image(subject: Subject[Array]) -> list[Estimate]:
+def explain_image(subject: WholeInput[Array]) -> list[Estimate]:
     masker = shap.maskers.Image(_IMAGE_FILL, subject.original.shape)
     found = _partition(subject, masker, subject.original[None], lambda pictures: pictures.astype(np.uint8))
     heatmaps = np.moveaxis(found.values[0].sum(axis=2), -1, 0)
@@ -34,7 +34,7 @@ def explain_image(subject: Subject[Array]) -> list[Estimate]:
     ]
 
 
-def _partition(subject: Subject, masker: Any, inputs: Any, convert: Any) -> Any:
+def _partition(subject: WholeInput, masker: Any, inputs: Any, convert: Any) -> Any:
     explainer = shap.PartitionExplainer(lambda batch: subject.score(convert(batch)), masker)
     # shap breaks ties with numpy's global generator, and spends its budget two calls at a time.
     state = np.random.get_state()

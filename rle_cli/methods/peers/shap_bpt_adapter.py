@@ -3,13 +3,13 @@
 import numpy as np
 import shap_bpt
 
-from rle_cli.core import Array, Estimate, Subject, region_sums
+from rle_cli.core import Array, Estimate, WholeInput, region_sums
 
 _GREY = 128  # the package leaves the fill to its caller
 _BATCH = 4  # it refines what is weightiest after each batch, so small ones serve it best
 
 
-def explain_image(subject: Subject[Array]) -> list[Estimate]:
+def explain_image(subject: WholeInput[Array]) -> list[Estimate]:
     picture = np.ascontiguousarray(subject.original)
     explainer = shap_bpt.Explainer(
         lambda masks: subject.score(np.where(masks[..., None], picture, _GREY).astype(np.uint8)),

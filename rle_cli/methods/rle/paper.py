@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV
 from sklearn.model_selection import PredefinedSplit
 
-from rle_cli.core import Array, Estimate, Geometry, Interactions, Question, field_numbers
+from rle_cli.core import Array, Estimate, Game, Geometry, Interactions, field_numbers
 from rle_cli.methods.rle.adjacency import adjacency, mirrored, pair_ids
 from rle_cli.methods.rle.agreement import agreement
 from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, run_generators
@@ -16,7 +16,7 @@ from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, run_gener
 _FOLDS = 5
 
 
-def explain(question: Question) -> list[Estimate]:
+def explain(question: Game) -> list[Estimate]:
     share = (question.budget - 1) // question.runs
     generators = run_generators(question.seed, question.runs)
     layouts = np.vstack([full_shuffles(field_numbers(question.geometry), share, rng) for rng in generators])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Estimate, Geometry, Interactions, Kind, Question
+from rle_cli.core import Array, Estimate, Game, Geometry, Interactions, Kind
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.rle.adjacency import mirrored
 from rle_cli.methods.rle.agreement import agreement
@@ -19,7 +19,7 @@ _FIRST_ROUND = 200
 _LEAST_PAIR_VARIANCE = 0.1
 
 
-def explain(question: Question) -> list[Estimate]:
+def explain(question: Game) -> list[Estimate]:
     share = (question.budget - 1) // question.runs
     drawn = [graded_shuffles(question.n, share, rng) for rng in run_generators(question.seed, question.runs)]
     # The runs take turns, so that stopping early leaves them equally long.

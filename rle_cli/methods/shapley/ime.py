@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from rle_cli.core import Array, Estimate, Question
+from rle_cli.core import Array, Estimate, Game
 from rle_cli.errors import MisfitError
 from rle_cli.methods.checks import check_calls, checks_of_parts
 from rle_cli.methods.shapley.exact import exact_shapley
@@ -22,7 +22,7 @@ from rle_cli.notices import Notice
 _TREE_ROUNDING = 1e-5  # of the scores' size; libraries keep their leaves in float32
 
 
-def explain(question: Question) -> list[Estimate]:
+def explain(question: Game) -> list[Estimate]:
     n, budget = question.n, question.budget
     # A random model has no exact values: only repeated draws show its errors.
     exact_cost = (2**n - 1) * question.references + 1 if question.noise is None else sys.maxsize
@@ -44,7 +44,7 @@ def explain(question: Question) -> list[Estimate]:
     return checks_of_parts(question, estimates, foretellers, min(spare, check_calls(question)))
 
 
-def _sampled(question: Question, references: Array) -> list[Estimate]:
+def _sampled(question: Game, references: Array) -> list[Estimate]:
     if question.noise is not None:
         # All walks share one draw of the input and one of each reference, and each part gets 1/n of either.
         shared = question.noise * np.sqrt(1 + 1 / len(references)) / question.n

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Estimate, Interactions, Question, layouts_of
+from rle_cli.core import Array, Estimate, Game, Interactions, layouts_of
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.removal.effects import Rates, subsets
 from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT, Averaged, fit_proxy
@@ -22,7 +22,7 @@ _FEWEST_TRIALS, _MOST_TRIALS = 3, 50
 _SETTLED = 1e-4  # an error of this share of the largest value is not worth more calls
 
 
-def affordable_sets(question: Question, references: int) -> int:
+def affordable_sets(question: Game, references: int) -> int:
     """How many sets each reference gets; 0 if too few for a proxy."""
     n, sets = question.n, int(question.budget * (1 - _TRIAL_SHARE) - 1) // references + 1
     needed = np.clip(references / _team_count(sets, references), _FEWEST_SETS_A_PART, _SETS_A_PART_FOR_LARGE_TEAMS)
@@ -33,7 +33,7 @@ def _team_count(sets: int, references: int) -> int:
     return int(np.clip(3 * SAMPLES_IN_A_FIT // 2 // sets, 1, references))
 
 
-def proxied_shapley(question: Question, references: Array) -> list[Estimate]:
+def proxied_shapley(question: Game, references: Array) -> list[Estimate]:
     n, most = question.n, affordable_sets(question, len(references))
     teams = np.array_split(references, _team_count(most, len(references)))
 
@@ -83,7 +83,7 @@ def _read(sets: list[Array], scores: list[Array]) -> Estimate:
     return shared_out(Estimate(values, stderr, (family,), baseline, algorithm="proxy"), output - baseline)
 
 
-def _ignored(question: Question, references: Array, estimates: list[Estimate]) -> Array:
+def _ignored(question: Game, references: Array, estimates: list[Estimate]) -> Array:
     """(targets, n): the parts whose values are within noise, and whose removal changed nothing in any trial."""
     n, rng = question.n, np.random.default_rng([question.seed, 4])
     nearness = np.array([np.abs(one.attributions) / (4 * np.asarray(one.stderr) + 1e-300) for one in estimates])

@@ -7,7 +7,7 @@ reverse order. Each call serves two parts, and each direction adds up to output 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Interactions, Question, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Game, Interactions, untouched_layout
 from rle_cli.methods.sequential import sample_until
 from rle_cli.methods.shapley.control_variate import control_variate, mean_of_others, walk_gains
 
@@ -20,7 +20,7 @@ def walk_cost(n: int) -> int:
     return max(2 * (n - 1), 1)
 
 
-def sampled_shapley(question: Question, references: Array) -> list[Estimate]:
+def sampled_shapley(question: Game, references: Array) -> list[Estimate]:
     n = question.n
     most = (question.budget - 1 - (question.noise is not None) - len(references)) // walk_cost(n)
     # ranks[w, i] is the step at which part i is revealed.
@@ -47,7 +47,7 @@ def _turns(walks: int, references: int) -> Array:
     return np.concatenate([first_round, once, np.arange(walks) % references])[:walks]
 
 
-def _path(question: Question, ranks: Array, fills: Array, starts: Array, end: Array) -> Array:
+def _path(question: Game, ranks: Array, fills: Array, starts: Array, end: Array) -> Array:
     """(walks, n + 1, targets): the scores from the reference to the input."""
     n = question.n
     size = max(1, _CELLS_AT_ONCE // n**2)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from rle_cli.core import Answering, Array, Ask, Canvas, Check, Grid, Parts, Unordered, check_fill, digest
+from rle_cli.core import Array, Ask, Canvas, Check, Grid, Parts, Predict, Unordered, check_fill, digest
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.mosaic import Mosaic
 
@@ -78,7 +78,7 @@ class Patches(Regions):
     def check_fields(self, check: Check) -> dict[str, Any]:
         return {"of": "regions", "fill": check_fill(self.original).tolist()}
 
-    def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Answering) -> Canvas:
+    def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Predict) -> Canvas:
         def asker(slots: Array, fills: Array) -> Ask:
             regions = Regions(self.original, slots, *fills)
             return lambda layouts: ask(layouts, regions)

@@ -1,7 +1,7 @@
 """What a language model offers, and the same model held to one answer."""
 
 from abc import abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,16 @@ from rle_cli.notices import Notice
 ANSWER_TOKENS = 64
 
 
+@dataclass(frozen=True)
+class Reply:
+    """An answer to be scored: the model's own, or one that the user gave."""
+
+    text: str  # with any leading space, as the model wrote it
+    is_own: bool = False
+    tokens: tuple[Any, ...] | None = None  # those that the model wrote, in the form in which it takes them back
+    has_ended: bool = True  # False if it was cut at --answer-tokens
+
+
 class LanguageModel(Model):
     usual_unit = "sentence"
     takes_options = frozenset({"answer", "answer_column", "answer_tokens"})
@@ -22,12 +32,12 @@ class LanguageModel(Model):
     tokens_read = 0  # by the network, or as a server counts them
 
     @abstractmethod
-    def generate(self, prompt: str) -> tuple[str, bool]:
-        """The greedy answer, and whether it ended by itself."""
+    def generate(self, prompt: str) -> Reply:
+        """The greedy answer."""
 
     @abstractmethod
-    def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
-        """(m, len(answer)): each of the answer's tokens has its log-probability at its last character."""
+    def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
+        """(m, len(reply.text)): each of the answer's tokens has its log-probability at its last character."""
 
     def predict(self, inputs: Any, advance: Advance) -> Array:
         raise NotImplementedError("a language model has scores only for an answer")
@@ -49,11 +59,12 @@ class Answered(Model):
 
     def __init__(self, model: LanguageModel, prompt: str, answer: str | None) -> None:
         self._model, self._tokens_before, self.notices = model, model.tokens_read, model.notices
-        if answer is None:
-            answer, has_ended = model.generate(prompt)
+        reply = model.generate(prompt) if answer is None else Reply(answer)
+        if not reply.has_ended:
             cut = f"The answer was cut at {model.longest_answer} tokens; --answer-tokens allows more."
-            self.notices += () if has_ended else (Notice("answer-cut", cut),)
-        self.answer: str = answer.rstrip()
+            self.notices += (Notice("answer-cut", cut),)
+        self.answer: str = reply.text.rstrip()
+        self._reply = replace(reply, text=self.answer)
         if not self.answer:
             raise InputError("has an empty answer, so there is nothing to explain; give one with --answer")
         sentences = [one for one in sentencex.get_sentence_boundaries("en", self.answer) if one["text"].strip()]
@@ -64,7 +75,7 @@ class Answered(Model):
         self.engine, self.device, self.precision = model.engine, model.device, model.precision
 
     def predict(self, inputs: list[str], advance: Advance) -> Array:
-        by_sentence = np.add.reduceat(self._model.score(inputs, self.answer, advance), self._starts, axis=1)
+        by_sentence = np.add.reduceat(self._model.score(inputs, self._reply, advance), self._starts, axis=1)
         return np.column_stack([by_sentence.sum(axis=1), by_sentence[:, : len(self.answer_sentences)]])
 
     def decide(self, inputs: Any) -> int:

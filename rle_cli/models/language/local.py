@@ -10,7 +10,7 @@ from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError
 from rle_cli.models.base import ModelCard
 from rle_cli.models.engines.devices import choose_device, computing_in
-from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, by_character, continued
+from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, Reply, by_character, continued
 from rle_cli.settings import Settings
 
 
@@ -64,14 +64,16 @@ class CausalModel(LocalLanguageModel):
         self._cached = []  # so that a result's last digits do not depend on the input before it
         return super().for_input(original, answer)
 
-    def generate(self, prompt: str) -> tuple[str, bool]:
+    def generate(self, prompt: str) -> Reply:
         tokens, answer = self._prompt_tokens(prompt), list[int]()
         ends = {self._tokenizer.eos_token_id, *np.ravel(self._network.generation_config.eos_token_id).tolist()}
         while len(answer) < self.longest_answer and not ends & set(answer[-1:]):
             answer.append(int(self._last_logits(tokens + answer, 1).argmax()))
-        return self._tokenizer.decode(answer, skip_special_tokens=True), answer[-1] in ends
+        text = self._tokenizer.decode(answer, skip_special_tokens=True)
+        return Reply(text, is_own=True, has_ended=answer[-1] in ends)
 
-    def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
+    def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
+        answer = reply.text
         encoded, scores = [self._prompt_tokens(prompt) for prompt in prompts], np.zeros((len(prompts), len(answer)))
         written = [answer if self._tokenizer.chat_template else continued(prompt, answer) for prompt in prompts]
         spellings = {spelling: self._answer_tokens(spelling, answer) for spelling in set(written)}
@@ -110,15 +112,17 @@ class EncoderDecoderModel(LocalLanguageModel):
         super().takes_whole(given)
         return not self._window or len(self._prompt_tokens(given)) <= self._window
 
-    def generate(self, prompt: str) -> tuple[str, bool]:
+    def generate(self, prompt: str) -> Reply:
         tokens = self._prompt_tokens(prompt)
         self.tokens_read += len(tokens)
         with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
             greedy = {"do_sample": False, "num_beams": 1, "max_new_tokens": self.longest_answer}
             (answer,) = self._network.generate(self._tensor(tokens), **greedy)
-        return self._tokenizer.decode(answer, skip_special_tokens=True), len(answer) <= self.longest_answer
+        text = self._tokenizer.decode(answer, skip_special_tokens=True)
+        return Reply(text, is_own=True, has_ended=len(answer) <= self.longest_answer)
 
-    def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
+    def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
+        answer = reply.text
         tokens, ends = self._answer_tokens(answer, answer)
         # BART's decoder starts with a token of its own, which is no part of the answer.
         labelled = self._tokenizer(text_target=answer)["input_ids"]

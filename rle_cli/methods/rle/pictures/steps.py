@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rle_cli.core import Answer, Array, Canvas, Check, Estimate, Grid, Question, edited
+from rle_cli.core import Array, Canvas, Check, Estimate, Game, Grid, Prediction, edited
 from rle_cli.methods.checks import find_checks
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.rle import shuffled
@@ -17,7 +17,7 @@ from rle_cli.methods.rle.pictures.regions import choose_regions
 Samples = dict[str, Array]  # the last axis of each "…scores" is the target, until an estimate gets its own
 
 
-def explain(question: Question) -> list[Estimate]:
+def explain(question: Game) -> list[Estimate]:
     canvas, split = question.canvas, Split.of(question.budget, question.refine, question.runs)
     assert canvas
     estimates = shuffled.explain(replace(question, budget=question.budget - split.total))
@@ -80,7 +80,7 @@ def _checks(canvas: Canvas, estimate: Estimate, target: int, calls: int) -> tupl
         return ()
     (pairs,) = (family for family in estimate.interactions if (family.of, family.kind) == ("regions", "together"))
 
-    def attempt(present: Array) -> Answer:
+    def attempt(present: Array) -> Prediction:
         return canvas.answer(edited(canvas.picture, present[regions.slots])[None])[target]
 
     foretell = partial(together.foretold, effects=regions.effects, pairs=pairs)

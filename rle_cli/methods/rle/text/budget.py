@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rle_cli.core import Question
+from rle_cli.core import Game
 from rle_cli.methods.checks import check_calls
 from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT
 from rle_cli.methods.rle.text import settling
@@ -21,7 +21,7 @@ _FIRST_SHUFFLES = 0.15  # a fit to fewer can put a real pair down to where the w
 
 
 class Budget:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Game) -> None:
         n, self._is_prompt, self.checks = question.n, question.is_prompt, check_calls(question)
         # A random model is asked about the text itself twice more.
         self._calls = question.budget - self.checks - 2 * (question.noise is not None)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Estimate, Geometry, Question, layouts_of
+from rle_cli.core import Array, Estimate, Game, Geometry, layouts_of
 from rle_cli.methods.checks import checks_of_parts
 from rle_cli.methods.one_thread import one_thread
 from rle_cli.methods.removal.proxy import Enumerated, Proxy, fit_proxy
@@ -17,7 +17,7 @@ from rle_cli.methods.sequential import sample_until
 Samples = dict[str, Array]
 
 
-def explain(question: Question) -> list[Estimate]:
+def explain(question: Game) -> list[Estimate]:
     budget, is_random = Budget(question), question.noise is not None
     deleting, shuffling = (np.random.default_rng([question.seed, step]) for step in (0, 1))
     sets = deletions.draw(question.n, budget.deletions, is_random, question.is_prompt, deleting)
@@ -52,7 +52,7 @@ def explain(question: Question) -> list[Estimate]:
     return checks_of_parts(question, [estimate for estimate, _ in fits], [proxy for _, proxy in fits], budget.checks)
 
 
-def _until_settled(question: Question, orders: Array, looks: list[Estimate], budget: Budget) -> Array:
+def _until_settled(question: Game, orders: Array, looks: list[Estimate], budget: Budget) -> Array:
     """The first of the orders, as many as are worth asking."""
     counts: list[int] = []
 

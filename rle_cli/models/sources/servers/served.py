@@ -11,7 +11,7 @@ from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError, UsageError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.labels import read_labels
-from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, by_character, continued, is_one_prompt
+from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, Reply, by_character, continued, is_one_prompt
 from rle_cli.models.source import SERVER_PREFIX
 from rle_cli.models.sources.servers.connection import Connection, Refused
 from rle_cli.notices import Notice
@@ -104,7 +104,7 @@ class ServedModel(_Served, LanguageModel):
         self._connection.begin(original[0])
         return super().for_input(original, answer)
 
-    def generate(self, prompt: str) -> tuple[str, bool]:
+    def generate(self, prompt: str) -> Reply:
         def read(answer: Any) -> tuple[str, bool]:
             return answer["choices"][0]["text"], answer["choices"][0].get("finish_reason") != "length"
 
@@ -116,14 +116,15 @@ class ServedModel(_Served, LanguageModel):
             raise Refused(f"{error}. For a chat model, give --labels to explain its reply's first token") from None
         if found is None:
             raise UsageError(f"{self._connection.endpoint} gives no completions; does it end in /v1?")
-        return found
+        return Reply(found[0], is_own=True, has_ended=found[1])
 
-    def score(self, prompts: list[str], answer: str, advance: Advance) -> Array:
+    def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
+        answer = reply.text
         prompts = [prompt or "\n" for prompt in prompts]  # a text's first token has no log-probability
         if self._score_one is None:
             first = self._choose_route(prompts[0], answer)
             advance(1)
-            return np.vstack([first, self.score(prompts[1:], answer, advance)])
+            return np.vstack([first, self.score(prompts[1:], reply, advance)])
         scores = self._connection.each(partial(self._score_one, answer=answer), prompts, advance)  # type: ignore[call-arg]
         if any(row is None for row in scores):
             raise InputError("the server stopped giving log-probabilities")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from rle_cli.core.arrays import Array
-from rle_cli.core.checks import Answer
+from rle_cli.core.checks import Prediction
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry, Grid
 
 Ask = Callable[[Array], Array]  # (m, n) layouts -> (m, targets) scores
 # A batch of one input, or None for the untouched one -> an answer a target; none if the model has no classes.
-Answering = Callable[[Any], list[Answer]]
+Predict = Callable[[Any], list[Prediction]]
 # A torch function from points to scores, the point with no part present, and the input's.
 GradientPath = tuple[Callable[[Any], Any], Any, Any]
 
@@ -25,11 +25,11 @@ class Canvas:
     # ((H, W) slots, (f, H, W, 3) references) -> a way to ask about layouts of that cut
     asker: Callable[[Array, Array], Ask]
     score: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
-    answer: Answering
+    answer: Predict
 
 
 @dataclass(frozen=True)
-class Question:
+class Game:
     """All that a black-box method knows: the slots, a budget, and a way to ask."""
 
     ask: Ask
@@ -43,7 +43,7 @@ class Question:
     refine: float = 0.0  # the share of the budget for the canvas
     noise: Array | None = None  # (targets,) a random model's standard deviation
     # (n,) which parts stay in a real edit, or None for all -> an answer a target; None where rle makes no such edits
-    attempt: Answering | None = None
+    attempt: Predict | None = None
     # Whether it is a prompt: calls are dear, and cheaper the more of their beginning they share with another.
     is_prompt: bool = False
     # references -> (outputs, n) Shapley values of the model's trees by a library, for a model that is only trees
@@ -60,7 +60,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Subject(Generic[Content]):
+class WholeInput(Generic[Content]):
     """What other packages' methods need: the whole input and the model's own functions."""
 
     original: Content
