@@ -1,17 +1,24 @@
-"""How rle's own folders are recognised, by those who write them and those who must skip them."""
+"""The names in an output folder, and the order in which names are listed."""
 
-import os
 import re
-from pathlib import Path
 
 RECORD_FILE = "explanation.json"
+MANIFEST_FILE = "manifest.jsonl"
+REPORT_FILE = "report.html"
+# In each folder that rle fills: the SHA-256 of every file that it wrote there.
+CHECKSUMS_FILE = ".rle-checksums.json"
 WORK_FOLDER = ".rle"
 
 
-def is_output_folder(path: Path) -> bool:
-    return any(os.path.exists(path / marker) for marker in (WORK_FOLDER, RECORD_FILE))
+def evaluation_folder(shard: str | None) -> str:
+    """`evaluation`, or `evaluation-2-4` for --shard 2/4."""
+    if shard is None:
+        return "evaluation"
+    return f"evaluation-{shard.replace('/', '-')}"
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key by which "2" comes before "10"."""
-    return [int(piece) if k % 2 else piece for k, piece in enumerate(re.split(r"(\d{1,99})", name))], name
+    pieces: list[str | int] = list(re.split(r"(\d{1,99})", name))
+    pieces[1::2] = [int(digits) for digits in pieces[1::2]]
+    return pieces, name

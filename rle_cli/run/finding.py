@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rle_cli.folders import is_output_folder, natural_order
+from rle_cli.folders import natural_order
 from rle_cli.modalities.base import MODALITIES, Modality
+from rle_cli.results.signatures import is_own_output
 from rle_cli.settings import Settings
 from rle_cli.textfiles import size_problem
 
@@ -65,7 +66,7 @@ def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
     # A background, a model or a list of labels may lie among the inputs.
     options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
     kinds = {path: _modality(path, settings) for path in files if os.path.realpath(path) not in options}
-    usable = [Found(path, modality, False) for path, modality in kinds.items() if modality]
+    usable = [Found(path, modality, False) for path, modality in kinds.items() if modality and not is_own_output(path)]
     yield from usable
     yield from (Found(Path(error.filename), None, True, f"cannot be read: {error.strerror}") for error in problems)
     if not usable and not problems:
@@ -74,7 +75,7 @@ def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
 
 def _may_hold_inputs(folder: Path, visited: set[str]) -> bool:
     is_hidden = folder.name.startswith((".", "__MACOSX"))
-    return not (is_hidden or os.path.realpath(folder) in visited or is_output_folder(folder))
+    return not (is_hidden or os.path.realpath(folder) in visited or is_own_output(folder))
 
 
 def _modality(path: Path, settings: Settings, named: bool = False) -> Modality | None:
