@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Explainer", "explain", "load", "load_run"]
 
 # These libraries read their switches on import, so this has to come before any of them.

@@ -1,7 +1,14 @@
 """Errors whose message is written for the user."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# Only torch's CUDA allocator has an exception class for it. The CPU, cuBLAS, cuDNN and MPS each have their own words.
+_NO_ROOM = re.compile(
+    "(out of|not enough|insufficient) memory|(can't|failed to) allocate|alloc(ation)?_failed|invalid buffer size",
+    re.IGNORECASE,
+)
 
 
 class RleError(Exception):
@@ -24,6 +31,15 @@ class UsageError(RleError):
 
 class MisfitError(InputError, UsageError):
     """The options or the model do not suit one input. The others go on; if none suits, it was bad usage."""
+
+
+class ModelError(Exception):
+    """What became of a call in another process. Its message goes on from "the model": "crashed with signal 11"."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether a smaller batch might succeed."""
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and bool(_NO_ROOM.search(str(error))))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from rle_cli.cli.progress import RunProgress
 from rle_cli.cli.watching import RunWatcher
 from rle_cli.plaintext import printable
 from rle_cli.results import manifest
+from rle_cli.results.ownership import refuse_clashes
 from rle_cli.run.dry_run import foresee
 from rle_cli.run.events import Done
 from rle_cli.run.inputs import Inputs
@@ -40,6 +41,7 @@ class _ExplainWatcher(RunWatcher):
 
 
 def run_explain(settings: Settings, output: console.Output) -> int:
+    refuse_clashes(settings.out, "explain")
     with RunProgress() as progress, console.resumable():
         watcher, inputs = _ExplainWatcher(output, progress), Inputs(settings)
         watcher.summaries, watcher.checks_fonts = RowSummaries(), settings.pictures

@@ -7,6 +7,8 @@ from rle_cli.cli.progress import RunProgress
 from rle_cli.plaintext import ending
 from rle_cli.run.events import Done, Failed, Watcher
 
+_STALE = "The model no longer answers as it did for the stored result. Each such result is made again."
+
 
 class RunWatcher(Watcher):
     def __init__(self, output: console.Output, progress: RunProgress) -> None:
@@ -47,6 +49,9 @@ class RunWatcher(Watcher):
 
     def _warn(self, done: Done) -> None:
         # What holds for a whole table or model is said once, not for each of a thousand rows.
+        if done.was_stale and _STALE not in self._said:
+            self._said.add(_STALE)
+            console.note(f"{ending(done.record.input, 120)}: {_STALE}")
         for notice in done.record.notices:
             if notice.message not in self._said or notice.code == "no-signal":
                 console.warning(f"{ending(done.record.input, 120)}: {notice.message}")

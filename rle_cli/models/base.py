@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rle_cli.core import Advance, Array, GradientPath, Schema
-from rle_cli.models.reading import Reading
 from rle_cli.notices import Notice
 from rle_cli.settings import ModalityName, Scores, Unit
 
@@ -25,6 +24,7 @@ class ModelCard:
     default_target: int | None = None  # None: the top class
     has_gradients: bool = False
     generates: bool = False  # whether it is explained by an answer that it writes
+    is_fully_identified: bool = True  # as `Model.is_fully_identified`
 
 
 class Model(ABC):
@@ -46,9 +46,6 @@ class Model(ABC):
     answer_sentences: tuple[str, ...] = ()  # the outputs after the first, for a model that is held to an answer
     # (row, background) -> (outputs, columns) exact Shapley values, for a model whose output is a sum of trees.
     tree_values: Callable[[Any, Any], Array] | None = None
-    # What the run has learnt about its outputs.
-    _reading: Reading | None = None
-    is_random = False
 
     @property
     def tokenizer(self) -> Any:
@@ -66,12 +63,6 @@ class Model(ABC):
     def takes_whole(self, given: Any) -> bool:
         """Whether one finished input fits the model's window."""
         return True
-
-    def read_outputs(self, seen: Array) -> Reading:
-        """Logits such as (0, 1) pass for probabilities, so only several outputs settle it for the run."""
-        reading = self._reading or Reading.of(seen, self.card.scores, self.card.labels)
-        self._reading = reading if len(seen) > 1 else self._reading
-        return reading
 
     def decide(self, inputs: Any) -> int | None:
         """The class of one input, where the model has a rule of its own for that."""

@@ -30,7 +30,13 @@ def load_model(settings: Settings, modality: Modality | None, live: Any = None) 
     _refuse_unused_options(model, settings)
     labels = read_labels(settings.labels) if settings.labels else model.card.labels
     scores = settings.scores or model.card.scores
-    model.card = replace(model.card, labels=labels, scores=scores, has_gradients=model.has_gradients)
+    model.card = replace(
+        model.card,
+        labels=labels,
+        scores=scores,
+        has_gradients=model.has_gradients,
+        is_fully_identified=model.is_fully_identified,
+    )
     return model
 
 

@@ -1,4 +1,4 @@
-"""What a model's outputs are: their kind and their labels, settled once for a run."""
+"""What a model's outputs are: their kind and their labels, judged for each input from its own outputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

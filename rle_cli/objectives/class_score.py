@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array, Prediction
+from rle_cli.core.values import same_value
 from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.models.base import ModelCard
+from rle_cli.models.reading import Reading
 from rle_cli.objectives.base import OBJECTIVES, Goal, Objective
 from rle_cli.objectives.scales import differentiable_scores, probability_floor, target_scores
 from rle_cli.results.record import Target
@@ -26,7 +28,8 @@ class ClassScore(Objective):
 
     def __init__(self, goal: Goal, original: Any, seen: Array) -> None:
         model = goal.model
-        self._reading = reading = model.read_outputs(seen)
+        reading = Reading.of(seen, model.card.scores or goal.settings.scores, model.card.labels)
+        self._reading = reading
         self.scores, self.notices, by_class = reading.scores, reading.notices, reading.by_class(seen)
         self.scale = "raw" if self.scores == "raw" else goal.scale
         decided = model.decide(original)
@@ -66,13 +69,15 @@ OBJECTIVES.add("class", ClassScore)
 
 
 def find_class(wanted: str | int, labels: Sequence[str], option: str = "--target") -> int:
-    """A class by its label, by one of a label's comma-separated names, or by its index."""
+    """A class by its label, by one of a label's comma-separated names, by its value, or else by its index."""
     if isinstance(wanted, int):
         return wanted
     folded = wanted.strip().casefold()
     matches = [i for i, label in enumerate(labels) if label == wanted] or [
         i for i, label in enumerate(labels) if folded in (label.casefold(), *label.casefold().split(", "))
     ]
+    if not matches:  # 1 names the class "1.0", wherever that stands
+        matches = [i for i, label in enumerate(labels) if same_value(wanted, label)]
     if len(matches) > 1:
         listed = "; ".join(f"{index} ({labels[index]})" for index in matches)
         raise UsageError(f"{option} {wanted!r} names several classes: {listed}. Give the index.")

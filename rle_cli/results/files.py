@@ -19,6 +19,7 @@ from rle_cli.plaintext import spreadsheet_cell
 from rle_cli.results.graph import relation_graph
 from rle_cli.results.record import Record, dump_record, parse_record
 from rle_cli.results.result import Result
+from rle_cli.results.witness import WITNESS_FILE, Witness
 
 # Kept out of the record, so that a rerun writes the same explanation.json byte for byte.
 TIMING_FILE = "timing.json"
@@ -56,6 +57,8 @@ def data_files(result: Result) -> dict[str, bytes]:
         files["regions.npy"] = _written(lambda to: np.save(to, regions.astype(np.int8)))
     if result.samples:
         files["samples.npz"] = _written(lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples))
+    if result.witness:
+        files[WITNESS_FILE] = result.witness.model_dump_json().encode()
     return files
 
 
@@ -89,8 +92,11 @@ def read_result(folder: Path) -> Result:
         if (folder / "samples.npz").exists():
             with np.load(folder / "samples.npz") as stored:
                 samples = dict(stored)
+        witness = None
+        if (folder / WITNESS_FILE).exists():
+            witness = Witness.model_validate_json((folder / WITNESS_FILE).read_bytes())
         timing = folder / TIMING_FILE
         seconds = json.loads(timing.read_bytes())["seconds"] if timing.exists() else 0.0
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} is incomplete or damaged: {cause(error)}") from error
-    return Result(record, picture, heatmap, samples, seconds, regions)
+    return Result(record, picture, heatmap, samples, seconds, regions, witness)

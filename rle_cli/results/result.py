@@ -5,6 +5,7 @@ from typing import Any
 
 from rle_cli.core import Array
 from rle_cli.results.record import Record
+from rle_cli.results.witness import Witness
 
 
 @dataclass(frozen=True)
@@ -15,3 +16,4 @@ class Result:
     samples: dict[str, Array] = field(default_factory=dict)
     seconds: float = 0.0
     regions: Any = None  # (H, W) each pixel's index in the record's regions
+    witness: Witness | None = None  # only for a model that its files do not identify

@@ -1,20 +1,18 @@
 """Where jobs run: in this process, or in one process for each device."""
 
 import importlib
-import multiprocessing
-import os
-import signal
-import sys
+import queue
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
+from rle_cli.child_process import ChildLost, ChildProcess, report_progress
 from rle_cli.core import Advance, Parts
-from rle_cli.errors import RleError
+from rle_cli.errors import InputError, ModelError
 from rle_cli.methods.registry import Lazy
 from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
@@ -26,6 +24,7 @@ Task = Callable[[Worker, Any], Any]  # one of Worker's methods
 
 class Backend(ABC):
     width = 1  # how many jobs may be under way when the next is started
+    has_lost_a_process = False
 
     @abstractmethod
     def call(self, task: Task, argument: Any) -> Any:
@@ -111,46 +110,52 @@ class LocalBackend(Backend):
         self._abandoned = threading.Event()  # an Explainer may be used again
 
 
-class DeviceBackend(Backend):
-    def __init__(self, settings: Settings) -> None:
+class ProcessBackend(Backend):
+    """One process for each device. An input that kills its process fails by name, and a new process goes on."""
+
+    def __init__(self, settings: Settings, silence_limit: float | None = None) -> None:
+        """`silence_limit`: after so many seconds without a model call's end, a job counts as hung."""
         devices = settings.device.split(",")
         self.width = len(devices)
-        context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
-        unclaimed = context.SimpleQueue()
-        for device in devices:
-            unclaimed.put(device)
-        self._pool = ProcessPoolExecutor(self.width, context, _claim_device, (settings, unclaimed))
+        self._silence_limit = silence_limit
+        self._is_abandoned = False
+        self._processes = [ChildProcess(partial(Worker, settings.replace(device=device))) for device in devices]
+        self._idle: queue.SimpleQueue[ChildProcess] = queue.SimpleQueue()
+        for process in self._processes:
+            self._idle.put(process)
 
     def call(self, task: Task, argument: Any) -> Any:
+        with self._idle_process() as process:
+            return process.call(task, argument)
+
+    def start(self, job: Job, parts: Parts | None, advance: Advance) -> Callable[[], list[Packed]]:
+        def run() -> list[Packed]:
+            with self._idle_process() as process:
+                process.call(Worker.describe, job.example.modality)  # loading may take any time
+                return process.call(_run_with_progress, job, self._silence_limit, advance)
+
+        return run
+
+    @contextmanager
+    def _idle_process(self) -> Iterator[ChildProcess]:
+        process = self._idle.get()
         try:
-            return self._pool.submit(_call_worker, task, argument).result()
-        except BrokenProcessPool as error:
-            raise RleError("a device's worker process died; run again to go on") from error
+            if self._is_abandoned:
+                raise Abandoned
+            yield process
+        except ModelError as error:
+            if self._is_abandoned:
+                raise Abandoned from error
+            self.has_lost_a_process |= isinstance(error, ChildLost)
+            raise InputError(f"the model {error}") from error
+        finally:
+            self._idle.put(process)
 
     def abandon(self) -> None:
-        for child in multiprocessing.active_children():
-            child.terminate()
-        self._pool.shutdown(cancel_futures=True)
+        self._is_abandoned = True
+        for process in self._processes:
+            process.interrupt()
 
 
-_worker: Worker  # of a DeviceBackend's child process
-
-
-def _claim_device(settings: Settings, unclaimed: Any) -> None:
-    global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-    sys.stdout = sys.stderr
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _worker = Worker(settings.replace(device=unclaimed.get()))
-
-
-def _end_with_parent() -> None:
-    """After `kill -9`, an orphan would hold its card's memory for ever."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
-
-
-def _call_worker(task: Task, argument: Any) -> Any:
-    return task(_worker, argument)
+def _run_with_progress(worker: Worker, job: Job) -> list[Packed]:
+    return worker.run(job, report_progress)

@@ -8,6 +8,7 @@ from rle_cli.analysis.evaluation import SCORES_FILE, Scores, stored_scores
 from rle_cli.errors import InputError, UsageError
 from rle_cli.methods.registry import METHODS, for_method, resolve
 from rle_cli.results import manifest
+from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store, write_file
 from rle_cli.run.events import Failed, Watcher
 from rle_cli.run.inputs import Inputs
@@ -31,6 +32,7 @@ def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evalu
     """The inputs that every method could explain, each with one entry a method."""
     if len(settings.target) > 1 or "," in settings.device:
         raise UsageError("evaluate takes one --target and one --device")
+    refuse_clashes(settings.out, "evaluate")
     runner, complete = Runner(settings, watcher), []
     plan = runner.plan(Inputs(settings))
     if len(plan.groups) > 1:

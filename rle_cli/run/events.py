@@ -13,6 +13,7 @@ class Done:
     result: Result
     folder: Path  # where it is stored, if the run stores results
     reused: bool
+    was_stale: bool = False  # whether it replaces a result that the model no longer agreed with
 
     @property
     def record(self) -> Record:

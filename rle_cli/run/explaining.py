@@ -44,12 +44,13 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     sentences = answer_sentences(model, probe, estimates[len(job.targets) :])
     more = model.finish() | {"answer_sentences": sentences or None}
     picture = parts.original if job.modality.has_picture else None
+    witness = None if job.card.is_fully_identified else probe.witness()
     results = []
     for position, estimate in enumerate(estimates[: len(job.targets)]):
         record = make_record(job, model, probe, position, estimate, more)
         heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
         regions = estimate.regions and estimate.regions.slots
-        results.append(Result(record, picture, heatmap, estimate.samples, seconds, regions))
+        results.append(Result(record, picture, heatmap, estimate.samples, seconds, regions, witness))
     return results
 
 

@@ -43,9 +43,9 @@ class Job:
     def cut(self, model: Model) -> Parts:
         return self.modality.cut(self.example.content, model, self.settings, self.method.takes_many_words)
 
-    def bind(self, model: Model, parts: Parts, answer: str | None = None) -> Model:
+    def bind(self, model: Model, parts: Parts) -> Model:
         original = parts.build(untouched_layout(len(parts.names))[None])
-        return model.for_input(original, answer or self.example.answer or self.settings.answer)
+        return model.for_input(original, self.example.answer or self.settings.answer)
 
     def fingerprint(self, target: str | None) -> str:
         """Options left unset are left out, so that a new option does not outdate stored results."""
@@ -54,6 +54,7 @@ class Job:
         options = {name: value for name, value in decisive if name not in foreign and value not in (None, [])}
         # A model's files are known by their hash, so moving them changes nothing.
         model = vars(self.card) | {"schema": None, "name": re.split(r"[/\\]", self.card.name)[-1]}
+        del model["is_fully_identified"]  # it says how a result is reused, not what it is
         companions = self.targets if self.settings.tolerance or self.route.couples_targets else None
         example = [self.example.name, self.example.sha256, self.example.background_sha256]
         identity = [example, model, options, self.method.revision, target, companions]

@@ -16,13 +16,15 @@ from rle_cli.core import (
     layouts_of,
     untouched_layout,
 )
-from rle_cli.errors import InputError, RleError, cause
+from rle_cli.errors import InputError, ModelError, RleError, cause
 from rle_cli.models.base import Model
 from rle_cli.objectives.base import Goal, objective_for
+from rle_cli.results.witness import Witness
 
 # Threads and GPUs sum in varying order, which moves an output by less than this share of the largest.
 _ROUNDING = 1e-5
 _MOST_REPEATS = 16
+_WITNESS_COPIES = 2  # each costs a call whenever the result is reused
 _TRIED, _FEWEST_TO_REDUCE = 8, 200  # copies that are asked in both precisions, and the budget that is worth it
 # Of the copies' spread. A fit leaves a third of that spread or more, so rounding stays the smaller part of its errors.
 _LARGEST_ROUNDING = 0.25
@@ -34,6 +36,9 @@ class Probe:
     def __init__(self, goal: Goal, parts: Parts, advance: Advance = ignore_progress) -> None:
         self._goal, self._model, self.parts, self._advance = goal, goal.model, parts, advance
         self.calls, self.sampler = 0, goal.model  # the model as it is asked about perturbed copies
+        self.is_random = False
+        self._witnessed: tuple[Array, Array] | None = None  # a few layouts, and the model's outputs for them
+        self._largest_batch = 0
         layout = untouched_layout(len(parts.names))[None]
         self._original = parts.build(layout)
         self._untouched = self._predict(self._original)
@@ -46,15 +51,15 @@ class Probe:
         """Ask about the untouched input again. A model that answers otherwise is random, and gets a
         tenth of the budget to show by how much."""
         first, again = self._untouched[0], self._predict(self._original)
-        self._model.is_random |= bool(np.abs(again - first).max() > _ROUNDING * np.abs(first).max())
-        more = min(budget // 10, _MOST_REPEATS) if self._model.is_random else 0
+        self.is_random = bool(np.abs(again - first).max() > _ROUNDING * np.abs(first).max())
+        more = min(budget // 10, _MOST_REPEATS) if self.is_random else 0
         self._untouched = np.vstack([first, again, *(self._predict(self._original) for _ in range(more))])
 
     def reduce_precision(self, budget: int, seed: int) -> None:
         """From now on, send perturbed copies in 16 bits if --precision allows it. `auto` does so only where the
         result will have sampling error, and a few copies of this input show that rounding adds little to it."""
         n, is_auto = len(self.parts.names), self._goal.settings.precision == "auto"
-        if is_auto and (budget < _FEWEST_TO_REDUCE or 2**n <= budget or self._model.is_random):
+        if is_auto and (budget < _FEWEST_TO_REDUCE or 2**n <= budget or self.is_random):
             return
         if (reduced := self._model.reduced()) and is_auto:
             copies = self.parts.build(layouts_of(np.random.default_rng([seed, 0, 0, 3]).random((_TRIED, n)) < 0.5))
@@ -71,12 +76,29 @@ class Probe:
     @property
     def noise(self) -> Array | None:
         """(targets,) the standard deviation of a random model's score on the untouched input."""
-        return self.objective(self._untouched).std(axis=0, ddof=1) if self._model.is_random else None
+        return self.objective(self._untouched).std(axis=0, ddof=1) if self.is_random else None
 
     @property
     def outputs(self) -> Array:
         """(targets,) the scores of the untouched input."""
         return self._known[0]
+
+    @property
+    def untouched_outputs(self) -> Array:
+        """(1, outputs) what the model itself returned for the untouched input."""
+        return self._untouched[:1]
+
+    def raw_outputs(self, layouts: Array) -> Array:
+        """(m, n) layouts -> (m, outputs) as the model itself returns them."""
+        return self._predict(self.parts.build(layouts))
+
+    def witness(self) -> Witness:
+        """Some of the outputs so far, by which a later run can tell that the model has changed."""
+        if self.is_random:
+            noise = float(self._untouched.std(axis=0, ddof=1).max())
+            return Witness(untouched=self._untouched.mean(axis=0).tolist(), noise=noise, layouts=[], copies=[])
+        layouts, copies = self._witnessed or (np.empty(0), np.empty(0))
+        return Witness(untouched=self._untouched[0].tolist(), noise=0, layouts=layouts.tolist(), copies=copies.tolist())
 
     def output_ranges(self) -> Array | None:
         """How far each target's score has moved, if anything but the original was asked."""
@@ -112,7 +134,7 @@ class Probe:
         if present is None:
             return self.answer(None)
         batch = self.parts.build(layout := self.parts.check_layout(present))
-        if self._model.is_random or self.sampler is not self._model:
+        if self.is_random or self.sampler is not self._model:
             return self.answer(batch)
         self.ask(layout)
         row = self._rows[self.parts.keys(layout)[0]]
@@ -138,18 +160,29 @@ class Probe:
     def _ask_chunk(self, layouts: Array, other_cut: Parts | None) -> Array:
         parts = other_cut or self.parts
         # A random model's every answer is a new draw, or the errors could not see its noise.
-        keys = range(self.calls, self.calls + len(layouts)) if self._model.is_random else parts.keys(layouts)
-        return self._recall(
-            [(parts, key) for key in keys] if other_cut else keys, lambda new: parts.build(layouts[new])
-        )
+        keys = range(self.calls, self.calls + len(layouts)) if self.is_random else parts.keys(layouts)
+        if other_cut:
+            return self._recall([(parts, key) for key in keys], lambda new: parts.build(layouts[new]))
+        return self._recall(keys, lambda new: parts.build(layouts[new]), layouts)
 
-    def _recall(self, keys: Sequence[Hashable], build: Callable[[list[int]], Any]) -> Array:
+    def _keep_for_witness(self, layouts: Array, outputs: Array) -> None:
+        """From the inside of the largest batch: its ends often hold the empty input and near copies of the whole."""
+        if len(layouts) > self._largest_batch and self.sampler is self._model:
+            self._largest_batch = len(layouts)
+            rows = np.unique(np.linspace(0, len(layouts), _WITNESS_COPIES + 2)[1:-1].astype(int))
+            self._witnessed = (layouts[rows], outputs[rows])
+
+    def _recall(
+        self, keys: Sequence[Hashable], build: Callable[[list[int]], Any], layouts: Array | None = None
+    ) -> Array:
         new: dict[Hashable, int] = {}
         for position, key in enumerate(keys):
             if key not in self._rows:
                 new.setdefault(key, position)
         if new:
             outputs = self._predict(build(list(new.values())), self.sampler)
+            if layouts is not None:
+                self._keep_for_witness(layouts[list(new.values())], outputs)
             if len(self._known) == 1 and outputs.shape[1] == self._untouched.shape[1]:
                 self._bind(np.vstack([self._untouched, outputs]))  # one output alone may not show its kind
             self._rows.update(zip(new, range(len(self._known), len(self._known) + len(new)), strict=True))
@@ -164,6 +197,8 @@ class Probe:
             outputs = (model or self._model).predict(inputs, self._advance)
         except RleError:
             raise
+        except ModelError as error:
+            raise InputError(f"the model {error} (on {which})") from error
         except (Exception, SystemExit) as error:  # a user's model can raise anything
             raise InputError(f"the model raised {cause(error)} (on {which})") from error
         if not np.isfinite(outputs).all():

@@ -1,8 +1,9 @@
 """From an estimate to the record that is stored."""
 
+import contextlib
 import functools
 import platform
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from string import ascii_uppercase
 from typing import Any
 
@@ -36,7 +37,7 @@ def make_record(
     signal, diagnosis = diagnose(estimate, method, job.settings.tolerance, still)
     gap, gap_notices = check_completeness(estimate, output) if method.gradients else (None, [])
     notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis, *gap_notices, *objective.notices]
-    card, sampler, versions = job.card, probe.sampler, _versions(method.packages)
+    card, sampler, versions = job.card, probe.sampler, library_versions(method.packages)
     record = Record(
         input=job.example.name,
         input_sha256=job.example.sha256,
@@ -157,6 +158,11 @@ def _matrices(estimate: Estimate, digits: int | None) -> dict[str, Any]:
 
 
 @functools.cache
-def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
+    """Of rle, and of the installed libraries that bear on a result."""
     names = [*_LIBRARIES.split(), *(package for package in packages if package != "cv2")]
-    return {"rle": __version__, "python": platform.python_version()} | {name: version(name) for name in names}
+    versions = {"rle": __version__, "python": platform.python_version()}
+    for name in names:
+        with contextlib.suppress(PackageNotFoundError):  # OpenVINO is not built for every machine
+            versions[name] = version(name)
+    return versions

@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from rle_cli.core import Item, Parts
 from rle_cli.errors import InputError, UsageError
@@ -19,16 +21,22 @@ from rle_cli.results import manifest
 from rle_cli.results.record import dump_record
 from rle_cli.results.result import Result
 from rle_cli.results.store import Store, stored_result, write_files
-from rle_cli.run.backends import Backend, DeviceBackend, LocalBackend
+from rle_cli.run.backends import Backend, LocalBackend, ProcessBackend
+from rle_cli.run.crash_marks import RunMark, dead_marks
 from rle_cli.run.events import Done, Failed, Watcher
 from rle_cli.run.inputs import Inputs
 from rle_cli.run.jobs import Job
 from rle_cli.run.planning import Plan, make_plan
 from rle_cli.run.recording import retagged
+from rle_cli.run.reuse import needs_asking
 from rle_cli.run.worker import Packed, Worker, picture_files
 from rle_cli.settings import Settings
 
 _THREADS = 8  # for jobs in this process
+# After a run has died, a job counts as hung if no model call ends within --timeout, plus time for fits and pictures.
+_CALL_SECONDS = 120
+_OWN_WORK_SECONDS = 20
+_SECONDS_TO_SEEM_HUNG = 10  # Ctrl-C after so long a silence may have been pressed because the model hung
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Ready:
     job: Job
     finished: list[Result | None]
     parts: Parts | None = None
+    was_stale: bool = False  # whether results were stored, but the model no longer answers as it did
 
 
 class Runner(contextlib.AbstractContextManager["Runner"]):
@@ -46,9 +55,33 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def __init__(self, settings: Settings, watcher: Watcher | None = None, live_model: Any = None) -> None:
         self.settings, self.watcher = settings, watcher or Watcher()
         self.backend = _open_backend(settings, live_model)
+        self._is_open = False
+        self._mark: RunMark | None = None
+        self._dead_marks: list[Path] = []
+        self._last_progress = time.monotonic()
 
-    def __exit__(self, *exception: object) -> None:
+    def __enter__(self) -> Self:
+        """From here on, a run that dies makes the next one careful; see `crash_marks`."""
+        settings = self.settings
+        self._is_open = True
+        if not (settings.dry_run or settings.scheduler):
+            self._dead_marks = dead_marks(settings.out)
+        if self._dead_marks:
+            self.backend = ProcessBackend(settings, (settings.timeout or _CALL_SECONDS) + _OWN_WORK_SECONDS)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
         self.backend.abandon()
+        if self._mark is None:
+            return
+        seems_hung = kind is KeyboardInterrupt and time.monotonic() - self._last_progress > _SECONDS_TO_SEEM_HUNG
+        is_unfinished = kind is not None and bool(self._dead_marks)
+        if seems_hung or is_unfinished or self.backend.has_lost_a_process:
+            self._mark.leave()
+        else:
+            self._mark.remove()
+        for path in self._dead_marks:
+            path.unlink(missing_ok=True)
 
     def describe(self, modality: Modality | None) -> ModelCard:
         return self.backend.call(Worker.describe, modality and modality.name)
@@ -71,13 +104,15 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
 
     def complete(self, job: Job, store: Store | None, shown_as: str | None = None) -> list[Done]:
         """One job, here and now. Without a store, nothing is read or written; without a name, no progress is shown."""
-        step = self._ready(job) if store else Ready(job, [None] * len(job.targets))
+        step = self._confirmed(self._ready(job)) if store else Ready(job, [None] * len(job.targets))
         _enter(outcomes := self._finish(step, self._start(step, shown_as), store), store)
         return outcomes
 
     def run(self, steps: Iterator[Ready | Failed], store: Store | None) -> None:
         """Many jobs: reading one ahead, and drawing and saving behind. The watcher hears of the outcomes in order."""
         pending: set[Future[None]] = set()
+        if store and self._is_open and self._mark is None:
+            self._mark = RunMark(store.root)
 
         def finish(turn: int, rest: Callable[[], list[Done] | Failed]) -> None:
             in_order.add(turn, rest())
@@ -114,19 +149,31 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             finished.append(result if result and result.record.fingerprint == job.fingerprint(target) else None)
         return Ready(job, finished, None if all(finished) else self.backend.cut_ahead(job))
 
+    def _confirmed(self, step: Ready) -> Ready:
+        """The step without its stored results, if the model no longer answers as it did."""
+        stored = [result for result in step.finished if result]
+        if not stored or not needs_asking(step.job, stored):
+            return step
+        self._last_progress = time.monotonic()
+        light = [Result(result.record, witness=result.witness) for result in stored]  # they may go to a cluster
+        if self.backend.call(Worker.confirm, (step.job, light)):
+            return step
+        return replace(step, finished=[None] * len(step.finished), was_stale=True)
+
     def _begin(self, step: Ready | Failed, store: Store | None) -> Callable[[], list[Done] | Failed]:
         """Do the main thread's share of a step, and return the rest."""
         if isinstance(step, Failed):
             return lambda: step
         failed = partial(Failed.of, step.job.example.name, method=step.job.settings.method)
         try:
-            rest = self._start(step, step.job.example.name)
+            ready = self._confirmed(step)
+            rest = self._start(ready, step.job.example.name)
         except InputError as error:
             return partial(failed, error)
 
         def finish() -> list[Done] | Failed:
             try:
-                return self._finish(step, rest, store)
+                return self._finish(ready, rest, store)
             except InputError as error:
                 return failed(error)
 
@@ -137,7 +184,13 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             return list
         watcher = Watcher() if shown_as is None else self.watcher
         watcher.started(shown_as or "", step.job.budget)
-        return self.backend.start(step.job, step.parts, watcher.advance)
+
+        def advance(calls: int) -> None:
+            self._last_progress = time.monotonic()
+            watcher.advance(calls)
+
+        self._last_progress = time.monotonic()
+        return self.backend.start(step.job, step.parts, advance)
 
     def _finish(self, step: Ready, rest: Callable[[], list[Packed]], store: Store | None) -> list[Done]:
         job, fresh, outcomes = step.job, rest(), []
@@ -145,7 +198,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             if stored and (record := retagged(stored.record, job)) is not stored.record:
                 stored = replace(stored, record=record)
                 write_files(job.settings.out / job.folder(target), {RECORD_FILE: dump_record(record).encode()})
-            done = Done(stored or fresh[position][0], job.settings.out / job.folder(target), reused=bool(stored))
+            done = Done(
+                stored or fresh[position][0], job.settings.out / job.folder(target), bool(stored), step.was_stale
+            )
             names = [f"{name}.{job.settings.picture_format}" for name in done.record.picture_names]
             if stored and not all((done.folder / name).exists() for name in names):
                 write_files(done.folder, picture_files(stored, job.settings))
@@ -187,7 +242,7 @@ def _enter(outcomes: list[Done] | Failed, store: Store | None) -> None:
 def _open_backend(settings: Settings, live_model: Any) -> Backend:
     several = "," in settings.device
     if not settings.scheduler:
-        return DeviceBackend(settings) if several else LocalBackend(settings, live_model)
+        return ProcessBackend(settings) if several else LocalBackend(settings, live_model)
     if several:
         raise UsageError("with --scheduler, start one Dask worker for each card and name one --device")
     try:

@@ -28,7 +28,7 @@ from rle_cli.stats import correlation, upper_triangle
 class Scorer:
     def __init__(self, job: Job, model: Model, result: Result) -> None:
         self._job, self._result, self._record, self._parts = job, result, result.record, job.cut(model)
-        self._viewer, self._model = model, job.bind(model, self._parts, result.record.answer)
+        self._viewer, self._model = model, job.bind(model, self._parts)
 
     def attributions(self) -> Scores:
         record, (values, removed, inserted, _) = self._record, self._scoring

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Advance, ignore_progress, untouched_layout
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
@@ -16,6 +16,7 @@ from rle_cli.results.result import Result
 from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
+from rle_cli.run.reuse import still_holds
 from rle_cli.settings import ModalityName, Settings
 
 _OWN_SECONDS = 0.4
@@ -50,11 +51,16 @@ class Worker:
     def describe(self, modality: ModalityName | None) -> ModelCard:
         return self.model(modality).card
 
-    def run(self, job: Job) -> list[Packed]:
+    def run(self, job: Job, advance: Advance = ignore_progress) -> list[Packed]:
         model = self.model(job.example.modality)
         if model.card.revision != job.card.revision:
             raise UsageError("the workers hold different revisions of the model; update their caches")
-        return [pack(result, job.settings) for result in explain_job(job, model)]
+        return [pack(result, job.settings) for result in explain_job(job, model, None, advance)]
+
+    def confirm(self, asked: tuple[Job, list[Result]]) -> bool:
+        """Whether the job's stored results still describe the model."""
+        job, stored = asked
+        return still_holds(job, self.model(job.example.modality), stored)
 
     def cost(self, job: Job) -> dict[str, int] | None:
         model = self.model(job.example.modality)

@@ -1,7 +1,5 @@
 """How a model's outputs are read, and what is said when that takes an assumption."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -10,7 +8,6 @@ import rle_cli
 from benchmarks.calibration import spread_over_error
 from rle_cli.objectives.scales import target_scores
 from tests import toys
-from tests.support import QUICK
 
 TEXT = "good cast dull plot"
 
@@ -43,14 +40,32 @@ def test_an_assumed_softmax_is_said_and_a_function_can_state_its_scores():
     assert (found.prediction, found.warnings) == (pytest.approx(expit(3)), [])
 
 
-def test_the_kind_of_score_is_settled_once_for_a_run(rle):
-    # On the last two lines these logits look like probabilities, and on the last they never stop.
-    Path("m.py").write_text("def f(texts): return [[0, 1 + 2 * text.count('good')] for text in texts]")
-    Path("t.txt").write_text("good film\nplain film\n")
-    run = ("explain", "t.txt", "--lines", "--model", "m.py:f", *QUICK, "--json")
-    assert [record["prediction"] for record in rle(*run).records] == pytest.approx(expit([3, 1]))
-    Path("t.txt").write_text("plain old film\ngood old film\n")
-    assert "set --scores" in rle(*run).records[1]["error"]
+def test_the_kind_of_score_and_randomness_do_not_carry_over_between_inputs():
+    rng = np.random.default_rng(0)
+
+    def moody(texts):
+        """Looks like a probability without "great", and is random with "dice"."""
+        return [0.5 + 0.4 * ("good" in t) + 3 * ("great" in t) + rng.normal() * ("dice" in t) for t in texts]
+
+    def explained(texts):
+        run = rle_cli.Explainer(moody, labels="neg,pos", permutations=40).explain(texts)
+        return {result.input: result for result in run}
+
+    alone = explained(["good film here"])["good film here"]
+    after = explained(["great good film", "great dice", "good film here"])
+    assert after["good film here"] == alone
+    assert alone.prediction == pytest.approx(0.9)
+    assert after["great good film"].prediction == pytest.approx(expit(3.9))
+    assert "random-model" in after["great dice"].warning_codes
+
+
+@pytest.mark.parametrize(
+    ("labels", "target", "index"),
+    [("1.0,2.0", "1", 0), ("True,False", "1.0", 0), ("0,1", "True", 1), ("a,b", "1", 1), ("1,1.0", "1.0", 1)],
+)
+def test_a_target_names_a_class_by_its_value_before_its_index(labels, target, index):
+    found = rle_cli.explain(TEXT, toys.sentiment, labels=labels, target=target, permutations=10)
+    assert found.target.index == index
 
 
 @pytest.mark.parametrize("columns", [1, 2])

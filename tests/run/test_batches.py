@@ -25,14 +25,15 @@ def texts(own_folder):
     Path("t.txt").write_text(sentences(COUNT))
 
 
-def test_a_rerun_makes_no_model_call_and_force_redoes_it(rle, toy_calls):
+def test_a_rerun_asks_a_function_three_times_an_input_and_force_redoes_it(rle, toy_calls):
     first = rle(*RUN, *toy("sentiment"), "--json")
     calls = toy_calls()
     assert sum(count for _, count in calls) == sum(record["model_calls"] for record in first.records)
     assert rle(*RUN, *toy("sentiment"), "--json", "--batch-size", 5).out == first.out
-    assert toy_calls() == calls
+    checks = toy_calls()[len(calls) :]
+    assert sum(count for _, count in checks) == 3 * COUNT
     assert rle(*RUN, *toy("sentiment"), "--json", "--force").out == first.out
-    assert toy_calls() == calls * 2
+    assert [count for _, count in toy_calls()] == [count for _, count in calls + checks + calls]
     assert [(entry["input"], entry["status"], entry["folder"]) for entry in manifest("rle-out")] == [
         (record["input"], "done", Path(record["dir"]).name) for record in first.records
     ]
@@ -75,12 +76,12 @@ def test_several_targets_share_their_calls(rle, toy_calls):
     assert against["attributions"] == pytest.approx([-value for value in favour["attributions"]], abs=0.01)
 
 
-def test_damaged_results_are_redone_and_missing_pictures_drawn_without_the_model(rle, toy_calls):
+def test_damaged_results_are_redone_and_missing_pictures_drawn_from_what_is_stored(rle, toy_calls):
     folder = Path(rle(*RUN, "--rows", 1, *toy("sentiment"), "--json").record["dir"])
     whole, calls = stored_records("rle-out"), toy_calls()
     rle(*RUN, "--rows", 1, *toy("sentiment"), "--pictures")
     assert (folder / "relations.png").exists()
-    assert toy_calls() == calls
+    assert sum(count for _, count in toy_calls()[len(calls) :]) == 3  # only to see that the model is the same
     (folder / "explanation.json").write_text("{")
     rle(*RUN, "--rows", 1, *toy("sentiment"))
     assert stored_records("rle-out") == whole
@@ -102,6 +103,7 @@ def test_after_a_signal_the_rerun_equals_an_unbroken_run(rle, sent, status):
     assert stored_records("rle-out") == stored_records("unbroken")
     assert manifest("rle-out") == manifest("unbroken")
     assert not any(path.is_dir() for path in Path("rle-out/.rle").iterdir())
+    assert not list(Path("rle-out/.rle").glob("running-*"))
 
 
 def test_a_full_disk_stops_the_run_and_keeps_what_is_finished(rle, monkeypatch):

@@ -23,7 +23,7 @@ import os, time
 import numpy as np
 
 with open(os.environ["TOY_LOG"], "a") as log:
-    log.write(f"{os.getpid()} 0\\n")  # once for each load
+    log.write(f"{os.getppid()} 0\\n")  # once for each load, by the worker that started this process
 
 def predict(batch):
     time.sleep(0.15)

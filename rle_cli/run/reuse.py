@@ -1,0 +1,108 @@
+"""Whether a stored result still describes the model.
+
+A fingerprint covers the files that rle can see. A function may load other weights, a server may run another model,
+and a new version of a library may read the same files in another way. In those cases rle asks the model itself.
+"""
+
+import numpy as np
+
+from rle_cli.core import LAYOUT_TYPE, Array
+from rle_cli.errors import InputError
+from rle_cli.models.base import Model
+from rle_cli.objectives.base import Goal
+from rle_cli.results.record import Record
+from rle_cli.results.result import Result
+from rle_cli.results.witness import Witness
+from rle_cli.run.jobs import Job
+from rle_cli.run.probe import Probe
+from rle_cli.run.recording import library_versions
+
+# Shares of the largest output. The untouched input is asked alone, as it was before, so only the order of a sum can
+# differ. The copies were part of a larger batch, and a model that computes in 16 bits rounds each batch otherwise.
+_UNTOUCHED_TOLERANCE = 1e-4
+_COPY_TOLERANCE = 1e-2
+_NOISE_DEVIATIONS = 6  # wide, as the standard deviation comes from at most 18 calls
+_TYPICAL_LOGIT = 10
+_SMALLEST_PROBABILITY = 1e-7  # float32 tells nothing nearer to 0 or 1
+
+
+def needs_asking(job: Job, stored: list[Result]) -> bool:
+    """Whether equal fingerprints leave any doubt about these results."""
+    if not job.card.is_fully_identified:
+        return True
+    versions = library_versions(job.method.packages)
+    return any(result.record.environment.versions != versions for result in stored)
+
+
+def still_holds(job: Job, model: Model, stored: list[Result]) -> bool:
+    """Whether the model answers as it did when the job's results, one for each target, were made."""
+    try:
+        return _answers_the_same(job, model, stored)
+    except InputError:  # explaining the input again either works, or fails with the cause
+        return False
+
+
+def _answers_the_same(job: Job, model: Model, stored: list[Result]) -> bool:
+    parts = job.cut(model)
+    if not all(_has_same_input(result.record, parts.names, parts.record_fields()) for result in stored):
+        return False
+    # One output cannot show whether it is a logit or a probability, so the record's reading is kept.
+    first = stored[0].record
+    settings = job.settings.replace(scores=job.card.scores or first.model.scores)
+    bound = job.bind(model, parts)
+    targets = [result.record.requested_target for result in stored]
+    probe = Probe(Goal(bound, settings, targets, job.method.scale), parts)
+    if stored[0].witness is None:
+        is_same = _has_same_predictions(stored, probe)
+    else:
+        is_same = all(_has_same_outputs(witness, probe, first) for witness in _witnesses(stored))
+    return bound.finish().get("answer") == first.answer and is_same
+
+
+def _has_same_input(record: Record, names: list[str], fields: dict[str, object]) -> bool:
+    """Whether the file is still read and cut as it was."""
+    return record.parts == names and all(fields.get(key) == getattr(record, key) for key in ("text", "values"))
+
+
+def _witnesses(stored: list[Result]) -> list[Witness]:
+    """Targets that were explained together have one and the same."""
+    distinct = {result.witness.model_dump_json(): result.witness for result in stored if result.witness}
+    return list(distinct.values())
+
+
+def _has_same_predictions(stored: list[Result], probe: Probe) -> bool:
+    objective = probe.objective
+    for result, target, prediction in zip(stored, objective.targets, objective.predictions, strict=True):
+        record = result.record
+        if (record.target, record.top_class) != (target, objective.top_class):
+            return False
+        if not np.isclose(record.prediction, prediction, rtol=_UNTOUCHED_TOLERANCE, atol=0):
+            return False
+    return True
+
+
+def _has_same_outputs(witness: Witness, probe: Probe, record: Record) -> bool:
+    before = np.array([witness.untouched])
+    now = probe.untouched_outputs
+    if before.shape != now.shape:
+        return False
+    if witness.noise:
+        return bool(np.abs(now - before).max() <= _NOISE_DEVIATIONS * witness.noise)
+    if record.top_class != probe.objective.top_class or not _are_close(before, now, _UNTOUCHED_TOLERANCE, record):
+        return False
+    if not witness.layouts:
+        return True
+    copies = probe.raw_outputs(np.array(witness.layouts, dtype=LAYOUT_TYPE))
+    return _are_close(np.array(witness.copies), copies, _COPY_TOLERANCE, record)
+
+
+def _are_close(before: Array, now: Array, tolerance: float, record: Record) -> bool:
+    """Both are (inputs, outputs). Probabilities are compared as logarithms, which still move near 0 and 1."""
+    if before.shape != now.shape:
+        return False
+    if record.model.scores == "probabilities":
+        before, now = (np.log(np.hstack([p, 1 - p]).clip(_SMALLEST_PROBABILITY)) for p in (before, now))
+    size = np.abs(before).max()
+    if record.answer is not None:  # a log-probability near 0 has the rounding of the logits behind it
+        size = max(size, _TYPICAL_LOGIT)
+    return bool(np.abs(now - before).max() <= tolerance * size)
