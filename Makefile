@@ -4,12 +4,20 @@ BIN := .venv/bin
 # Many tests start a process, which without cached bytecode compiles torch again.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: install demo test test-fast test-servers lint bench schema table-model
+.PHONY: install install-dev demo test test-fast test-servers test-lower-bounds lint bench schema table-model
 
+# rle alone.
 install: .venv/installed
+
+# With the peers, Dask, the boosters and the test tools.
+install-dev: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[baselines,cluster,dev]'
 	touch $@
 
@@ -17,26 +25,32 @@ demo: install
 	$(BIN)/rle explain sample_inputs/coffee.jpg --model resnet50
 	$(BIN)/rle explain --text "The movie was not bad at all"
 
-test: install lint
+test: install-dev lint
 	$(PYTEST)
 
-test-fast: install
+test-fast: install-dev
 	$(PYTEST) -m 'not slow'
 
 # llama.cpp's real server, from conda-forge.
-test-servers: install .venv/llama/bin/llama-server
+test-servers: install-dev .venv/llama/bin/llama-server
 	LLAMA_SERVER=$(CURDIR)/.venv/llama/bin/llama-server $(PYTEST) tests/servers/test_llama_server.py
 
 .venv/llama/bin/llama-server:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/llama --override-channels -c conda-forge 'llama.cpp=*=cpu*'
 
-lint: install
+# The oldest release of each library that pyproject.toml allows, in an environment of its own.
+test-lower-bounds: install-dev
+	$(BIN)/uv venv --allow-existing --seed --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[baselines,cluster,dev]'
+	$(subst $(BIN),.venv/lowest/bin,$(PYTEST))
+
+lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 # Timings: run them on a machine that is doing nothing else.
-bench: install
+bench: install-dev
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.footprint
 	$(BIN)/python -m benchmarks.batch
