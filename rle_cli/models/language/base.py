@@ -10,6 +10,7 @@ import sentencex
 from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError, MisfitError
 from rle_cli.models.base import Model
+from rle_cli.models.language.spacing import needs_space
 from rle_cli.notices import Notice
 
 ANSWER_TOKENS = 64
@@ -26,6 +27,8 @@ class Reply:
 
 
 class LanguageModel(Model):
+    """A model that writes text. It has outputs only once `for_input` has held it to an answer."""
+
     usual_unit = "sentence"
     takes_options = frozenset({"answer", "answer_column", "answer_tokens"})
     longest_answer = ANSWER_TOKENS
@@ -33,11 +36,15 @@ class LanguageModel(Model):
 
     @abstractmethod
     def generate(self, prompt: str) -> Reply:
-        """The greedy answer."""
+        """The greedy answer, without the token that ends it."""
+
+    def place(self, prompt: str, answer: str) -> Reply:
+        """A given answer as it stands after the untouched prompt. A model with a tokenizer fixes its tokens here."""
+        return Reply(answer)
 
     @abstractmethod
     def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
-        """(m, len(reply.text)): each of the answer's tokens has its log-probability at its last character."""
+        """(prompts, len(reply.text)): each of the answer's tokens has its log-probability at its last character."""
 
     def predict(self, inputs: Any, advance: Advance) -> Array:
         raise NotImplementedError("a language model has scores only for an answer")
@@ -55,27 +62,35 @@ class LanguageModel(Model):
 
 
 class Answered(Model):
-    """Its outputs are the answer's log-probability and then, if it has several, each of its sentences'."""
+    """A language model held to one answer: the given one, or else its own answer to `prompt`.
+
+    Its outputs are the answer's log-probability and then, if it has several sentences, each sentence's.
+    """
 
     def __init__(self, model: LanguageModel, prompt: str, answer: str | None) -> None:
-        self._model, self._tokens_before, self.notices = model, model.tokens_read, model.notices
-        reply = model.generate(prompt) if answer is None else Reply(answer)
-        if not reply.has_ended:
+        self._model = model
+        self._tokens_before = model.tokens_read
+        self._reply = _reply_to(model, prompt, answer)
+        self.answer: str = self._reply.text.rstrip()
+        self.notices = model.notices
+        if not self._reply.has_ended:
             cut = f"The answer was cut at {model.longest_answer} tokens; --answer-tokens allows more."
             self.notices += (Notice("answer-cut", cut),)
-        self.answer: str = reply.text.rstrip()
-        self._reply = replace(reply, text=self.answer)
-        if not self.answer:
-            raise InputError("has an empty answer, so there is nothing to explain; give one with --answer")
+
         sentences = [one for one in sentencex.get_sentence_boundaries("en", self.answer) if one["text"].strip()]
-        self._starts = [0, *(one["start_index"] for one in sentences[1:])]
-        self.answer_sentences = tuple(one["text"].strip() for one in sentences if len(sentences) > 1)
+        self._sentence_starts = [0, *(one["start_index"] for one in sentences[1:])]
+        if len(sentences) > 1:
+            self.answer_sentences = tuple(one["text"].strip() for one in sentences)
         labels = ["answer", *(f"sentence {k + 1}" for k in range(len(self.answer_sentences)))]
         self.card = replace(model.card, labels=labels, scores="raw", default_target=0)
-        self.engine, self.device, self.precision = model.engine, model.device, model.precision
+        self.engine = model.engine
+        self.device = model.device
+        self.precision = model.precision
 
     def predict(self, inputs: list[str], advance: Advance) -> Array:
-        by_sentence = np.add.reduceat(self._model.score(inputs, self._reply, advance), self._starts, axis=1)
+        """(prompts, 1 + len(answer_sentences)) log-probabilities."""
+        by_characters = self._model.score(inputs, self._reply, advance)
+        by_sentence = np.add.reduceat(by_characters, self._sentence_starts, axis=1)
         return np.column_stack([by_sentence.sum(axis=1), by_sentence[:, : len(self.answer_sentences)]])
 
     def decide(self, inputs: Any) -> int:
@@ -88,17 +103,32 @@ class Answered(Model):
         }
 
 
+def _reply_to(model: LanguageModel, prompt: str, answer: str | None) -> Reply:
+    empty = InputError("has an empty answer, so there is nothing to explain; give one with --answer")
+    if answer is not None:
+        if not answer.strip():
+            raise empty
+        return model.place(prompt, answer.rstrip())
+    reply = model.generate(prompt)
+    if not reply.text.strip():
+        raise empty
+    if reply.tokens is None:
+        return replace(reply, text=reply.text.rstrip())
+    return reply  # its text has to stay in step with its tokens, of which the last may be ".\n"
+
+
 def is_one_prompt(given: Any) -> bool:
+    """True for a text. Several fields are refused."""
     if not isinstance(given, str):
         raise MisfitError("has several fields, and a language model takes one prompt; join them with --template")
     return True
 
 
 def continued(prompt: str, answer: str) -> str:
-    """The answer as it follows a prompt that has no chat template."""
-    return answer if prompt[-1:].isspace() or answer[:1].isspace() else f" {answer}"
+    """A given answer as it follows a plain prompt: with a space before it only where a writer would put one."""
+    return f" {answer}" if needs_space(prompt, answer) else answer
 
 
 def by_character(ends: list[int], log_probabilities: Any, length: int) -> Array:
-    """From where each token ends, counted in the answer's characters."""
+    """(tokens,) log-probabilities -> (length,). `ends` is where each token ends, in the answer's characters."""
     return np.bincount(np.clip(ends, 1, length) - 1, log_probabilities, length)

@@ -1,145 +1,223 @@
-"""A transformers language model, causal or encoder-decoder."""
+"""A transformers language model, causal or encoder-decoder.
 
-import inspect
+An answer's tokens are fixed once, on the untouched prompt, and every perturbed prompt is scored on those same tokens.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import torch
 
 from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError
-from rle_cli.models.base import ModelCard
-from rle_cli.models.engines.devices import choose_device, computing_in
-from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, Reply, by_character, continued
+from rle_cli.models.base import Model, ModelCard
+from rle_cli.models.engines.devices import choose_device
+from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, Reply, by_character, is_one_prompt
+from rle_cli.models.language.network import TOLERANCE, Generation, Network, log_probabilities_of
+from rle_cli.models.language.prefix_cache import PrefixCache, can_go_back
+from rle_cli.models.language.prompt_format import PromptFormat
+from rle_cli.notices import Notice
 from rle_cli.settings import Settings
+
+# A network's habits are learnt when it loads, from so short an answer to the empty prompt: they depend on no input.
+_TRIAL_TOKENS = 4
+
+
+@dataclass(frozen=True)
+class LocalReply(Reply):
+    """An answer as token ids, with all that is needed to put it after any prompt."""
+
+    tokens: tuple[int, ...] = ()
+    ends: tuple[int, ...] = ()  # where in the text each token ends
+    n_forced: int = 0  # how many of the first tokens are no choice of the model's, and so are not scored
+    lead: str = ""  # what the chat format has between the prompt and a given answer
+    takes_space: bool = False  # whether the first token holds the space with which the prompt ends
+    is_stepwise: bool = False  # whether only `generate` gives its log-probabilities, and one forward pass does not
 
 
 class LocalLanguageModel(LanguageModel):
+    """What causal and encoder-decoder models share."""
+
     engine = "torch"
 
-    def __init__(self, card: ModelCard, network: Any, tokenizer: Any, settings: Settings) -> None:
-        self.card, self._tokenizer, self._window = card, tokenizer, card.preprocessing["window"]
-        (self.device, self.notices), self._threads = choose_device(settings.device), settings.threads
+    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: Settings) -> None:
+        self.card = card
+        self.device, self.notices = choose_device(settings.device)
         self.precision = "float32" if settings.precision == "auto" else settings.precision
-        self._network = network.requires_grad_(False).to(self.device)
         self.longest_answer = settings.answer_tokens or ANSWER_TOKENS
+        self._window = card.preprocessing["window"]
+        self._format = PromptFormat(tokenizer)
+        self._network = Network(module, tokenizer, self.device, self.precision, settings.threads)
+        self._trial = self._network.generate(self._prompt_tokens(""), _TRIAL_TOKENS)
+        mark = self._format.opened_block(self._trial.tokens)
+        if mark:
+            self._format.add_empty_block(mark)
+        if self._format.skips_thinking:
+            skipped = "The model's thinking was turned off, so this explains the answer that it gives without thinking."
+            self.notices += (Notice("preprocessing", skipped),)
 
-    def _prompt_tokens(self, prompt: str) -> list[int]:
-        tokenizer = self._tokenizer
-        if not tokenizer.chat_template:
-            return tokenizer(prompt, verbose=False)["input_ids"] or [tokenizer.bos_token_id or tokenizer.eos_token_id]
-        chat = tokenizer.apply_chat_template(
-            [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
-        )
-        return tokenizer(chat, add_special_tokens=False, verbose=False)["input_ids"]
-
-    def _answer_tokens(self, written: str, answer: str) -> tuple[list[int], list[int]]:
-        """The tokens of the answer as it is `written` after the prompt, and where in the answer each ends."""
-        tokens = self._tokenizer(written, add_special_tokens=False)["input_ids"]
-        lengths = [len(self._tokenizer.decode(tokens[k + 1 :]).lstrip()) for k in range(len(tokens))]
-        # A token ends before the space that leads the next.
-        return tokens, [len(answer[: len(answer) - rest].rstrip()) for rest in lengths]
-
-    def _tensor(self, tokens: list[int]) -> Any:
-        return torch.tensor([tokens], device=self.device)
-
-
-class CausalModel(LocalLanguageModel):
-    """Prompts are read in sorted order through one key-value cache, so each pays only for what follows the
-    prefix that it shares with the one before. Memory is that of one prompt."""
-
-    def __init__(self, card: ModelCard, network: Any, tokenizer: Any, settings: Settings) -> None:
-        super().__init__(card, network, tokenizer, settings)
-        self._cache: Any = None
-        self._cached: list[int] = []
-        keywords = inspect.signature(network.forward).parameters
-        self._keeps_few_logits = "logits_to_keep" in keywords
-        self._cache_name = "cache" if "cache" in keywords else "past_key_values"  # transformers 5 has had both
-
-    def takes_whole(self, given: Any) -> bool:
-        super().takes_whole(given)
-        return not self._window or len(self._prompt_tokens(given)) + self.longest_answer <= self._window
-
-    def for_input(self, original: Any, answer: str | None) -> Any:
-        self._cached = []  # so that a result's last digits do not depend on the input before it
-        return super().for_input(original, answer)
+    @property
+    def tokens_read(self) -> int:  # type: ignore[override]
+        return self._network.tokens_read
 
     def generate(self, prompt: str) -> Reply:
-        tokens, answer = self._prompt_tokens(prompt), list[int]()
-        ends = {self._tokenizer.eos_token_id, *np.ravel(self._network.generation_config.eos_token_id).tolist()}
-        while len(answer) < self.longest_answer and not ends & set(answer[-1:]):
-            answer.append(int(self._last_logits(tokens + answer, 1).argmax()))
-        text = self._tokenizer.decode(answer, skip_special_tokens=True)
-        return Reply(text, is_own=True, has_ended=answer[-1] in ends)
+        prompt_tokens = self._prompt_tokens(prompt)
+        written = self._network.generate(prompt_tokens, self.longest_answer)
+        mark = self._format.opened_block(written.tokens)
+        if mark:
+            raise InputError(
+                f"makes the model think aloud ({mark}), and rle cannot turn that off; end the chat template with a "
+                "closed thinking block, or use a model that answers at once"
+            )
+        tokens, has_ended = self._without_end(written.tokens)
+        text = self._format.tokenizer.decode(tokens, skip_special_tokens=True)
+        ends = self._format.token_ends(tokens, text, skip_special_tokens=True)
+        # transformers forces a first token only after a start of one token, such as a decoder's.
+        is_forced = self._network.generation_config.forced_bos_token_id is not None and len(written.start) == 1
+        reply = LocalReply(text, True, tuple(tokens), has_ended, tuple(ends), n_forced=1 if is_forced else 0)
+        if not text.strip():
+            return reply
+        return replace(reply, is_stepwise=self._needs_steps(prompt_tokens, tokens, written))
 
     def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
-        answer = reply.text
-        encoded, scores = [self._prompt_tokens(prompt) for prompt in prompts], np.zeros((len(prompts), len(answer)))
-        written = [answer if self._tokenizer.chat_template else continued(prompt, answer) for prompt in prompts]
-        spellings = {spelling: self._answer_tokens(spelling, answer) for spelling in set(written)}
-        for row in sorted(range(len(prompts)), key=encoded.__getitem__):
-            tokens, ends = spellings[written[row]]
-            if self._window and len(encoded[row]) + len(tokens) > self._window + 1:
-                raise InputError("has an answer that does not fit the model's window; raise --answer-tokens")
-            logits = self._last_logits(encoded[row] + tokens[:-1], len(tokens))
-            scores[row] = by_character(ends, _of_tokens(logits, tokens), len(answer))
+        assert isinstance(reply, LocalReply)
+        answer = list(reply.tokens)
+        encoded = [self._tokens_before(prompt, reply) for prompt in prompts]
+        if not reply.is_stepwise:
+            self._begin_batch(max(encoded, key=len, default=[]), answer)
+        scores = np.zeros((len(prompts), len(reply.text)))
+        for row in sorted(range(len(prompts)), key=encoded.__getitem__):  # neighbours then share the longest prefixes
+            if reply.is_stepwise:
+                log_probabilities = self._network.force(encoded[row], answer)
+            else:
+                log_probabilities = self._in_one_pass(encoded[row], answer)
+            chosen = np.where(np.arange(len(answer)) < reply.n_forced, 0, log_probabilities)
+            scores[row] = by_character(list(reply.ends), chosen, len(reply.text))
             advance(1)
         return scores
 
-    def _last_logits(self, tokens: list[int], count: int) -> Any:
-        """(count, vocabulary)"""
-        alike = [old == new for old, new in zip(self._cached, tokens[:-count], strict=False)]
-        shared = [*alike, False].index(False)
-        cache, cached, self._cached = self._cache, len(self._cached), []  # a failure leaves it half written
-        if shared < cached and not _can_go_back(cache):
-            shared = 0
-        with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
-            if 0 < shared < cached:
-                cache.crop(shared - cached)
-            options = {self._cache_name: cache} if shared else {}
-            options |= {"logits_to_keep": count} if self._keeps_few_logits else {}
-            output = self._network(self._tensor(tokens[shared:]), use_cache=True, **options)
-        self.tokens_read += len(tokens) - shared
-        self._cache = getattr(output, self._cache_name, None)
-        self._cached = [] if self._cache is None else tokens
-        return output.logits[0, -count:]
+    @abstractmethod
+    def _in_one_pass(self, prompt: list[int], answer: list[int]) -> Array:
+        """(answer,) log-probabilities by teacher forcing."""
+
+    def _begin_batch(self, longest_prompt: list[int], answer: list[int]) -> None:
+        """Called before prompts are scored by `_in_one_pass`."""
+
+    def _needs_steps(self, prompt: list[int], answer: list[int], written: Generation) -> bool:
+        """Whether one pass fails to give the log-probabilities with which `generate` wrote the answer."""
+        if self.precision != "float32":  # rounding would hide the difference
+            return False
+        self._begin_batch(prompt, answer)
+        expected = written.log_probabilities[: len(answer)]
+        return not np.allclose(self._in_one_pass(prompt, answer), expected, rtol=0, atol=TOLERANCE)
+
+    def _without_end(self, tokens: list[int]) -> tuple[list[int], bool]:
+        """The tokens before the one that ends the answer, and whether the model ended it by itself."""
+        config = self._network.generation_config
+        is_full = len(tokens) >= self.longest_answer
+        if is_full and config.forced_eos_token_id is not None:
+            return tokens[:-1], False
+        if tokens[-1] in np.ravel(config.eos_token_id).tolist():
+            return tokens[:-1], True
+        return tokens, not is_full
+
+    def _prompt_tokens(self, prompt: str) -> list[int]:
+        return self._format.encode(self._format.text(prompt))
+
+    def _tokens_before(self, prompt: str, reply: LocalReply) -> list[int]:
+        text = self._format.text(prompt) + reply.lead
+        return self._format.encode(text.removesuffix(" ") if reply.takes_space else text)
+
+
+class CausalModel(LocalLanguageModel):
+    """A decoder, whose answer continues its prompt."""
+
+    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: Settings) -> None:
+        super().__init__(card, module, tokenizer, settings)
+        self._is_left_to_right = self._reads_left_to_right()
+        _, cache = self._network.read_on(None, self._trial.start, 1)
+        self._can_reuse = can_go_back(cache) and not _needs_whole_prompt(module)
+        self._prefixes = PrefixCache(self._network, self._can_reuse)
+
+    def takes_whole(self, given: Any) -> bool:
+        is_one_prompt(given)
+        return not self._window or len(self._prompt_tokens(given)) + self.longest_answer <= self._window
+
+    def for_input(self, original: Any, answer: str | None) -> Model:
+        self._prefixes = PrefixCache(self._network, self._can_reuse)  # so that no result depends on the input before
+        return super().for_input(original, answer)
+
+    def place(self, prompt: str, answer: str) -> Reply:
+        tokens, lead, takes_space = self._format.given_answer(prompt, answer)
+        self._format.check_spelling(tokens, answer)
+        return LocalReply(
+            answer,
+            tokens=tuple(tokens),
+            ends=tuple(self._format.token_ends(tokens, answer, skip_special_tokens=False)),
+            lead=lead,
+            takes_space=takes_space,
+            is_stepwise=not self._is_left_to_right,
+        )
+
+    def _begin_batch(self, longest_prompt: list[int], answer: list[int]) -> None:
+        longest = longest_prompt + answer[:-1]
+        if self._window and len(longest) > self._window:
+            raise InputError("has an answer that does not fit the model's window; raise --answer-tokens")
+        self._prefixes.check(longest)
+
+    def _in_one_pass(self, prompt: list[int], answer: list[int]) -> Array:
+        return log_probabilities_of(answer, self._prefixes.last_logits(prompt + answer[:-1], len(answer)))
+
+    def _needs_steps(self, prompt: list[int], answer: list[int], written: Generation) -> bool:
+        return not self._is_left_to_right or super()._needs_steps(prompt, answer, written)
+
+    def _reads_left_to_right(self) -> bool:
+        """Whether one pass predicts a token from those before it alone, as `generate` does.
+
+        It does not for a network that attends to later tokens too, or predicts at a mask that `generate` appends.
+        """
+        start = self._trial.start[:2]
+        later = [3, 4]  # any vocabulary has these ids
+        with self._network.in_float32():
+            written = self._network.generate(start, 1)
+            logits = self._network.read(start + later, len(later) + 1)
+        in_one_pass = log_probabilities_of(written.tokens, logits[:1])
+        return bool(np.allclose(in_one_pass, written.log_probabilities, rtol=0, atol=TOLERANCE))
 
 
 class EncoderDecoderModel(LocalLanguageModel):
     """An encoder reads the whole prompt at once, so no prefix can be reused."""
 
     def takes_whole(self, given: Any) -> bool:
-        super().takes_whole(given)
+        is_one_prompt(given)
         return not self._window or len(self._prompt_tokens(given)) <= self._window
 
-    def generate(self, prompt: str) -> Reply:
-        tokens = self._prompt_tokens(prompt)
-        self.tokens_read += len(tokens)
-        with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
-            greedy = {"do_sample": False, "num_beams": 1, "max_new_tokens": self.longest_answer}
-            (answer,) = self._network.generate(self._tensor(tokens), **greedy)
-        text = self._tokenizer.decode(answer, skip_special_tokens=True)
-        return Reply(text, is_own=True, has_ended=len(answer) <= self.longest_answer)
+    def place(self, prompt: str, answer: str) -> Reply:
+        tokens = self._format.tokenizer(text_target=answer, add_special_tokens=False)["input_ids"]
+        self._format.check_spelling(tokens, answer)
+        opening = self._opening_tokens(answer)
+        ends = [0] * len(opening) + self._format.token_ends(tokens, answer, skip_special_tokens=False)
+        return LocalReply(answer, tokens=(*opening, *tokens), ends=tuple(ends), n_forced=len(opening))
 
-    def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
-        answer = reply.text
-        tokens, ends = self._answer_tokens(answer, answer)
-        # BART's decoder starts with a token of its own, which is no part of the answer.
-        labelled = self._tokenizer(text_target=answer)["input_ids"]
-        labels, scores = labelled[: labelled.index(tokens[0])] + tokens, []
-        for prompt in map(self._prompt_tokens, prompts):
-            with torch.inference_mode(), computing_in(self.precision, self.device, self._threads):
-                logits = self._network(self._tensor(prompt), labels=self._tensor(labels)).logits[0, -len(tokens) :]
-            scores.append(by_character(ends, _of_tokens(logits, tokens), len(answer)))
-            self.tokens_read += len(prompt) + len(labels)
-            advance(1)
-        return np.array(scores)
+    def _opening_tokens(self, answer: str) -> list[int]:
+        """What the decoder writes before any answer: a forced token such as a language's, or BART's <s>."""
+        forced = self._network.generation_config.forced_bos_token_id
+        if forced is not None:
+            return [forced]
+        tokenizer = self._format.tokenizer
+        first = tokenizer(text_target=answer)["input_ids"][0]
+        first_of_text = tokenizer(text_target=answer, add_special_tokens=False)["input_ids"][0]
+        return [] if first in (first_of_text, *self._trial.start) else [first]
+
+    def _in_one_pass(self, prompt: list[int], answer: list[int]) -> Array:
+        logits = self._network.decode(prompt, self._trial.start + answer[:-1], len(answer))
+        return log_probabilities_of(answer, logits)
 
 
-def _of_tokens(logits: Any, tokens: list[int]) -> Array:
-    return logits.float().log_softmax(1)[range(len(tokens)), tokens].cpu().numpy()
-
-
-def _can_go_back(cache: Any) -> bool:
-    """A sliding window or a recurrent state has forgotten what it would need."""
-    return all(type(layer).__name__ == "DynamicLayer" for layer in getattr(cache, "layers", None) or [None])
+def _needs_whole_prompt(module: Any) -> bool:
+    """An adapter that learnt a prompt puts it before each call's tokens; an activated LoRA searches those tokens."""
+    adapter = getattr(module, "active_peft_config", None)
+    if adapter is None:
+        return False
+    return bool(adapter.is_prompt_learning or getattr(adapter, "alora_invocation_tokens", None))

@@ -33,8 +33,25 @@ def wrap_pipeline(pipeline: Any, settings: Settings) -> Model:
     if type(pipeline).__name__ not in _KINDS:  # a subclass may do anything to the network's outputs
         raise UsageError(f"rle cannot see into a {type(pipeline).__name__}; pass a function that returns its scores")
     network, revision = own_copy(pipeline.model)
+    if network.can_generate():
+        _take_generation_settings(pipeline, network)
     name = pipeline.model.name_or_path or type(network).__name__
     model = wrap_transformer(network, name, revision, settings, _Loaded(name, pipeline=pipeline), is_live=True)
     if function := pipeline._postprocess_params.get("function_to_apply"):
         model.card = replace(model.card, scores=_SCORES[str(getattr(function, "value", function)).lower()])
     return model
+
+
+def _take_generation_settings(pipeline: Any, network: Any) -> None:
+    """What the pipeline was made with, such as a repetition penalty, holds for the answer too."""
+    if pipeline._preprocess_params.get("prefix"):
+        raise UsageError("rle does not apply a pipeline's prefix; put that text in the template")
+    # transformers has kept them in the pipeline's own generation config, and later apart from it.
+    given = getattr(pipeline, "_generate_kwargs", None)
+    if given is None:
+        given = {"generation_config": pipeline.generation_config}
+    given = given | pipeline._forward_params
+    config = given.pop("generation_config", None)
+    if config is not None:
+        network.generation_config.update(**config.to_diff_dict())
+    network.generation_config.update(**given)
