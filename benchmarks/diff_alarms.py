@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import rle_cli
-from rle_cli.analysis.diff import compare_runs
 from rle_cli.core import Array
+from rle_cli.diff import compare_runs
 
 WORDS = [f"w{number}" for number in range(12)]
 
@@ -18,7 +18,9 @@ def network(trial: int, shortcut: float) -> Callable[[list[str]], Array]:
     """A random network on words and their order, which no surrogate fits exactly. The shortcut
     makes it lean on one word, and leaves the untouched texts' predictions as they were."""
     rng = np.random.default_rng([trial, 3])
-    embeddings, places, head = rng.normal(size=(12, 6)), rng.uniform(0.5, 1.5, size=(12, 6)), rng.normal(size=6)
+    embeddings = rng.normal(size=(12, 6))  # (words, width)
+    places = rng.uniform(0.5, 1.5, size=(12, 6))  # (positions, width)
+    head = rng.normal(size=6)
 
     def scores(texts: list[str]) -> Array:
         rows = [[int(word[1:]) for word in text.split()] for text in texts]
@@ -33,7 +35,7 @@ def alarms(method: str, trial: int, inputs: int) -> tuple[bool, bool]:
     rng = np.random.default_rng([trial, 4])
     texts = [" ".join(rng.permutation(WORDS)) for _ in range(inputs)]
     with tempfile.TemporaryDirectory() as scratch:
-        old, *new = folders = [Path(scratch, name) for name in ("old", "reseeded", "shortcut")]
+        folders = [Path(scratch, name) for name in ("old", "reseeded", "shortcut")]
         for run, (folder, shortcut) in enumerate(zip(folders, (0, 0, 1.5), strict=True)):
             for text in texts:
                 rle_cli.explain(
@@ -45,11 +47,13 @@ def alarms(method: str, trial: int, inputs: int) -> tuple[bool, bool]:
                     out=folder,
                     pictures=False,
                 )
-        reseeded, shortcut = (bool(compare_runs(old, folder, 0.001).changes) for folder in new)
-    return reseeded, shortcut
+        by_seed = compare_runs(folders[0], folders[1], 0.001)
+        by_shortcut = compare_runs(folders[0], folders[2], 0.001)
+    return bool(by_seed.changes), bool(by_shortcut.changes)
 
 
 def main() -> None:
+    """Print the alarms of each method."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--inputs", type=int, default=3)

@@ -34,11 +34,12 @@ class Explanation(Record):
 
     @property
     def heatmap(self) -> Array | None:
+        """For a picture: the (H, W) map that the overlay draws."""
         return self._result.heatmap
 
     @property
     def region_map(self) -> Array | None:
-        """Each pixel's index in `regions`."""
+        """For a picture with regions: (H, W), each pixel's index in `regions`."""
         return self._result.regions
 
     def to_frame(self) -> "DataFrame":
@@ -69,14 +70,19 @@ class Run(Sequence[Explanation]):
     """Explanations in the order of their inputs. `failures` has each other input's name and error."""
 
     def __init__(self, entries: Iterable[Explanation | Path], failures: Iterable[tuple[str, str]] = ()) -> None:
-        self._entries, self.failures = list(entries), list(failures)  # a folder is read only when it is asked for
+        self._entries = list(entries)  # a folder is read only when it is asked for
+        self.failures = list(failures)
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def __getitem__(self, index: Any) -> Any:
         entry = self._entries[index]
-        return Run(entry) if isinstance(entry, list) else load(entry) if isinstance(entry, Path) else entry
+        if isinstance(entry, list):
+            return Run(entry)
+        if isinstance(entry, Path):
+            return load(entry)
+        return entry
 
     def to_frame(self) -> "DataFrame":
         """A row for each input and part, as `rle export` writes it."""
@@ -85,7 +91,8 @@ class Run(Sequence[Explanation]):
         return tidy_frame((one, one.dir) for one in self)
 
     def __repr__(self) -> str:
-        return f"<Run of {counted(len(self), 'explanation')}{f', {len(self.failures):,} failed' * bool(self.failures)}>"
+        failed = f", {len(self.failures):,} failed" if self.failures else ""
+        return f"<Run of {counted(len(self), 'explanation')}{failed}>"
 
 
 def load(dir: str | os.PathLike[str]) -> Explanation:
@@ -101,6 +108,8 @@ def load_run(dir: str | os.PathLike[str]) -> Run:
 
 
 def public(result: Result, folder: Path | None) -> Explanation:
+    """A result as the object that callers get. `folder` is where it is stored, if it is."""
     explanation = Explanation(**dict(result.record))
-    explanation._result, explanation._dir = result, folder
+    explanation._result = result
+    explanation._dir = folder
     return explanation

@@ -3,14 +3,24 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rle_cli.cli import console
+from rle_cli.errors import UsageError
 from rle_cli.plaintext import markdown_table, printable
 
+if TYPE_CHECKING:
+    from rle_cli.diff import Change, Difference
+    from rle_cli.results.archive import Archive
+
 _ROWS_IN_MARKDOWN = 500  # a job summary holds 1 MB
+# Files that Markdown at their end would damage. A job summary's file has no suffix, so no list of good ones will do.
+_OTHER_FORMATS = {
+    ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".yaml", ".yml", ".toml", ".py", ".html",
+    ".graphml", ".svg", ".pdf",
+}  # fmt: skip
 
 
 def diff(
@@ -25,27 +35,69 @@ def diff(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each change.")] = False,
 ) -> None:
     """Report what changed by more than sampling noise. Exits 1 on a change."""
-    from rle_cli.analysis.diff import compare_runs
+    from rle_cli.diff.runs import compare_archives
+    from rle_cli.results.archive import open_archive
     from rle_cli.results.store import storing
 
-    difference = compare_runs(old, new, prediction_tolerance)
-    changes = difference.changes
-    changed = len({change.input for change in changes})
-    verdict = f"{changed:,} input{'s' * (changed != 1)} changed" if changes else "No change beyond sampling noise"
-    counts = f"{difference.matched:,} results matched, {difference.comparisons:,} comparisons"
-    closing = " ".join([f"{verdict} ({counts}).", *difference.notes])
-    output = console.Output(sys.stdout, as_json)
-    for change in changes:
-        if as_json:
-            output.json(asdict(change))
-        else:
-            output.console.print(f"{printable(change.input, 80)}  {change.kind}: {printable(change.detail)}")
-    (console.note if as_json else output.console.print)(closing)
+    runs = [open_archive(old), open_archive(new)]
     if markdown:
-        rows = [(change.input, change.kind, change.detail) for change in changes[:_ROWS_IN_MARKDOWN]]
-        table = markdown_table(("Input", "What", "Change"), rows) if rows else ""
-        more = f"\nThe first {len(rows)} of {len(changes):,} changes are listed.\n" if len(changes) > len(rows) else ""
+        _check_markdown_file(markdown, runs)
+    difference = compare_archives(runs[0], runs[1], prediction_tolerance)
+    names_columns = len({stored.column for run in runs for stored in run.results}) > 1
+    rows = [(_input_name(change, names_columns), change.kind, change.detail) for change in difference.changes]
+    closing = _closing_line(difference)
+    output = console.Output(sys.stdout, as_json)
+    if as_json:
+        for change in difference.changes:
+            output.json(asdict(change))
+        console.note(closing)
+    else:
+        for name, kind, detail in rows:
+            output.console.print(f"{printable(name, 160)}  {kind}: {printable(detail)}")
+        output.console.print(closing)
+    if markdown:
         with storing(markdown), markdown.open("a", encoding="utf-8") as file:
-            file.write(f"## rle diff\n\n{closing}\n\n{table}{more}")
-    if changes:
+            file.write(_markdown(closing, rows))
+    if difference.changes:
         raise typer.Exit(1)
+
+
+def _check_markdown_file(path: Path, runs: list["Archive"]) -> None:
+    from rle_cli.results.signatures import head
+
+    content = head(path)
+    if not content:
+        return
+    if any(run.has_input(path) for run in runs):
+        raise UsageError(f"--markdown {path} has the name of a file that these runs read; name another file")
+    if path.resolve().suffix.lower() in _OTHER_FORMATS or b"\0" in content:
+        raise UsageError(f"--markdown {path} holds something other than Markdown; name another file")
+
+
+def _input_name(change: "Change", names_columns: bool) -> str:
+    tags = []
+    if change.id is not None:
+        tags.append(f"id {change.id}")
+    if names_columns and change.column:
+        tags.append(f"column {change.column}")
+    if not tags:
+        return change.input
+    return f"{change.input} ({', '.join(tags)})"
+
+
+def _closing_line(difference: "Difference") -> str:
+    from rle_cli.results.numbers import counted
+
+    changed = {(change.input, change.id, change.column) for change in difference.changes}
+    verdict = f"{counted(len(changed), 'input')} changed" if changed else "No change beyond sampling noise"
+    counts = f"{difference.matched:,} results matched, {difference.comparisons:,} comparisons"
+    return " ".join([f"{verdict} ({counts}).", *difference.notes])
+
+
+def _markdown(closing: str, rows: list[tuple[str, str, str]]) -> str:
+    text = f"## rle diff\n\n{closing}\n\n"
+    if rows:
+        text += markdown_table(("Input", "What", "Change"), rows[:_ROWS_IN_MARKDOWN])
+    if len(rows) > _ROWS_IN_MARKDOWN:
+        text += f"\nThe first {_ROWS_IN_MARKDOWN} of {len(rows):,} changes are listed.\n"
+    return text

@@ -15,19 +15,28 @@ def export(
     to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.", show_default=False)],
 ) -> None:
     """Write one table with a row for each input and part. Needs no model."""
-    from rle_cli.results.archive import open_archive
+    from rle_cli.results.archive import open_archive, repeated_ids
     from rle_cli.results.files import read_record
+    from rle_cli.results.ownership import refuse_foreign_file
+    from rle_cli.results.signatures import is_export
     from rle_cli.results.store import write_file
     from rle_cli.results.tidy import WRITERS, tidy_frame
 
     if to.suffix.lower() not in WRITERS:
         raise UsageError(f"--to {to} should end in {' or '.join(WRITERS)}")
+    refuse_foreign_file(to, is_export, "Only an earlier export is replaced; give --to another name")
     archive = open_archive(folder)
-    if not (latest := archive.latest()):
+    if to.exists() and archive.has_input(to):
+        raise UsageError(f"--to {to} has the name of a file that this run read; give --to another name")
+    latest = archive.latest()
+    if not latest:
         raise InputError(f"{folder} holds no finished results")
     frame = tidy_frame((read_record(stored.folder), stored.folder) for stored in latest)
     write_file(to, WRITERS[to.suffix.lower()](frame))
     print(printable(str(to)))
+    repeated = repeated_ids(latest)
+    if repeated:
+        console.warning(f"Some ids, such as {repeated[0]!r}, belong to several inputs; `input` tells those apart.")
     for name, error in archive.failures:
         console.warning(f"{name} is not in the table: {error}")
     for problem in archive.unreadable:

@@ -1,6 +1,7 @@
 """rle redraw and rle refit: work on stored results that needs no model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +9,10 @@ import typer
 
 from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
-from rle_cli.folders import RECORD_FILE
 from rle_cli.settings import PictureFormat, Settings
 
 if TYPE_CHECKING:
-    from rle_cli.results.archive import Stored
+    from rle_cli.results.archive import Archive, Stored
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="An output folder, or one result.", show_default=False)]
 
@@ -22,13 +22,16 @@ def redraw(
 ) -> None:
     """Draw the pictures of stored results again. Needs no model."""
     from rle_cli.render.pictures import draw_pictures
+    from rle_cli.results.archive import open_archive
     from rle_cli.results.files import read_result
     from rle_cli.results.store import write_files
 
     def redraw_one(stored: "Stored") -> None:
-        write_files(stored.folder, draw_pictures(read_result(stored.folder), picture_format))
+        pictures = draw_pictures(read_result(stored.folder), picture_format)
+        for kept in write_files(stored.folder, pictures):
+            console.note(f"A picture that may have been edited is kept as {kept}.")
 
-    _for_each_result(folder, "redrawn", redraw_one)
+    _for_each_result(open_archive(folder), "redrawn", redraw_one)
 
 
 def refit(
@@ -36,15 +39,17 @@ def refit(
 ) -> None:
     """Fit rle and rle-paper results again from their stored samples. Needs no model."""
     from rle_cli.results import manifest
+    from rle_cli.results.archive import open_archive
     from rle_cli.results.files import read_result
-    from rle_cli.results.store import Store
     from rle_cli.run import refitting
     from rle_cli.run.worker import pack
 
-    if out.resolve().is_relative_to(folder.resolve()) or (
-        out.resolve() == folder.resolve().parent and (folder / RECORD_FILE).exists()
-    ):
+    archive = open_archive(folder)
+    is_within = out.resolve().is_relative_to(folder.resolve())
+    holds_them = any(stored.folder.resolve().parent == out.resolve() for stored in archive.results)
+    if is_within or holds_them:
         raise UsageError("--out should lie apart from DIR, so that the stored fits are kept")
+    archive = replace(archive, results=_worth_refitting(archive.results))
 
     def refit_one(stored: "Stored") -> None:
         result, files = pack(refitting.refit(read_result(stored.folder)), Settings())
@@ -52,15 +57,20 @@ def refit(
         if stored.current:
             manifest.append(store, manifest.done_entry(result.record, saved.name))
 
-    with Store(out) as store:
-        _for_each_result(folder, "refitted", refit_one)
+    with manifest.kept_store(out) as store:
+        _for_each_result(archive, "refitted", refit_one)
 
 
-def _for_each_result(folder: Path, verb: str, act: Callable[["Stored"], object]) -> None:
-    from rle_cli.results.archive import open_archive
+def _worth_refitting(results: list["Stored"]) -> list["Stored"]:
+    """Without what was left behind by deleted and moved rows, which in a new folder would count again."""
+    moved = [stored for stored in results if stored.has_moved and stored.is_models_latest]
+    in_place = [stored for stored in results if not (stored.has_moved or stored.is_removed)]
+    return moved + in_place  # the later of two entries says which row has a name
 
-    archive = open_archive(folder)
-    problems, done = list(archive.unreadable), 0
+
+def _for_each_result(archive: "Archive", verb: str, act: Callable[["Stored"], object]) -> None:
+    problems = list(archive.unreadable)
+    done = 0
     for stored in archive.results:
         try:
             act(stored)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rle_cli.cli import console
+from rle_cli.folders import REPORT_FILE
 from rle_cli.plaintext import printable
 
 
@@ -22,10 +23,14 @@ def report(
 
 
 def write_report(folder: Path) -> tuple[Path, list[str]]:
-    """The page's path, and what could not be read."""
+    """Write a folder's page. Returns its path, and what could not be read."""
     from rle_cli.render.report.page import build_report
+    from rle_cli.results.ownership import refuse_clashes
+    from rle_cli.results.signatures import signed_report
     from rle_cli.results.store import write_file
 
+    refuse_clashes(folder, "report")
     page, unreadable = build_report(folder)
-    write_file(folder / "report.html", page.encode(errors="replace"))
-    return folder / "report.html", unreadable
+    path = folder / REPORT_FILE
+    write_file(path, signed_report(page.encode(errors="replace")))
+    return path, unreadable

@@ -1,28 +1,39 @@
 """Reading back everything under an output folder, or under several that CI put side by side."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rle_cli.errors import InputError, UsageError
-from rle_cli.folders import RECORD_FILE, natural_order
+from rle_cli.errors import InputError, UsageError, cause
+from rle_cli.folders import MANIFEST_FILE, RECORD_FILE, natural_order
 from rle_cli.results.files import read_record
-from rle_cli.results.manifest import MANIFEST_FILE, read_manifest
-from rle_cli.results.record import Record
+from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, row_prefix
+from rle_cli.results.manifest import Entry, read_manifest, selection_of
+from rle_cli.results.signatures import is_result_folder
 
 
 @dataclass(frozen=True)
 class Stored:
+    """One result's folder, and what tells it from the others."""
+
     folder: Path
     input: str
+    selection: Selection
+    column: str | None  # the --column names as they were given, joined by commas
+    id: str | None
+    id_column: str | None
     method: str
     requested_target: str | None
     target: int
     sha256: str
     model: str
-    current: bool  # False where a later run gave this input another result, or failed on it
-    is_models_latest: bool  # the same, where a later run of another model does not count
+    files: tuple[str, ...]  # the user's files that it may have been made from
+    current: bool = False  # False where a later run gave this input another result, or failed on it
+    is_models_latest: bool = False  # the same, where a later run of another model does not count
+    is_removed: bool = False  # whether its row has been deleted from its file
+    has_moved: bool = False  # whether its row now stands elsewhere in its file
 
 
 @dataclass(frozen=True)
@@ -35,60 +46,176 @@ class Archive:
 
     def latest(self) -> list[Stored]:
         """Each model's latest results, in the order of their inputs' names."""
-        return sorted((one for one in self.results if one.is_models_latest), key=lambda one: natural_order(one.input))
+        latest = [stored for stored in self.results if stored.is_models_latest]
+        return sorted(latest, key=lambda stored: (natural_order(stored.input), stored.selection.columns))
+
+    def has_input(self, path: Path) -> bool:
+        """Whether a file has the name of one that a run read. The runs may have started in another folder."""
+        files = {file for stored in self.results for file in stored.files}
+        files.update(_file_of(name) for name, _ in self.failures)
+        names = {path.name, os.path.basename(os.path.realpath(path))}
+        return any(os.path.basename(file) in names for file in files)
 
 
 def open_archive(root: Path) -> Archive:
+    """Index every result under `root`, and work out which are the latest."""
     if not root.is_dir():
         raise UsageError(f"{root}: no such folder")
-    folders, manifests = [], []
+    results, manifests, unreadable = _read_all(root)
+    entries = [entry for listed in manifests.values() for entry in listed]
+    failures = [entry for entry in entries if entry["error"]]
+    if not (results or unreadable or failures):
+        raise UsageError(f"{root} holds no rle results")
+    oldest_first = _by_age(results, manifests)
+    judged = _with_standing(oldest_first, _slots(oldest_first, manifests), failures)
+    return Archive(
+        results=[judged[stored.folder] for stored in results],
+        failures=[(entry["input"], entry["error"]) for entry in failures],
+        unreadable=unreadable,
+    )
+
+
+def repeated_ids(results: Iterable[Stored]) -> list[str]:
+    """The ids that several rows of one file share."""
+    counts = Counter(
+        (one.id, row_prefix(one.input), one.selection, one.method, one.requested_target, one.model) for one in results
+    )
+    repeated = {key[0] for key, count in counts.items() if count > 1}
+    return sorted((row_id for row_id in repeated if row_id is not None), key=natural_order)
+
+
+def _read_all(root: Path) -> tuple[list[Stored], dict[Path, list[Entry]], list[str]]:
+    """The results, each output folder's entries, and what could not be read."""
+    results = []
+    manifests = {}
+    unreadable = []
     for place, names in _walk(root):
-        folders += [place] * (RECORD_FILE in names)
-        manifests += [place] * (MANIFEST_FILE in names)
-    entries = [(place, entry) for place in manifests for entry in read_manifest(place / MANIFEST_FILE)]
-    for place, entry in entries:
-        if entry["folder"] and not (place / entry["folder"] / RECORD_FILE).is_file():
-            entry["error"] = f"its result {entry['folder']} has been deleted; run rle explain again"
-    listed = {place / entry["folder"] for place, entry in entries if entry["folder"]}
-    # A failure is of an input or of one method on it; a deleted result is of one target.
-    failed = {
-        (entry["input"], entry["method"], entry["requested_target"])[: 3 if entry["folder"] else 2]
-        for _, entry in entries
-        if entry["error"]
-    }
-    index, unreadable = [], []
-    for folder in folders:
         try:
-            index.append((folder, _identity(read_record(folder))))
+            if MANIFEST_FILE in names:
+                manifests[place] = _read_entries(place)
+            if RECORD_FILE in names and is_result_folder(place):
+                results.append(_read_stored(place))
         except InputError as error:
             unreadable.append(str(error))
-    if not (folders or failed):
-        raise UsageError(f"{root} holds no rle results")
-    # Among results for the same thing, the manifest's choice wins, and else the newest.
-    by_age = sorted(index, key=lambda entry: (entry[0] in listed, (entry[0] / RECORD_FILE).stat().st_mtime))
-    latest = {identity[:3]: folder for folder, identity in by_age}
-    of_model = {(*identity[:3], identity[-1]): folder for folder, identity in by_age}
-    results = []
-    for folder, identity in index:
-        has_failed = {identity[:3], identity[:2], (identity[0], None)} & failed
-        is_last = latest[identity[:3]] == folder
-        is_models_latest = not has_failed if is_last else of_model[*identity[:3], identity[-1]] == folder
-        results.append(Stored(folder, *identity, is_last and not has_failed, is_models_latest))
-    return Archive(results, [(entry["input"], entry["error"]) for _, entry in entries if entry["error"]], unreadable)
-
-
-def _identity(record: Record) -> tuple[str, str, str | None, int, str, str]:
-    return (
-        record.input,
-        record.method,
-        record.requested_target,
-        record.target.index,
-        record.input_sha256,
-        record.model.name,
-    )
+    return results, manifests, unreadable
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
     for place, folders, names in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield Path(place), names
+
+
+def _read_entries(out: Path) -> list[Entry]:
+    try:
+        entries = read_manifest(out / MANIFEST_FILE)
+    except OSError as error:
+        raise InputError(f"{out / MANIFEST_FILE} cannot be read: {cause(error)}") from error
+    for entry in entries:
+        if entry["folder"] and not (out / entry["folder"] / RECORD_FILE).is_file():
+            entry["error"] = f"its result {entry['folder']} has been deleted; run rle explain again"
+    return entries
+
+
+def _read_stored(folder: Path) -> Stored:
+    record = read_record(folder)
+    settings = record.settings
+    options = [settings.get(name) for name in ("background", "template", "weights")]
+    options += settings.get("labels") or []
+    options.append(record.model.name)
+    return Stored(
+        folder=folder,
+        input=record.input,
+        selection=Selection.of(record.input, settings),
+        column=",".join(column_names(record.input, settings)) or None,
+        id=record.id,
+        id_column=settings.get("id_column"),
+        method=record.method,
+        requested_target=record.requested_target,
+        target=record.target.index,
+        sha256=record.input_sha256,
+        model=record.model.name,
+        files=(_file_of(record.input), *filter(None, options)),
+    )
+
+
+def _file_of(name: str) -> str:
+    prefix = row_prefix(name)
+    return prefix[:-1] if prefix else name
+
+
+def _by_age(results: list[Stored], manifests: dict[Path, list[Entry]]) -> list[Stored]:
+    """Oldest first. What a manifest lists counts as later than what none does, as a rerun reuses old folders."""
+    listed = {out / entry["folder"] for out, entries in manifests.items() for entry in entries if entry["folder"]}
+
+    def age(stored: Stored) -> tuple[bool, float]:
+        return stored.folder in listed, (stored.folder / RECORD_FILE).stat().st_mtime
+
+    return sorted(results, key=age)
+
+
+def _slots(oldest_first: list[Stored], manifests: dict[Path, list[Entry]]) -> dict[Path, Slot | None]:
+    """Where each result's row stands now. Folders side by side may hold other versions of a file, so each is alone."""
+    by_out: dict[Path, dict[str, Stored]] = defaultdict(dict)
+    for stored in oldest_first:
+        by_out[stored.folder.parent][stored.folder.name] = stored
+    slots = {}
+    for out, results in by_out.items():
+        rows = Rows(_observations(results, manifests.get(out, [])))
+        for stored in results.values():
+            slots[stored.folder] = rows.slot(stored.input, stored.selection, stored.id)
+    return slots
+
+
+def _observations(results: dict[str, Stored], entries: list[Entry]) -> Iterator[Observation]:
+    """Oldest first: every result, by its folder's name, and then what the manifest says."""
+    selections = defaultdict(set)
+    for stored in results.values():
+        selections[stored.input].add(stored.selection)
+        yield Observation(stored.input, stored.selection, stored.id)
+    for entry in entries:
+        name = entry["input"]
+        version = entry.get("source_version")
+        selection = selection_of(entry)
+        if entry["folder"] in results:
+            stored = results[entry["folder"]]
+            yield Observation(name, stored.selection, stored.id, version)
+        else:
+            for meant in selections[name] if selection is None else [selection]:
+                yield Observation(name, meant, entry.get("id"), version, is_removed=entry["status"] == "removed")
+
+
+def _with_standing(
+    oldest_first: list[Stored], slots: dict[Path, Slot | None], failures: list[Entry]
+) -> dict[Path, Stored]:
+    """Each result by its folder, marked as the latest for its input, or for its input and model, or neither."""
+    failures_by_input = defaultdict(list)
+    for entry in failures:
+        failures_by_input[entry["input"]].append(entry)
+    rivals = defaultdict(list)
+    for stored in oldest_first:
+        rivals[slots[stored.folder], stored.method, stored.requested_target].append(stored)
+    judged = {}
+    for (slot, _, _), results in rivals.items():
+        if slot is None:
+            judged |= {stored.folder: replace(stored, is_removed=True) for stored in results}
+            continue
+        last = results[-1]
+        has_failed = any(_is_failure_of(entry, last) for entry in failures_by_input[slot.name])
+        last_of_model = {stored.model: stored for stored in results}
+        for stored in results:
+            is_latest = stored is last_of_model[stored.model] and not (stored is last and has_failed)
+            judged[stored.folder] = replace(
+                stored,
+                current=is_latest and stored is last,
+                is_models_latest=is_latest,
+                has_moved=stored.input != slot.name,
+            )
+    return judged
+
+
+def _is_failure_of(entry: Entry, stored: Stored) -> bool:
+    """A failure is of an input or of one method on it; a deleted result is of one target."""
+    if entry["folder"] and entry["requested_target"] != stored.requested_target:
+        return False
+    return entry["method"] in (None, stored.method) and selection_of(entry) in (None, stored.selection)

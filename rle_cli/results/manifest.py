@@ -1,75 +1,189 @@
 """manifest.jsonl: the latest outcome for each input, method and target in an output folder."""
 
 import contextlib
+import hashlib
 import json
-from collections.abc import Iterator
+import os
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from rle_cli.folders import MANIFEST_FILE
+from rle_cli.results.identity import Selection, row_prefix
+from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.record import Record
+from rle_cli.results.signatures import ENTRY_KEYS, is_torn_entry, parse_entry
 from rle_cli.results.store import Store, storing, write_file
 from rle_cli.results.wording import strongest_parts
+from rle_cli.settings import Settings
 
-MANIFEST_FILE = "manifest.jsonl"
 Entry = dict[str, Any]
+
+_KNOWN_KEYS = ENTRY_KEYS | {"id", "column", "sheet", "source_version"}
+_TOP_PARTS = 5
 
 
 def failed_entry(name: str, method: str | None, error: str | None) -> Entry:
-    entry = {"input": name, "status": "failed", "method": method, "requested_target": None, "target": None}
-    return entry | {"prediction": None, "top_parts": [], "warnings": [], "folder": None, "error": error}
+    """For an input that could not be explained. One that could not even be read has no method."""
+    return {
+        "input": name,
+        "status": "failed",
+        "method": method,
+        "requested_target": None,
+        "target": None,
+        "prediction": None,
+        "top_parts": [],
+        "warnings": [],
+        "folder": None,
+        "error": error,
+    }
 
 
 def done_entry(record: Record, folder: str) -> Entry:
-    entry = failed_entry(record.input, record.method, None) | {"status": "done", "folder": folder}
-    entry |= {"requested_target": record.requested_target, "target": record.target.label, "warnings": record.warnings}
-    return entry | {"prediction": record.prediction, "top_parts": [record.parts[k] for k in strongest_parts(record, 5)]}
+    """For a result that is stored in the folder of this name."""
+    return failed_entry(record.input, record.method, None) | {
+        "status": "done",
+        "requested_target": record.requested_target,
+        "target": record.target.label,
+        "prediction": record.prediction,
+        "top_parts": [record.parts[index] for index in strongest_parts(record, _TOP_PARTS)],
+        "warnings": record.warnings,
+        "folder": folder,
+        "id": record.id,
+        "column": record.settings.get("column"),
+        "sheet": record.settings.get("sheet"),
+    }
 
 
-def append(store: Store, entry: Entry) -> None:
-    path = store.root / MANIFEST_FILE
-    with storing(path), store.lock, path.open("ab+") as file:
-        file.seek(max(file.tell() - 1, 0))
-        torn = file.read(1) not in (b"", b"\n")  # by a process killed in mid-line
-        file.write(b"\n" * torn + _line(entry))
+def selection_of(entry: Entry) -> Selection | None:
+    """None for an entry that does not say, as in earlier releases. It then stands for any selection."""
+    if "column" not in entry:
+        return None
+    return Selection.of(entry["input"], entry)
+
+
+class _RunStore(Store):
+    """A store that knows what its run reads, and adds that to the run's entries."""
+
+    def __init__(self, root: Path, settings: Settings | None) -> None:
+        super().__init__(root)
+        self._selection = settings.model_dump(include={"column", "sheet"}) if settings else {}
+        self._source_versions: dict[str, str] = {}
+
+    def completed(self, entry: Entry) -> Entry:
+        added = dict(self._selection)
+        prefix = row_prefix(entry["input"])
+        if prefix and entry.get("id") is not None:
+            if prefix not in self._source_versions:
+                self._source_versions[prefix] = _source_version(prefix[:-1])
+            added["source_version"] = self._source_versions[prefix]
+        return entry | {key: value for key, value in added.items() if key not in entry}
+
+
+def _source_version(path: str) -> str:
+    """A file's checksum. A DataFrame has none, so each run is taken to bring a new one."""
+    if not os.path.isfile(path):
+        return uuid.uuid4().hex[:16]
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 @contextlib.contextmanager
-def kept_store(root: Path) -> Iterator[Store]:
-    """A store whose manifest, at the end, loses the lines that later ones replaced."""
+def kept_store(root: Path, settings: Settings | None = None, all_inputs: Sequence[str] = ()) -> Iterator[Store]:
+    """A store with a manifest, which at the end loses the lines that later ones replaced.
+
+    `all_inputs` names the inputs of every shard. Unless the run has --rows, they show which rows its files have lost.
+    """
+    refuse_clashes(root, "explain")
     path = root / MANIFEST_FILE
-    with Store(root) as store:
+    with _RunStore(root, settings) as store:
+        if settings and not settings.rows and path.exists():
+            with storing(path):
+                lost = _lost_inputs(read_manifest(path), all_inputs, settings)
+            for name in lost:
+                append(store, failed_entry(name, None, None) | {"status": "removed"})
         yield store
         with storing(path), store.lock:
-            # Only if there are any: where locks do not reach other machines, a rewrite can lose their newest lines.
-            if path.exists() and len(data := b"".join(map(_line, read_manifest(path)))) < path.stat().st_size:
-                write_file(path, data)
+            if path.exists():
+                _drop_replaced_lines(path)
+
+
+def append(store: Store, entry: Entry) -> None:
+    """Add one line, whole, whatever other processes are adding."""
+    path = store.root / MANIFEST_FILE
+    with storing(path):
+        if isinstance(store, _RunStore):
+            entry = store.completed(entry)
+        with store.lock, path.open("ab+") as file:
+            file.seek(max(file.tell() - 1, 0))
+            if file.read(1) not in (b"", b"\n"):  # a process was killed in mid-line
+                file.write(b"\n")
+            file.write(json.dumps(entry).encode() + b"\n")
 
 
 def read_manifest(path: Path) -> list[Entry]:
-    latest: dict[str, list[Entry]] = {}
-    for entry in _entries(path):
-        earlier = latest.get(entry["input"], [])
-        latest[entry["input"]] = [*(old for old in earlier if not _replaces(entry, old)), entry]
-    return [entry for entries in latest.values() for entry in entries]
+    """The entries that no later one has replaced, oldest first."""
+    entries = [parse_entry(line) for line in path.read_bytes().splitlines()]
+    replaced = _replaced_lines(entries)
+    return [entry for number, entry in enumerate(entries) if entry and number not in replaced]
+
+
+def _lost_inputs(entries: list[Entry], all_inputs: Sequence[str], settings: Settings) -> list[str]:
+    """Earlier inputs from this run's files that are not among its own."""
+    present = set(all_inputs)
+    # A typed text may end as a row's name does.
+    prefixes = {prefix for prefix in set(map(row_prefix, present)) if prefix and os.path.isfile(prefix[:-1])}
+    files = {prefix[:-1] for prefix in prefixes}
+    options = settings.model_dump(include={"column", "sheet"})
+    lost = []
+    for entry in entries:
+        name = entry["input"]
+        if name in present or entry["status"] == "removed":
+            continue
+        is_lost_row = row_prefix(name) in prefixes and selection_of(entry) in (None, Selection.of(name, options))
+        is_mended_file = name in files and entry["status"] == "failed" and entry["method"] is None
+        if is_lost_row or is_mended_file:
+            lost.append(name)
+    return list(dict.fromkeys(lost))
+
+
+def _drop_replaced_lines(path: Path) -> None:
+    """Lines that a user has added, or has added keys to, stay as they are."""
+    lines = path.read_bytes().splitlines(keepends=True)
+    entries = [parse_entry(line) for line in lines]
+    replaced = _replaced_lines(entries)
+    kept = []
+    for number, (line, entry) in enumerate(zip(lines, entries, strict=True)):
+        is_torn = entry is None and is_torn_entry(line)
+        is_outdated = entry is not None and number in replaced and entry.keys() <= _KNOWN_KEYS
+        if not (is_torn or is_outdated):
+            kept.append(line)
+    # Only if there are any: where locks do not reach other machines, a rewrite can lose their newest lines.
+    if len(kept) < len(lines):
+        write_file(path, b"".join(kept))
+
+
+def _replaced_lines(entries: list[Entry | None]) -> set[int]:
+    replaced = set()
+    standing: dict[str, dict[int, Entry]] = defaultdict(dict)  # by input, then by line
+    for number, entry in enumerate(entries):
+        if entry is None:
+            continue
+        earlier = standing[entry["input"]]
+        for old_number, old in list(earlier.items()):
+            if _replaces(entry, old):
+                replaced.add(old_number)
+                del earlier[old_number]
+        earlier[number] = entry
+    return replaced
 
 
 def _replaces(new: Entry, old: Entry) -> bool:
-    # An input that could not even be read has no method, and a failure has no one target.
-    same_method = None in (new["method"], old["method"]) or new["method"] == old["method"]
-    failure = "failed" in (new["status"], old["status"])
-    return same_method and (failure or new["requested_target"] == old["requested_target"])
-
-
-def _entries(path: Path) -> Iterator[Entry]:
-    with path.open("rb") as file:
-        for line in file:
-            try:
-                entry = json.loads(line)
-            except ValueError:
-                continue
-            if isinstance(entry, dict) and entry.keys() >= failed_entry("", None, None).keys():
-                yield entry
-
-
-def _line(entry: Entry) -> bytes:
-    return json.dumps(entry).encode() + b"\n"
+    for new_value, old_value in ((new["method"], old["method"]), (selection_of(new), selection_of(old))):
+        if None not in (new_value, old_value) and new_value != old_value:
+            return False
+    # Only a finished result is of one target.
+    both_are_done = new["status"] == old["status"] == "done"
+    return not both_are_done or new["requested_target"] == old["requested_target"]

@@ -11,9 +11,9 @@ from typing import Any
 from rle_cli.folders import CHECKSUMS_FILE, MANIFEST_FILE, RECORD_FILE
 
 # The keys that every release has written in a line of the manifest.
-ENTRY_KEYS = frozenset(
-    {"input", "status", "method", "requested_target", "target", "prediction", "top_parts", "warnings", "folder", "error"}
-)  # fmt: skip
+ENTRY_KEYS = {
+    "input", "status", "method", "requested_target", "target", "prediction", "top_parts", "warnings", "folder", "error",
+}  # fmt: skip
 # The columns of an export, and those that the first exports lacked.
 _EXPORT_COLUMNS = [
     "input", "id", "label", "model", "method", "top_class", "target", "prediction", "scale", "baseline",
@@ -50,7 +50,9 @@ def is_audit_folder(folder: Path) -> bool:
         return False
     if os.path.exists(folder / CHECKSUMS_FILE):
         return True
-    return has_json_keys(folder / "audit.json", "run_calls", "audit_calls")
+    if _has_json_keys(folder / "audit.json", "run_calls", "audit_calls"):
+        return True
+    return head(folder / "summary.md").startswith(b"# Audit of ") and b'"proposed_by"' in head(folder / "findings.json")
 
 
 def is_evaluation_folder(folder: Path) -> bool:
@@ -121,7 +123,7 @@ def _parquet_columns(path: Path) -> list[str]:
 def signed_report(page: bytes) -> bytes:
     """The page with its own checksum filled in, by which a later edit shows."""
     unsigned = _REPORT_CHECKSUM.sub(b"", page, count=1)
-    checksum = hashlib.sha256(unsigned).hexdigest()
+    checksum = hashlib.sha256(unsigned.replace(b"\r\n", b"\n")).hexdigest()
     return _REPORT_CHECKSUM.sub(checksum.encode(), unsigned, count=1)
 
 
@@ -136,7 +138,7 @@ def is_report(path: Path) -> bool:
     return page.startswith(b"<!doctype html>\n") and page.rstrip().endswith(b"</script>\n</body>\n</html>")
 
 
-def has_json_keys(path: Path, *keys: str) -> bool:
+def _has_json_keys(path: Path, *keys: str) -> bool:
     """Whether a file holds a JSON object with all these keys."""
     try:
         content = json.loads(path.read_bytes())

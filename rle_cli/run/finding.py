@@ -2,7 +2,6 @@
 
 import glob
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from rle_cli.textfiles import size_problem
 
 @dataclass(frozen=True)
 class Found:
+    """A file to explain, or with a `problem`, a path that cannot be."""
+
     path: Path
     modality: Modality | None  # None where the file's name does not say
     named: bool  # typed by the user, not met in a folder
@@ -22,12 +23,13 @@ class Found:
 
 
 def find_files(settings: Settings) -> list[Found]:
+    """Each file once, in the order in which the inputs were given."""
+    paths = [path for given in settings.inputs if given != "-" for path in _expand(given)]
     found: dict[str, Found] = {}
-    for given in settings.inputs:
-        if given != "-":
-            for path in _expand(given):
-                for file in _walk(path, settings) if os.path.isdir(path) else [_named(path, settings)]:
-                    found.setdefault(os.path.abspath(file.path), file)
+    for path in paths:
+        files = _walk(path, settings) if os.path.isdir(path) else [_named(path, settings)]
+        for file in files:
+            found.setdefault(os.path.abspath(file.path), file)
     return list(found.values())
 
 
@@ -39,38 +41,57 @@ def looks_like_file(name: str) -> bool:
 def _expand(given: str) -> list[Path]:
     """A path that exists is taken literally; a config or cmd.exe may have left a pattern."""
     path = os.path.expanduser(given)
-    matches = [] if os.path.lexists(path) else sorted(glob.glob(path), key=natural_order)
+    if os.path.lexists(path):
+        return [Path(path)]
+    matches = sorted(glob.glob(path), key=natural_order)
     return [Path(match) for match in matches or [path]]
 
 
 def _named(path: Path, settings: Settings) -> Found:
     if not os.path.exists(path):  # Path.exists raises on a very long name
         hint = " (for a text, use --text)" if " " in path.name and not path.suffix else ""
-        return Found(path, None, True, f"no such file or folder{hint}")
+        return _unusable(path, f"no such file or folder{hint}")
     modality = MODALITIES[settings.modality] if settings.modality else _modality(path, settings, named=True)
     # Checked again on reading; here it spares the wait for a model that has nothing to explain.
     limit = modality.byte_limit(path) if modality else None
     problem = size_problem(path.stat().st_size, limit) if limit else None
-    return Found(path, None if problem else modality, True, problem)
+    if problem:
+        return _unusable(path, problem)
+    return Found(path, modality, named=True)
 
 
-def _walk(folder: Path, settings: Settings) -> Iterator[Found]:
-    problems: list[OSError] = []
-    visited, files = set(), []
-    for root, folders, names in os.walk(folder, onerror=problems.append, followlinks=True):
+def _walk(folder: Path, settings: Settings) -> list[Found]:
+    """A folder's inputs at any depth, and what could not be listed."""
+    files, errors = _list_files(folder)
+    # A background, a model or a list of labels may lie among the inputs.
+    options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
+    found = []
+    for path in files:
+        if os.path.realpath(path) in options:
+            continue
+        modality = _modality(path, settings)
+        if modality and not is_own_output(path):
+            found.append(Found(path, modality, named=False))
+    found += [_unusable(Path(error.filename), f"cannot be read: {error.strerror}") for error in errors]
+    return found or [_unusable(folder, "holds no images, .txt files or tables")]
+
+
+def _list_files(folder: Path) -> tuple[list[Path], list[OSError]]:
+    files = []
+    errors: list[OSError] = []
+    visited = set()  # links may lead in a circle
+    for root, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
         visited.add(os.path.realpath(root))
         folders[:] = [
             name for name in sorted(folders, key=natural_order) if _may_hold_inputs(Path(root, name), visited)
         ]
+        # Office marks an open document with a file that begins with ~$.
         files += [Path(root, name) for name in sorted(names, key=natural_order) if not name.startswith((".", "~$"))]
-    # A background, a model or a list of labels may lie among the inputs.
-    options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
-    kinds = {path: _modality(path, settings) for path in files if os.path.realpath(path) not in options}
-    usable = [Found(path, modality, False) for path, modality in kinds.items() if modality and not is_own_output(path)]
-    yield from usable
-    yield from (Found(Path(error.filename), None, True, f"cannot be read: {error.strerror}") for error in problems)
-    if not usable and not problems:
-        yield Found(folder, None, True, "holds no images, .txt files or tables")
+    return files, errors
+
+
+def _unusable(path: Path, problem: str) -> Found:
+    return Found(path, None, named=True, problem=problem)
 
 
 def _may_hold_inputs(folder: Path, visited: set[str]) -> bool:

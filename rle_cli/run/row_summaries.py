@@ -9,51 +9,77 @@ import numpy as np
 from rle_cli.core import Array, sha256
 from rle_cli.results.files import csv_bytes
 from rle_cli.results.record import Record
-from rle_cli.results.store import folder_name, write_file
+from rle_cli.results.store import folder_name, write_files
 from rle_cli.results.wording import unit_text
-from rle_cli.settings import Settings
+from rle_cli.settings import PictureFormat, Settings
 
 
 @dataclass(frozen=True)
 class _Row:
-    lead: tuple[int, str, float, float | None]  # the row's number, target, prediction and baseline
+    """What the summary needs of a record, whose matrices are too large to keep for every row."""
+
+    number: int
+    target: str
+    prediction: float
+    baseline: float | None
     unit: str
-    attributions: Array
+    attributions: Array  # (columns,)
     values: list[str]
     fingerprint: str
 
 
 class RowSummaries:
+    """Is given each record of a run, and at the end sums up those that are rows of a table."""
+
     def __init__(self) -> None:
         self._tables: dict[tuple[str, tuple[str, ...]], list[_Row]] = defaultdict(list)
 
     def add(self, record: Record) -> None:
-        if record.values is not None:
-            table, _, number = record.input.rpartition("#")
-            lead = (int(number), record.target.label, record.prediction, record.baseline)
-            self._tables[table, tuple(record.parts)].append(
-                _Row(lead, unit_text(record), np.array(record.attributions), record.values, record.fingerprint)
-            )
+        """Take note of a record, if it is of a table's row."""
+        if record.values is None:
+            return
+        table, _, number = record.input.rpartition("#")
+        row = _Row(
+            number=int(number),
+            target=record.target.label,
+            prediction=record.prediction,
+            baseline=record.baseline,
+            unit=unit_text(record),
+            attributions=np.array(record.attributions),
+            values=record.values,
+            fingerprint=record.fingerprint,
+        )
+        self._tables[table, tuple(record.parts)].append(row)
 
     def write(self, settings: Settings) -> list[Path]:
+        """Write the files of each table that had several rows, and return their paths."""
         written = []
         for (table, features), rows in self._tables.items():
             if len(rows) < 2:
                 continue
-            rows.sort(key=lambda row: row.lead[:2])
+            rows.sort(key=lambda row: (row.number, row.target))
             # Named by its results, so that other rows or another model never replace it.
             members = sha256("".join(row.fingerprint for row in rows).encode())
             stem = folder_name(table, True, "summary", settings.shard, members)
-            header = ["row", "target", "prediction", "baseline", *features]
-            files = {".csv": csv_bytes([header, *([*row.lead, *row.attributions.tolist()] for row in rows)])}
+            files = {f"{stem}.csv": _table(features, rows)}
             if settings.pictures:
-                from rle_cli.render.style import rendered
-                from rle_cli.render.table.swarm import swarm_figure
-
-                units, effects, values = zip(*((row.unit, row.attributions, row.values) for row in rows), strict=True)
-                drawn = (PurePath(table).name, features, units, np.array(effects), values)
-                files[f".{settings.picture_format}"] = rendered(settings.picture_format, swarm_figure, *drawn)
-            for suffix, data in files.items():
-                written.append(settings.out / f"{stem}{suffix}")
-                write_file(written[-1], data)
+                files[f"{stem}.{settings.picture_format}"] = _picture(table, features, rows, settings.picture_format)
+            write_files(settings.out, files)
+            written += [settings.out / name for name in files]
         return written
+
+
+def _table(features: tuple[str, ...], rows: list[_Row]) -> bytes:
+    header = ["row", "target", "prediction", "baseline", *features]
+    lines = [[row.number, row.target, row.prediction, row.baseline, *row.attributions.tolist()] for row in rows]
+    return csv_bytes([header, *lines])
+
+
+def _picture(table: str, features: tuple[str, ...], rows: list[_Row], suffix: PictureFormat) -> bytes:
+    from rle_cli.render.style import rendered
+    from rle_cli.render.table.swarm import swarm_figure
+
+    units = [row.unit for row in rows]
+    attributions = np.array([row.attributions for row in rows])  # (rows, columns)
+    values = [row.values for row in rows]
+    return rendered(suffix, swarm_figure, PurePath(table).name, features, units, attributions, values)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import rle_cli
+from rle_cli.plaintext import spreadsheet_cell
 from tests.support import FIXTURES, QUICK, toy
 
 
@@ -35,3 +36,13 @@ def test_released_results_and_each_models_latest_are_exported(rle):
     ]
     ran = rle("export", "rle-out", "--to", "a.xlsx")
     assert (ran.status, ".csv or .parquet" in ran.err) == (2, True)
+
+
+def test_a_negative_value_is_exported_as_a_number(rle):
+    rle("export", FIXTURES / "format-1-audited/out", "--to", "a.csv")
+    assert pd.read_csv("a.csv")["value"].dropna().tolist() == [1, -2.5, 2, 4]
+
+
+@pytest.mark.parametrize("text", ["-2+3", "-A1", "-", "=1", "+4930123", "@a", "-1e", "-inf", "-2.5\n=1"])
+def test_what_is_no_plain_number_stays_text(text):
+    assert spreadsheet_cell(text).startswith("'")

@@ -19,7 +19,8 @@ from rle_cli.render.report.overview import Overview
 from rle_cli.render.report.result_view import card, detail, failed_card
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
-from rle_cli.results.findings import read_audit
+from rle_cli.results.findings import AUDIT_FOLDER, read_audit
+from rle_cli.results.signatures import is_audit_folder
 
 _SCRIPTS = ("nodes.js", "matrix.js", "result.js", "overview.js", "gallery.js")
 # The longest side of a picture in the page, by how many results it may hold.
@@ -29,8 +30,11 @@ _SMALLEST_SIDE = 128
 
 def build_report(root: Path) -> tuple[str, list[str]]:
     """The page, and what could not be read."""
-    archive, overview = open_archive(root), Overview()
-    cards, details, unreadable = list[dict[str, Any]](), list[Markup](), list(archive.unreadable)
+    archive = open_archive(root)
+    overview = Overview()
+    cards: list[dict[str, Any]] = []
+    details: list[Markup] = []
+    unreadable = list(archive.unreadable)
     side = next((side for most, side in _PICTURE_SIDES if len(archive.results) <= most), _SMALLEST_SIDE)
     for stored in archive.results:
         try:
@@ -38,15 +42,18 @@ def build_report(root: Path) -> tuple[str, list[str]]:
         except InputError as error:
             unreadable.append(str(error))
             continue
-        key, scores = stored.folder.relative_to(root).as_posix(), stored_scores(stored.folder)
+        key = stored.folder.relative_to(root).as_posix()
+        scores = stored_scores(stored.folder)
         if stored.is_models_latest:
             overview.add(result, scores, len(cards))
         cards.append(card(result.record, key, stored.is_models_latest, scores))
         details.append(_script_data(detail(result, stored.folder.name, side, scores)))
-    try:
-        audit = read_audit(root)
-    except InputError as error:
-        audit, unreadable = None, [*unreadable, str(error)]
+    audit = None
+    if is_audit_folder(root / AUDIT_FOLDER):
+        try:
+            audit = read_audit(root)
+        except InputError as error:
+            unreadable.append(str(error))
     index = {"audit": audit and audit_view(audit, root, cards, overview.sets), "sections": overview.sections(audit)}
     failures = [*archive.failures, *(("unreadable result", problem) for problem in unreadable)]
     index |= {"sets": overview.sets, "cards": cards + [failed_card(*failure) for failure in failures]}
@@ -55,10 +62,11 @@ def build_report(root: Path) -> tuple[str, list[str]]:
 
 def _page(title: str, index: Markup, details: list[Markup]) -> str:
     assets = resources.files(__package__)
-    template, style, *scripts = (
-        (assets / name).read_text(encoding="utf-8") for name in ("report.html", "report.css", *_SCRIPTS)
-    )
+    template = (assets / "report.html").read_text(encoding="utf-8")
+    style = (assets / "report.css").read_text(encoding="utf-8")
+    scripts = [(assets / name).read_text(encoding="utf-8") for name in _SCRIPTS]
     script = "\n".join(['"use strict";', *scripts])
+    # The page's content security policy lets no other script run.
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     values = {"title": title, "version": __version__, "index": index, "details": details}
     page = jinja2.Environment(autoescape=True).from_string(template)
