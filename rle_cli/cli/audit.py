@@ -15,8 +15,8 @@ def audit(settings: Settings) -> None:
 
     rle audit photos/ --label-from-folder --model my-model/ --max-flip-rate 0.5
     """
-    from rle_cli.cli.audit_output import run_audit
-    from rle_cli.cli.explain_output import show_work
+    from rle_cli.cli.audit_output import run_audit, show_audit_work
 
+    run = show_audit_work if settings.dry_run else run_audit
     with console.reserved_output(settings.json_lines) as output:
-        raise typer.Exit((show_work if settings.dry_run else run_audit)(settings, output))
+        raise typer.Exit(run(settings, output))

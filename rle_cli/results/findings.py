@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from rle_cli.core import sha256
 from rle_cli.errors import InputError, cause
+from rle_cli.results.record import Record
 from rle_cli.settings import Scale
 
 AUDIT_FOLDER = "audit"
-FindingKind = Literal["word", "pair", "place", "column"]
+FindingKind = Literal["word", "phrase", "pair", "place", "column"]
 Intervention = Literal["remove", "insert"]
+GateStatus = Literal["passed", "failed", "untested"]
 
 
 class _Stored(BaseModel):
@@ -26,6 +29,8 @@ class Tally(_Stored):
 
 
 class EditedInput(_Stored):
+    """One edit that shows a finding."""
+
     input: str
     edit: Intervention
     before: str  # the model's class
@@ -37,6 +42,8 @@ class EditedInput(_Stored):
 
 
 class Finding(_Stored):
+    """A suspect that was tested, whether or not it was confirmed."""
+
     kind: FindingKind
     name: str
     class_: str = Field(alias="class")
@@ -55,12 +62,29 @@ class Finding(_Stored):
 
 
 class Confusion(_Stored):
+    """The true labels against the model's classes."""
+
     class_of: dict[str, str | None]  # by true label; None for one that names no class
     counts: dict[str, dict[str, int]]  # by true label, then by the model's class
     mistakes: list[str]
 
 
+class Gate(_Stored):
+    """What came of one --fail-on, or of --max-flip-rate."""
+
+    option: str
+    value: str | float  # as the user gave it
+    status: GateStatus
+    detail: str  # what was confirmed, how it was tested, or why it could not be
+
+
 class Audit(_Stored):
+    """What a model relies on across a set of inputs.
+
+    `findings` are the suspects that were tested, most harmful first. `gates` has one entry for each thing that was
+    forbidden. `passed` is whether all of those passed and no input failed, which is when `rle audit` exits 0.
+    """
+
     model: str
     method: str
     scale: Scale
@@ -70,33 +94,25 @@ class Audit(_Stored):
     audit_calls: int
     confusion: Confusion | None
     notes: list[str]
+    # An audit that an earlier release stored lacks the next four.
+    passed: bool | None = None
+    gates: list[Gate] = []
+    failed_inputs: dict[str, str] = {}  # the error of each that could not be explained or edited
+    result_digests: dict[str, str] = {}  # each input's `result_digest`
     findings: list[Finding] = Field([], exclude=True)
 
-    def failures(self, names: tuple[str, ...], most_flips: float | None) -> list[Finding]:
-        """The confirmed findings that --fail-on or --max-flip-rate forbid."""
-        return [
-            finding
-            for finding in self.findings
-            if finding.confirmed
-            and (
-                any(is_named(name, finding.kind, finding.members) for name in names)
-                or (most_flips is not None and (finding.flip_rate or 0) > most_flips)
-            )
-        ]
 
-
-def is_named(name: str, kind: FindingKind, members: list[str] | tuple[str, ...]) -> bool:
-    """A place goes by any of its patches, and a pair by its members in either order."""
-    given, own = " ".join(name.casefold().split()), [member.casefold() for member in members]
-    return given in (
-        [joint.join(order) for joint in (" + ", "+", " ") for order in (own, own[::-1])] if kind == "pair" else own
-    )
+def result_digest(record: Record) -> str:
+    """Changes when a result is replaced by one with other numbers, which can happen under the same fingerprint."""
+    numbers = (record.fingerprint, record.top_class.index, record.prediction, record.output, record.attributions)
+    return sha256(repr(numbers).encode())[:16]
 
 
 _FINDINGS = TypeAdapter(list[Finding])
 
 
 def audit_files(audit: Audit) -> dict[str, bytes]:
+    """The contents of its two JSON files, by name."""
     return {
         "audit.json": audit.model_dump_json(indent=1).encode(),
         "findings.json": _FINDINGS.dump_json(audit.findings, indent=1),
@@ -110,6 +126,7 @@ def read_audit(root: Path) -> Audit | None:
         return None
     try:
         findings = _FINDINGS.validate_json((folder / "findings.json").read_bytes())
-        return Audit.model_validate_json((folder / "audit.json").read_bytes()).model_copy(update={"findings": findings})
+        audit = Audit.model_validate_json((folder / "audit.json").read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} is incomplete or damaged; run rle audit again ({cause(error)[:100]})") from error
+    return audit.model_copy(update={"findings": findings})

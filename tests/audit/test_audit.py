@@ -42,7 +42,10 @@ def test_a_rare_strong_word_comes_first_with_its_exact_effect_and_its_mistakes(r
 def test_stored_results_are_reused_and_get_their_labels(rle, toy_calls):
     given = write_reviews()
     rle("explain", *given[:3], *given[-2:], *SMALL)
-    before, folders = sum(count for _, count in toy_calls()), stored_records("rle-out").keys()
+    explained, folders = sum(count for _, count in toy_calls()), stored_records("rle-out").keys()
+    rle("explain", *given[:3], *given[-2:], *SMALL)
+    rechecks = sum(count for _, count in toy_calls()) - explained  # that the model still answers as it did
+    before = explained + 2 * rechecks
     ran = rle("audit", *given, *SMALL, "--json")
     assert ran.records == findings()
     audit_calls = json.loads(Path("rle-out/audit/audit.json").read_text())["audit_calls"]
@@ -60,7 +63,7 @@ def test_the_exit_status_follows_confirmed_findings(rle):
     ]
     assert statuses == [1, 1, 0]
     ran = audit("--fail-on", "cast", "--fail-on", "absent")
-    assert (ran.status, "'absent' was not tested" in ran.err) == (0, True)
+    assert (ran.status, "'absent' passed. No input has it" in ran.err) == (0, True)
     assert {one["effect"] for one in findings() if one["name"] == "cast"} == {0}
 
 

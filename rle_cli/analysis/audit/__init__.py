@@ -1,1 +1,1 @@
-"""What a model leans on across a set: suspects from the explanations, then interventions that test them."""
+"""The names that the report imports. The audit itself is in `rle_cli.audit`."""

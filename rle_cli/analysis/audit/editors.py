@@ -1,9 +1,5 @@
-"""Each modality's editor."""
+"""See `rle_cli.audit.editors`."""
 
-from rle_cli.analysis.audit.columns import ColumnEditor
-from rle_cli.analysis.audit.editor import Editor
-from rle_cli.analysis.audit.places import PlaceEditor
-from rle_cli.analysis.audit.words import WordEditor
-from rle_cli.settings import ModalityName
+from rle_cli.audit.editors import EDITORS
 
-EDITORS: dict[ModalityName, Editor] = {"text": WordEditor(), "image": PlaceEditor(), "tabular": ColumnEditor()}
+__all__ = ["EDITORS"]

@@ -1,42 +1,105 @@
 """What the page shows of an audit."""
 
 import contextlib
+import itertools
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from rle_cli.modalities.text.words import word_spans
+from rle_cli.audit.text import Phrase
 from rle_cli.plaintext import printable
 from rle_cli.render.report import embedding
 from rle_cli.render.report.overview import Sets
 from rle_cli.results import audit_wording
 from rle_cli.results.audit_wording import class_text
-from rle_cli.results.findings import AUDIT_FOLDER, Audit, Confusion, EditedInput, Finding
+from rle_cli.results.files import read_record
+from rle_cli.results.findings import AUDIT_FOLDER, Audit, Confusion, EditedInput, Finding, result_digest
 from rle_cli.results.numbers import counted, with_error
+from rle_cli.results.record import Record
+
+Card = dict[str, Any]
 
 _AROUND = 70  # characters on each side of an edited word
+_MOST_MARKED = 4  # copies of it
 _EXAMPLE_SIDE = 160
-_STALE = "Some of the results that this audit rests on have been replaced or deleted since; run rle audit again."
+_ROUNDING = 1e-3  # by which one prediction may differ between batches
+_OUTDATED = (
+    "Results that this audit rests on have been replaced or deleted since, so it may not hold for the model as it is "
+    "now; run rle audit again."
+)
 
 
-def audit_view(audit: Audit, root: Path, cards: list[dict[str, Any]], sets: Sets) -> dict[str, Any]:
-    """Adds to `sets` those that its links select, and marks the cards that are mistakes."""
+def audit_view(audit: Audit, root: Path, cards: list[Card], sets: Sets) -> dict[str, Any]:
+    """The audit's panels. Adds to `sets` those that its links select, and marks the cards that are mistakes.
+
+    An audit that is out of date says nothing of the cards: they may be another model's by now.
+    """
     numbers = {card["key"]: number for number, card in enumerate(cards)}
     card_of = {name: numbers[folder] for name, folder in audit.results.items() if folder in numbers}
-    is_stale = sum(cards[number]["status"] == "current" for number in card_of.values()) < len(audit.results)
+    is_current = _is_current(audit, root, cards, card_of)
+    linked = _LinkedCards(root, cards, card_of if is_current else {}, sets)
+    notes = [printable(note) for note in audit.notes]
+    view = {
+        "outdated": None if is_current else _OUTDATED,
+        "headline": f"{audit_wording.headline(audit)} {audit_wording.CAVEAT}",
+        "model": printable(audit.model),
+        "scale": audit.scale,
+        "gates": [[gate.status, printable(audit_wording.gate_text(gate))] for gate in audit.gates],
+        "notes": notes,
+        "findings": [linked.finding(finding) for finding in audit.findings],
+        "mistakes": audit.confusion and audit_wording.mistakes_text(audit, audit.confusion),
+        "mistakeLinks": [],
+        "confusion": None,
+    }
+    if audit.confusion and is_current:
+        view |= linked.mistakes(audit.confusion)
+    return view
 
-    def link(key: str, title: str, names: list[str], text: str) -> list[list[str]]:
-        sets[key] = title, [card_of[name] for name in names if name in card_of]
-        return [[key, text]] * bool(names)
 
-    def view(finding: Finding) -> dict[str, Any]:
-        name, key = audit_wording.finding_name(finding), printable(f"{finding.kind}/{finding.name}/{finding.class_}")
-        links = link(key, f"with {name}", finding.inputs, f"Show the {counted(len(finding.inputs), 'input')}")
+def _is_current(audit: Audit, root: Path, cards: list[Card], card_of: dict[str, int]) -> bool:
+    """Whether each result that it rests on is still its input's latest, and has the numbers that it had."""
+    if len(card_of) < len(audit.results) or any(cards[number]["status"] != "current" for number in card_of.values()):
+        return False
+    if audit.result_digests:
+        digests = audit.result_digests.items()
+        return all(result_digest(read_record(root / audit.results[name])) == digest for name, digest in digests)
+    # An audit of an earlier release has no digests, but its examples hold what the model said of their inputs.
+    return all(
+        _agrees(example, finding, read_record(root / audit.results[example.input]))
+        for finding in audit.findings
+        for example in finding.examples
+    )
+
+
+def _agrees(example: EditedInput, finding: Finding, record: Record) -> bool:
+    if "random-model" in record.warning_codes:
+        return True
+    if example.before != record.top_class.label:
+        return False
+    if finding.class_ != record.target.label:
+        return True
+    return math.isclose(example.prediction_before, record.prediction, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+
+
+class _LinkedCards:
+    """The parts of the view that lead to the inputs' cards. `card_of` has each input's card, by the input's name."""
+
+    def __init__(self, root: Path, cards: list[Card], card_of: dict[str, int], sets: Sets) -> None:
+        self._root = root
+        self._cards = cards
+        self._card_of = card_of
+        self._sets = sets
+
+    def finding(self, finding: Finding) -> dict[str, Any]:
+        name = audit_wording.finding_name(finding)
+        key = printable(f"{finding.kind}/{finding.name}/{finding.class_}")
+        inputs = f"Show the {counted(len(finding.inputs), 'input')}"
         mistakes = f"Show the {counted(len(finding.mistakes), 'mistake')}"
-        links += link(f"{key}/mistakes", f"wrong, with {name}", finding.mistakes, mistakes)
-        known = [one for one in finding.examples if one.input in card_of]
+        links = self._links(key, f"with {name}", finding.inputs, inputs)
+        links += self._links(f"{key}/mistakes", f"wrong, with {name}", finding.mistakes, mistakes)
         return {
             "name": name.removeprefix("the "),
             "class": class_text(finding.class_),
@@ -46,59 +109,68 @@ def audit_view(audit: Audit, root: Path, cards: list[dict[str, Any]], sets: Sets
             "confirmed": finding.confirmed,
             "evidence": audit_wording.evidence(finding),
             "links": links,
-            "examples": [_example(finding, one, root, cards[card_of[one.input]]) for one in known],
+            "examples": [self._example(finding, one) for one in finding.examples if one.input in self._card_of],
         }
 
-    mistakes = audit.confusion.mistakes if audit.confusion else []
-    for name in mistakes:
-        if name in card_of:
-            cards[card_of[name]]["wrong"] = True
-    return {
-        "headline": f"{audit_wording.headline(audit)} {audit_wording.CAVEAT}",
-        "model": printable(audit.model),
-        "scale": audit.scale,
-        "notes": [_STALE] * is_stale + [printable(note) for note in audit.notes],
-        "findings": [view(finding) for finding in audit.findings],
-        "mistakes": audit.confusion and audit_wording.mistakes_text(audit, audit.confusion),
-        "mistakeLinks": link("mistakes", "wrong", mistakes, f"Show all {counted(len(mistakes), 'mistake')}"),
-        "confusion": audit.confusion and _confusion(audit.confusion, {n: cards[n] for n in card_of.values()}, sets),
-    }
+    def mistakes(self, confusion: Confusion) -> dict[str, Any]:
+        for name in confusion.mistakes:
+            self._cards[self._card_of[name]]["wrong"] = True
+        text = f"Show all {counted(len(confusion.mistakes), 'mistake')}"
+        links = self._links("mistakes", "wrong", confusion.mistakes, text)
+        return {"mistakeLinks": links, "confusion": self._confusion(confusion)}
+
+    def _links(self, key: str, title: str, names: list[str], text: str) -> list[list[str]]:
+        """A link to the set of those inputs' cards, or none if there are no such cards."""
+        numbers = [self._card_of[name] for name in names if name in self._card_of]
+        self._sets[key] = title, numbers
+        return [[key, text]] if numbers else []
+
+    def _confusion(self, confusion: Confusion) -> list[Any]:
+        """The header, and rows of cells. A count is a link: a set's key, its text, and whether it is of mistakes."""
+        for number in self._card_of.values():
+            card = self._cards[number]
+            title = f"labelled {card['truth']} and taken for {class_text(card['answer'])}"
+            _, numbers = self._sets.setdefault(printable(f"cell/{card['truth']}/{card['answer']}"), (title, []))
+            numbers.append(number)
+
+        def cell(label: str, answer: str) -> Any:
+            key = printable(f"cell/{label}/{answer}")
+            count = f"{confusion.counts[label].get(answer, 0):,}"
+            if key not in self._sets:
+                return count
+            return [key, count, confusion.class_of[label] not in (None, answer)]
+
+        return list(audit_wording.confusion_table(confusion, cell))
+
+    def _example(self, finding: Finding, edited: EditedInput) -> dict[str, Any]:
+        card = self._cards[self._card_of[edited.input]]
+        change = f"{class_text(edited.before)} → {class_text(edited.after)}"
+        if edited.before == edited.after:
+            change = f"{class_text(finding.class_)}: {edited.prediction_before:.3g} → {edited.prediction_after:.3g}"
+        example = {"key": card["key"], "name": card["name"], "edit": edited.edit, "change": change}
+        if edited.picture:
+            path = self._root / AUDIT_FOLDER / Path(edited.picture).name
+            with contextlib.suppress(OSError), Image.open(path, formats=["PNG"]) as image:
+                example["picture"] = embedding.photo(np.asarray(image.convert("RGB")), _EXAMPLE_SIDE)
+            return example
+        text = edited.text or ""
+        pieces = []
+        if finding.kind != "column":
+            pieces = _marked(card["words"] if edited.edit == "remove" else text, finding.members)
+        return example | {"pieces": pieces or [printable(text, 300)]}
 
 
-def _confusion(confusion: Confusion, cards: dict[int, dict[str, Any]], sets: Sets) -> list[Any]:
-    """The header, and rows of cells. A count is a link: a set's key, its text, and whether it is of mistakes."""
-    for number, card in cards.items():
-        title = f"labelled {card['truth']} and taken for {class_text(card['answer'])}"
-        sets.setdefault(printable(f"cell/{card['truth']}/{card['answer']}"), (title, []))[1].append(number)
-
-    def cell(label: str, answer: str) -> Any:
-        key, count = printable(f"cell/{label}/{answer}"), confusion.counts[label].get(answer, 0)
-        return [key, f"{count:,}", confusion.class_of[label] not in (None, answer)] if key in sets else f"{count:,}"
-
-    return list(audit_wording.confusion_table(confusion, cell))
-
-
-def _example(finding: Finding, edited: EditedInput, root: Path, card: dict[str, Any]) -> dict[str, Any]:
-    change = f"{class_text(edited.before)} → {class_text(edited.after)}"
-    if edited.before == edited.after:
-        change = f"{class_text(finding.class_)}: {edited.prediction_before:.3g} → {edited.prediction_after:.3g}"
-    example = {"key": card["key"], "name": card["name"], "edit": edited.edit, "change": change}
-    if edited.picture:
-        with (
-            contextlib.suppress(OSError),
-            Image.open(root / AUDIT_FOLDER / Path(edited.picture).name, formats=["PNG"]) as image,
-        ):
-            example["picture"] = embedding.photo(np.asarray(image.convert("RGB")), _EXAMPLE_SIDE)
-        return example
-    marked = _marked(card["words"] if edited.edit == "remove" else edited.text or "", finding.members)
-    return example | {"pieces": marked if finding.kind != "column" and marked else [printable(edited.text or "", 300)]}
-
-
-def _marked(text: str, words: list[str]) -> list[str]:
-    """The text around the words, cut so that every second piece is one of them."""
-    edges = [edge for start, end in word_spans(text) if text[start:end].lower() in words for edge in (start, end)][:8]
-    pieces = [text[start:end] for start, end in zip([0, *edges], [*edges, len(text)], strict=True)]
-    for k in range(0, len(pieces), 2):
-        head, tail = pieces[k][: _AROUND * (k > 0)], pieces[k][-_AROUND:] * (k < len(pieces) - 1)
-        pieces[k] = f"{head}…{tail}" if len(pieces[k]) > len(head + tail) + 1 else pieces[k]
-    return [printable(piece) for piece in pieces] if edges else []
+def _marked(text: str, phrases: list[str]) -> list[str]:
+    """The text around the phrases, cut so that every second piece is one of them."""
+    spans = sorted(span for phrase in phrases if phrase.strip() for span in Phrase.of(phrase).spans(text))
+    edges = sorted(edge for span in spans[:_MOST_MARKED] for edge in span)
+    if not edges:
+        return []
+    pieces = [text[start:end] for start, end in itertools.pairwise([0, *edges, len(text)])]
+    for position in range(0, len(pieces), 2):
+        between = pieces[position]
+        head = between[:_AROUND] if position > 0 else ""
+        tail = between[-_AROUND:] if position < len(pieces) - 1 else ""
+        if len(between) > len(head) + len(tail) + 1:
+            pieces[position] = f"{head}…{tail}"
+    return [printable(piece) for piece in pieces]

@@ -1,0 +1,127 @@
+"""--fail-on: the gate passes only if the named feature was tested well enough to confirm it, and was not confirmed."""
+
+from typing import cast
+
+from rle_cli.audit.editor import Features
+from rle_cli.audit.experiment import Experiment
+from rle_cli.audit.forbidden import Test, run_test
+from rle_cli.audit.text import TextFeature, is_in_fixed_field
+from rle_cli.audit.trials import FEWEST_TRIALS
+from rle_cli.audit.verdicts import Verdict
+from rle_cli.errors import InputError, UsageError
+from rle_cli.results.audit_wording import failed_edits_text, reliance_text
+from rle_cli.results.findings import Gate, GateStatus
+from rle_cli.results.numbers import counted
+
+# To pass, the trials must rule out an effect of this many standard deviations of the inputs' own scores. It is
+# Cohen's "large". Ruling out a small one would take hundreds of inputs.
+_LARGE_EFFECT = 0.8
+
+
+class ForbiddenName:
+    """One --fail-on. A name that no input can have is refused when this is made, before any explanation."""
+
+    def __init__(self, name: str, experiment: Experiment) -> None:
+        self._name = name
+        self._experiment = experiment
+        try:
+            self._meanings = experiment.features_named(name)
+        except UsageError as error:
+            raise UsageError(f"--fail-on {name!r} {error}") from error
+
+    def check(self, proposed: list[Verdict]) -> tuple[Gate, list[Verdict]]:
+        """The gate, and the verdicts of the tests that it made. `proposed` are those on the audit's own suspects."""
+        confirmed = [verdict for verdict in proposed if verdict.is_confirmed and self._names(verdict)]
+        if confirmed:
+            return self._gate("failed", self._reliance(confirmed)), []
+        try:
+            tests = [run_test(self._experiment, features) for features in self._meanings]
+        except InputError as error:
+            return self._gate("untested", f"No edit could be made: {error}"), []
+        verdicts = [max(test.verdicts, key=_concern) for test in tests if test.verdicts]
+        methods = " ".join(dict.fromkeys(map(self._method, tests)))
+        confirmed = [verdict for verdict in verdicts if verdict.is_confirmed]
+        if confirmed:
+            return self._gate("failed", f"{self._reliance(confirmed)} {methods}"), verdicts
+        if not tests:
+            return self._gate("untested", "No input could be read when the audit began."), []
+        for test in tests:
+            shortfall = self._shortfall(test)
+            if shortfall:
+                return self._gate("untested", shortfall), verdicts
+        return self._gate("passed", f"{methods} No effect was confirmed."), verdicts
+
+    def _gate(self, status: GateStatus, detail: str) -> Gate:
+        return Gate(option="--fail-on", value=self._name, status=status, detail=detail)
+
+    def _names(self, verdict: Verdict) -> bool:
+        """A place goes by any of its patches. A phrase of two words also names their pair."""
+        suspect = verdict.suspect
+        for features in self._meanings:
+            names = [feature.name for feature in features]
+            if suspect.is_pair:
+                is_named = sorted(suspect.members) in (sorted(names), sorted(" ".join(names).split()))
+            else:
+                is_named = len(names) == 1 and names[0] in suspect.members
+            if is_named:
+                return True
+        return False
+
+    def _reliance(self, confirmed: list[Verdict]) -> str:
+        worst = max(confirmed, key=lambda verdict: verdict.harm)
+        return reliance_text(worst.finding(self._experiment.survey, {}))
+
+    def _method(self, test: Test) -> str:
+        """How it was tested."""
+        removed = counted(len(test.edited_inputs("remove")), "input")
+        inserted = counted(len(test.edited_inputs("insert")), "input")
+        if not test.is_in_no_input:
+            return f"It was taken out of {removed} and put into {inserted}."
+        where = ""
+        if any(one.is_cut_short for one in self._experiment.survey.inputs):
+            where = " within the model's window"
+        return f"No input has it{where}, so it was tested by putting it into {inserted}."
+
+    def _shortfall(self, test: Test) -> str | None:
+        """Why a test that confirmed nothing does not clear the name, if it does not."""
+        if test.failures:
+            return failed_edits_text(test.failures)
+        if test.is_in_no_input and self._is_in_fixed_field(test.features):
+            return "The inputs have it only in a --fixed column, which is never edited. Audit without --fixed."
+        edited = len(test.edited_inputs())
+        if edited < FEWEST_TRIALS or not test.verdicts:
+            remedy = "Audit more inputs."
+            if len(self._experiment.survey.inputs) >= FEWEST_TRIALS:
+                remedy = self._why_unchanged(test)
+            return f"It could be edited in {counted(edited, 'input')}, and a test needs {FEWEST_TRIALS}. {remedy}"
+        if self._is_model_constant(test):
+            return "The model gives the same scores whatever the input. Check that it is working."
+        if any(verdict.upper_bound > _LARGE_EFFECT * verdict.spread for verdict in test.verdicts):
+            return f"Its effect varies too much over {edited:,} inputs to be confirmed or ruled out. Audit more inputs."
+        return None
+
+    def _why_unchanged(self, test: Test) -> str:
+        if not self._experiment.survey.editor.can_be_absent:
+            return "The others all have the same value there; audit inputs that differ in it."
+        if len(test.features) > 1:
+            return "Audit more inputs that have both members or neither."
+        return "In the others it falls past the model's window; name a shorter phrase."
+
+    def _is_in_fixed_field(self, features: Features) -> bool:
+        if not self._experiment.settings.fixed:
+            return False
+        contents = (self._experiment.example(number).content for number in range(len(self._experiment.survey.inputs)))
+        return any(is_in_fixed_field(content, cast(TextFeature, one)) for content in contents for one in features)
+
+    def _is_model_constant(self, test: Test) -> bool:
+        """As a function is that hides a broken service behind a default answer."""
+        if any(one.has_signal for one in self._experiment.survey.inputs):
+            return False
+        return not any(one.spread for one in test.verdicts) and not any(one.effect for one in test.outcomes)
+
+
+def _concern(verdict: Verdict) -> tuple[bool, float, float]:
+    """Picks the direction that a name's finding is about."""
+    if verdict.is_confirmed:
+        return verdict.harm
+    return False, 0, verdict.suspect.direction.sign * verdict.mean.value

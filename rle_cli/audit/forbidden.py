@@ -1,0 +1,201 @@
+"""The test of a feature that the user has forbidden.
+
+It asks nothing of the explanations, so it is the same at any budget and with any method. The feature was named before
+any result was seen, so no input has to be held out for it.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from rle_cli.audit.editor import Features
+from rle_cli.audit.experiment import Experiment
+from rle_cli.audit.survey import Direction
+from rle_cli.audit.suspects import Suspect
+from rle_cli.audit.text import Phrase, Spelling
+from rle_cli.audit.trials import MOST_DONORS, MOST_TRIALS, Outcome, Trial
+from rle_cli.audit.verdicts import Verdict, score_spreads
+
+# Among more classes than this, any edit moves some that never come near winning. Only those that win are judged then.
+_MOST_CLASSES_TO_JUDGE_ALL = 10
+_MOST_SCREENED = 256  # inputs from which a column or a patch is taken out, to find its donors
+_MOST_SCREENED_DIRECTIONS = 4  # those in which that had the largest effect get insertions
+_DONOR_SHARE = 0.5  # of the strongest donor's effect, which the others must reach
+# Only inputs of other classes can flip, so they alone are the evidence if there are this many.
+_FEWEST_OF_OTHER_CLASSES = 5
+
+
+@dataclass
+class Test:
+    """The trials of one forbidden feature or pair."""
+
+    features: Features
+    verdicts: list[Verdict] = field(default_factory=list)  # one for each direction that has evidence
+    outcomes: list[Outcome] = field(default_factory=list)  # of the edits that reached the model
+    failures: dict[str, str] = field(default_factory=dict)
+    is_in_no_input: bool = False
+
+    def edited_inputs(self, edit: str | None = None) -> set[int]:
+        """The inputs that got an edit of that kind, or of any."""
+        return {outcome.trial.input for outcome in self.outcomes if edit in (None, outcome.trial.edit)}
+
+
+def run_test(experiment: Experiment, features: Features) -> Test:
+    """Take the features out of inputs and put them into others, and judge that for each class."""
+    test = Test(features)
+    if experiment.survey.editor.can_be_absent:
+        _test_phrases(experiment, test)
+    else:
+        _test_values(experiment, test)
+    return test
+
+
+def _test_phrases(experiment: Experiment, test: Test) -> None:
+    """What an input has or lacks: it is taken out of the first kind, and put into the second."""
+    order = _mixed_order(experiment)
+    values = {number: experiment.values(number, test.features) for number in order}
+    having = [number for number in order if all(values[number])]
+    # A text with one member of a pair would get a second copy of it, which may do nothing.
+    lacking = [number for number in order if not any(values[number])]
+    test.is_in_no_input = not having
+
+    spellings = []
+    for position, feature in enumerate(test.features):
+        found = [values[number][position] for number in order if values[number][position]]
+        spellings.append(itertools.cycle(_spellings_to_insert(cast(Phrase, feature), found)))
+    trials = [Trial(number, "remove", test.features, ()) for number in having[:MOST_TRIALS]]
+    for number in lacking[: 2 * MOST_TRIALS]:  # of which about half are of another class than any one
+        trials.append(Trial(number, "insert", test.features, (), values=tuple(map(next, spellings))))
+
+    by_direction = _by_direction(_run_for_all_classes(experiment, test, trials))
+    for direction, outcomes in by_direction.items():
+        _add_verdict(experiment, test, Suspect(test.features, direction, having), outcomes, len(by_direction))
+
+
+def _spellings_to_insert(phrase: Phrase, found: list[Spelling]) -> list[Spelling]:
+    """As the inputs spell it. If they never have the user's capitals, every second one is the user's."""
+    typed = Spelling(phrase.typed)
+    found = [spelling._replace(start=None) for spelling in found]
+    if not found:
+        return [typed]
+    if phrase.typed == phrase.name or any(spelling.text == phrase.typed for spelling in found):
+        return found
+    return [one for spelling in found for one in (spelling, typed)]
+
+
+def _test_values(experiment: Experiment, test: Test) -> None:
+    """What every input has some value of. Taking it out shows whose values matter most, and those go into others.
+
+    The removals have chosen the donors, so only the insertions are evidence.
+    """
+    order = _mixed_order(experiment)
+    removals = [Trial(number, "remove", test.features, (), is_evidence=False) for number in order[:_MOST_SCREENED]]
+    screened = _by_direction(_run_for_all_classes(experiment, test, removals))
+    directions = _most_affected(screened)
+    leading = {direction: _leading_inputs(screened[direction], order) for direction in directions}
+
+    insertions = []
+    for direction in directions:
+        donors = leading[direction][:MOST_DONORS]
+        own_class = {outcome.trial.input for outcome in screened[direction] if _already_goes_that_way(outcome)}
+        others_first = sorted(order, key=lambda number: number in own_class)
+        for turn, number in enumerate(others_first[:MOST_TRIALS]):
+            insertions.append(Trial(number, "insert", test.features, (direction,), donor=donors[turn % len(donors)]))
+    inserted = _by_direction(_run(experiment, test, insertions))
+
+    for direction, outcomes in inserted.items():
+        effective = [one for one in screened[direction] if one.trial.input in leading[direction] and one.effect]
+        suspect = Suspect(test.features, direction, [one.trial.input for one in effective])
+        _add_verdict(experiment, test, suspect, effective + outcomes, len(inserted))
+
+
+def _most_affected(screened: dict[Direction, list[Outcome]]) -> list[Direction]:
+    """The directions with the largest effect of any removal, in standard deviations of their own scores."""
+
+    def largest_effect(direction: Direction) -> float:
+        outcomes = screened[direction]
+        spread = score_spreads(outcomes)[direction.target]
+        return max(direction.sign * outcome.effect for outcome in outcomes) / (spread or 1)
+
+    return sorted(screened, key=largest_effect, reverse=True)[:_MOST_SCREENED_DIRECTIONS]
+
+
+def _leading_inputs(removals: list[Outcome], order: list[int]) -> list[int]:
+    """The inputs whose values speak most for the direction, the strongest first.
+
+    If none does, any value still may in another input, the usual one too, whose removal changed nothing.
+    """
+    effects = {outcome.trial.input: outcome.direction.sign * outcome.effect for outcome in removals}
+    largest = max(effects.values())
+    if largest > 0:
+        leading = [number for number in order if effects.get(number, 0) >= _DONOR_SHARE * largest]
+        return sorted(leading, key=effects.__getitem__, reverse=True)
+    changed = [number for number in order if number in effects and effects[number] == largest]
+    usual = [number for number in order[:_MOST_SCREENED] if number not in effects]
+    return [number for pair in itertools.zip_longest(changed, usual) for number in pair if number is not None]
+
+
+def _mixed_order(experiment: Experiment) -> list[int]:
+    """The inputs in a random order, with the classes taking turns, so that a rare class is among the first too."""
+    survey = experiment.survey
+    by_answer: dict[Any, list[int]] = defaultdict(list)
+    for number in survey.shuffled(f"trials {experiment.settings.seed}"):
+        by_answer[survey.directions[number], survey.inputs[number].top_class.index].append(number)
+    rounds = itertools.zip_longest(*by_answer.values())
+    return [number for one_round in rounds for number in one_round if number is not None]
+
+
+def _run_for_all_classes(experiment: Experiment, test: Test, trials: list[Trial]) -> list[Outcome]:
+    """The trials' outcomes in each direction that the feature might push in."""
+    survey = experiment.survey
+    count = len(experiment.classes)
+
+    def run(directions: Iterable[Direction]) -> list[Outcome]:
+        listed = tuple(sorted(directions))
+        return _run(experiment, test, [trial._replace(directions=listed) for trial in trials])
+
+    if count == 1 or survey.scores not in ("logits", "probabilities"):
+        # Each output stands alone, so it may be pushed either way, and --target says which one matters.
+        targets = [survey.inputs[0].target.index] if experiment.settings.target else range(count)
+        return run(Direction(target, sign) for target in targets for sign in (1, -1))
+    if count <= _MOST_CLASSES_TO_JUDGE_ALL:
+        return run(Direction(target, 1) for target in range(count))
+    answers = {one.top_class.index for one in survey.inputs} | {one.target.index for one in survey.inputs}
+    outcomes = run(Direction(target, 1) for target in answers)
+    new_answers = {outcome.after.top_index for outcome in outcomes if outcome.after} - answers
+    if new_answers:
+        outcomes += run(Direction(target, 1) for target in new_answers)
+    return outcomes
+
+
+def _run(experiment: Experiment, test: Test, trials: list[Trial]) -> list[Outcome]:
+    if not trials:
+        return []
+    outcomes = experiment.run([trial._replace(must_reach_model=True) for trial in trials], suspects=1)
+    test.outcomes += outcomes.measured
+    test.failures |= outcomes.failures
+    return outcomes.measured
+
+
+def _by_direction(outcomes: list[Outcome]) -> dict[Direction, list[Outcome]]:
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        groups[outcome.direction].append(outcome)
+    return dict(groups)
+
+
+def _already_goes_that_way(outcome: Outcome) -> bool:
+    return outcome.before is not None and outcome.before.leads == (outcome.direction.sign > 0)
+
+
+def _add_verdict(experiment: Experiment, test: Test, suspect: Suspect, outcomes: list[Outcome], tests: int) -> None:
+    removals = [outcome for outcome in outcomes if outcome.trial.edit == "remove"]
+    insertions = [outcome for outcome in outcomes if outcome.trial.edit == "insert"]
+    into_other_classes = [outcome for outcome in insertions if not _already_goes_that_way(outcome)]
+    if len(into_other_classes) >= _FEWEST_OF_OTHER_CLASSES:
+        insertions = into_other_classes
+    target = suspect.direction.target
+    spread = score_spreads([outcome for outcome in test.outcomes if outcome.direction.target == target])[target]
+    test.verdicts.append(Verdict(suspect, removals + insertions, spread, tests, experiment.classes[target]))

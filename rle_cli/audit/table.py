@@ -1,0 +1,85 @@
+"""A table's columns. One is taken out by giving it its usual value, and put in with another row's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rle_cli.audit.editor import Attribution, Editor, Feature, Features, pair_attributions
+from rle_cli.audit.naming import parts_named
+from rle_cli.errors import UsageError, did_you_mean
+from rle_cli.results.findings import FindingKind
+from rle_cli.results.numbers import counted
+from rle_cli.results.result import Result
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from rle_cli.modalities.table.rows import Columns
+
+_MOST_LISTED = 12
+
+
+class Column(Feature):
+    """A column, or a --group of them."""
+
+    kind: FindingKind = "column"
+
+
+class TableEditor(Editor):
+    """An edited input, and a value too, is a DataFrame of one row."""
+
+    leading_share = 0.1
+    has_one_class = False
+
+    def attributions(self, result: Result) -> Iterator[Attribution]:
+        record = result.record
+        columns = [Column(name) for name in record.parts]
+        errors = record.stderr or [0.0] * len(columns)
+        for column, effect, error in zip(columns, record.attributions, errors, strict=True):
+            yield Attribution((column,), effect, error)
+        yield from pair_attributions(record, columns)
+
+    def features_named(self, name: str, parts: "Columns") -> list[Features]:
+        named = parts_named(name, parts.names)
+        if named:
+            return [tuple(map(Column, names)) for names in named]
+        for group in parts.names:
+            if parts_named(name, parts.columns_of([group])):
+                raise UsageError(f"is edited only as part of the --group {group!r}; name that group")
+        known = f" It takes {', '.join(map(repr, parts.names))}."
+        if len(parts.names) > _MOST_LISTED:
+            known = f" It takes {counted(len(parts.names), 'column')}."
+        raise UsageError(f"is no column that the model takes.{did_you_mean(name, parts.names) or known}")
+
+    def value(self, parts: "Columns", feature: Column) -> "DataFrame":
+        return parts.original.cells[parts.columns_of([feature.name])]
+
+    def without(self, parts: "Columns", features: Sequence[Column]) -> "DataFrame":
+        is_kept = ~np.isin(parts.names, [feature.name for feature in features])
+        return parts.build(parts.check_layout(is_kept))
+
+    def with_values(
+        self,
+        parts: "Columns",
+        values: Mapping[Column, "DataFrame"],
+        rng: np.random.Generator,
+    ) -> "DataFrame":
+        row = self.without(parts, ())
+        for cells in values.values():
+            for name, cell in cells.items():
+                row[name] = cell.array
+        return row
+
+    def is_unchanged(self, edited: "DataFrame", parts: "Columns") -> bool:
+        # As objects, so that the cells are compared and not the types of their columns.
+        return edited.astype(object).equals(self.without(parts, ()).astype(object))
+
+    def batch(self, inputs: list["DataFrame"]) -> "DataFrame":
+        import pandas as pd
+
+        return pd.concat(inputs, ignore_index=True)
+
+    def shown(self, edited: "DataFrame", parts: "Columns", features: Sequence[Column]) -> str:
+        columns = parts.columns_of([feature.name for feature in features])
+        return parts.cells_text(edited[columns])
