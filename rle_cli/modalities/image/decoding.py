@@ -4,7 +4,7 @@ import io
 import warnings
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from rle_cli import limits
@@ -14,7 +14,7 @@ from rle_cli.notices import Notice
 # Named one by one because Pillow would hand an EPS file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF", "PPM")
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Pillow raises at twice this figure, which makes its guard and rle's limit the same one.
 Image.MAX_IMAGE_PIXELS = limits.PIXELS // 2
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
