@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     ValidationInfo,
     field_serializer,
@@ -30,6 +31,8 @@ Scale = Literal["probability", "log-odds", "raw"]
 Unit = Literal["auto", "word", "phrase", "sentence", "paragraph"]
 Reference = Literal["mean", "blur", "black", "white", "delete", "mask"]
 
+_SMALLEST_IMAGE_SIZE = 8
+
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
@@ -45,6 +48,20 @@ def _whole_number(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\d{1,3}\.\d{3}", value):
         raise ValueError("could be a fraction or thousands; write a whole number with no point")
     return value
+
+
+def _image_size(value: Any) -> int | tuple[int, int]:
+    """A square is always its side, so that it has one spelling in records and fingerprints."""
+    sides = re.split(r"\s*[xX×]\s*", value) if isinstance(value, str) else _as_list(value)
+    try:
+        height, width = TypeAdapter(tuple[Count, Count]).validate_python([*sides, *sides] if len(sides) == 1 else sides)
+    except ValidationError:
+        raise ValueError("should be a whole number, or a height and a width such as 256x128") from None
+    if min(height, width) < _SMALLEST_IMAGE_SIZE:
+        raise ValueError(f"should be greater than or equal to {_SMALLEST_IMAGE_SIZE}")
+    if max(height, width) > limits.IMAGE_SIZE:
+        raise ValueError(f"should be less than or equal to {limits.IMAGE_SIZE}")
+    return height if height == width else (height, width)
 
 
 def _known_method(name: str, info: ValidationInfo) -> str:
@@ -173,13 +190,11 @@ class Settings(BaseModel):
     crop: Literal["model", "none"] = _option(
         "model", "Model", "KIND", "model (default) crops as the model's own steps do; none resizes the whole picture."
     )
-    image_size: Count | None = _option(
+    image_size: Annotated[int | tuple[int, int], BeforeValidator(_image_size)] | None = _option(
         None,
         "Model",
-        "N",
-        "The side of the model's picture. Default: the weights' own, or 224.",
-        ge=8,
-        le=limits.IMAGE_SIZE,
+        "N|HxW",
+        "The side of the model's picture, or its height and width. Default: the weights' own, or 224.",
         models="an image model that has no processor of its own",
     )
     mean: Channels | None = _option(None, "Model", "R,G,B", "Subtracted from pixels of 0 to 1.", models=_TORCH_IMAGES)
@@ -288,6 +303,10 @@ class Settings(BaseModel):
     def _one_column_as_its_name(self, value: tuple[str, ...]) -> str | list[str] | None:
         return list(value) if len(value) > 1 else next(iter(value), None)
 
+    @field_serializer("image_size")
+    def _image_size_as_typed(self, value: int | tuple[int, int] | None) -> int | str | None:
+        return f"{value[0]}x{value[1]}" if isinstance(value, tuple) else value
+
     @field_validator("grid", mode="before")
     @classmethod
     def _read_square(cls, value: Any) -> Any:
@@ -357,6 +376,13 @@ class Settings(BaseModel):
 
     def replace(self, **changes: Any) -> "Settings":
         return self.model_copy(update=changes)
+
+    @property
+    def image_shape(self) -> tuple[int, int] | None:
+        """--image-size as (height, width)."""
+        if isinstance(self.image_size, int):
+            return self.image_size, self.image_size
+        return self.image_size
 
     @property
     def tag_columns(self) -> dict[str, str]:

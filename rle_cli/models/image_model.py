@@ -7,17 +7,22 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from rle_cli.core import Array, GradientPath
+from rle_cli.core import Advance, Array, GradientPath
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.models.base import ModelCard
-from rle_cli.models.network_model import NetworkModel
+from rle_cli.models.image_steps import image_preprocessing, plain_notices
+from rle_cli.models.network_model import Engine, NetworkModel
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
+# A conversion is checked on random colours in so many cells a side: from broad shapes, as in photos, to fine texture.
+_CHECKED_CELLS = (2, 7, 24, 96)
+
 
 class ImageModel(NetworkModel):
-    """`card.preprocessing` holds `mean`, `std` and, unless `crop` is given, a Crop's fields.
+    """`card.preprocessing` holds `mean` and `std`, and under `crop` a Crop's fields.
 
+    Where the argument `crop` prepares the pictures instead, it holds their usual `size`.
     The network is loaded only when it is needed, which a cached conversion makes never.
     """
 
@@ -33,86 +38,103 @@ class ImageModel(NetworkModel):
         cacheable: bool = True,
     ) -> None:
         super().__init__(card, settings)
-        self._load_network = functools.cache(load_network)
-        self._crop = crop or Crop(**card.preprocessing["crop"])
+        steps = card.preprocessing
+        self._pixel_network = functools.cache(lambda: _pixel_network(load_network(), steps, settings.output))
+        self._crop = crop or Crop(**steps["crop"])
+        height, width = steps["size"] if crop else steps["crop"]["size"]
+        self._usual_shape = (height, width, 3)
         self._cacheable = cacheable
-        mean = np.resize(card.preprocessing["mean"], 3)
+        mean = np.resize(steps["mean"], 3)
         if mean.any():
             self.mean_colour = tuple(round(255 * channel) for channel in mean)
 
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
 
+    def predict(self, inputs: Any, advance: Advance) -> Array:
+        """(m, outputs) for (m, H, W, 3) pictures."""
+        return self.for_input(inputs, None)._engine().predict(inputs, advance)
+
     def output_notices(self) -> tuple[Notice, ...]:
         """Try a network of unknown make on a blank picture, which shows what it returns."""
         import torch
 
-        blank = torch.zeros(1, *self.card.preprocessing["crop"]["size"], 3, device=self.device)
+        blank = torch.zeros(1, *self._usual_shape, device=self.device)
         with torch.no_grad():
-            return self._network.to(self.device).scores(blank)[1]
+            _, notices = self._network.to(self.device).scores(blank)
+        return notices
 
     def path(self, original: Array, places: Array) -> GradientPath:
+        """From the picture that normalises to zero, to the (H, W, 3) original."""
         import torch
 
+        from rle_cli.models.engines.torch_state import restoring
+
+        network = self._network.to(self.device)
+
+        def scores(pictures: Any) -> Any:
+            with restoring(network):
+                return network(pictures)
+
         end = torch.tensor(original[None], dtype=torch.float32, device=self.device)
-        zero_input = 255 * np.resize(self.card.preprocessing["mean"], 3)
-        return self._network.to(self.device), end.new_tensor(zero_input).expand_as(end), end
+        mean_colour = 255 * np.resize(self.card.preprocessing["mean"], 3)
+        return scores, end.new_tensor(mean_colour).expand_as(end), end
 
-    @functools.cached_property
+    @property
     def _network(self) -> Any:
-        from rle_cli.models.engines.torch_engine import PixelNetwork
+        return self._pixel_network()
 
-        steps = self.card.preprocessing
-        network = self._load_network().requires_grad_(False)
-        return PixelNetwork(network, steps["mean"], steps["std"], steps.get("bgr", False), self._settings.output)
+    def _suits_conversion(self, inputs: Any) -> bool:
+        """A conversion is for one shape, and a processor that keeps the aspect gives many."""
+        return inputs.shape[1:] == self._usual_shape
 
-    def _open_engine(self, inputs: Any) -> Any:
-        picture = np.asarray(inputs[:1])[0]
+    def _open_engine(self) -> tuple[Engine, tuple[Notice, ...]]:
+        notices: tuple[Notice, ...] = ()
         if self._may_convert():
-            from rle_cli.models.engines.conversion import NotConvertible, Sample, open_engine
-            from rle_cli.models.engines.openvino_engine import OpenVinoPictures
+            from rle_cli.models.engines.conversion import NotConvertible
 
-            key = [self.card.name, self.card.revision, self.card.preprocessing, self._settings.output, picture.shape]
-            shifted = np.roll(picture, (len(picture) // 3, len(picture) // 2), axis=(0, 1))
-            checks = list(np.stack([picture, shifted, picture[::-1, ::-1], 255 - picture])[:, None])
-            start = functools.partial(OpenVinoPictures, precision=self.precision, threads=self._settings.threads)
             try:
-                return open_engine(key if self._cacheable else None, lambda: Sample(self._network, checks), start)
+                return self._open_converted(), ()
             except NotConvertible as reason:
-                self.notices += (Notice("engine", f"The model runs in torch, not OpenVINO: {reason}."),)
+                notices = (Notice("engine", f"The model runs in torch, not OpenVINO: {reason}."),)
         from rle_cli.models.engines.torch_engine import TorchEngine
 
-        return TorchEngine(self._network, self.device, self.precision, self._settings, picture.shape)
+        return TorchEngine(self._network, self.device, self.precision, self._settings), notices
+
+    def _open_converted(self) -> Engine:
+        from rle_cli.models.engines.conversion import Sample, open_engine
+        from rle_cli.models.engines.openvino_engine import OpenVinoPictures
+
+        key = None
+        if self._cacheable:
+            card = self.card
+            key = [card.name, card.revision, card.preprocessing, self._settings.output, self._usual_shape]
+        start = functools.partial(OpenVinoPictures, precision=self.precision, threads=self._settings.threads)
+        return open_engine(key, lambda: Sample(self._network, _check_batches(self._usual_shape)), start)
 
 
-def image_preprocessing(crop: Crop, mean: Any, std: Any, settings: Settings) -> dict[str, Any]:
-    """The weights' own steps, with --image-size, --crop, --mean and --std applied."""
-    fields = dict(vars(crop))
-    if side := settings.image_size:
-        scaled = side * crop.resize[0] // crop.size[0]
-        fields |= {"size": (side, side), "resize": (scaled, scaled)}
-    if settings.crop == "none":
-        fields |= {"resize": fields["size"], "mode": "squash"}
-    channels = 1 if crop.grey else 3
-    return {
-        "crop": {key: list(value) if isinstance(value, tuple) else value for key, value in fields.items()},
-        "mean": np.resize(settings.mean or mean, channels).tolist(),
-        "std": np.resize(settings.std or std, channels).tolist(),
-    }
+def undescribed_model(
+    network: Any, name: str, revision: str, crop: Crop, settings: Settings, cacheable: bool = True
+) -> ImageModel:
+    """For a network that comes with no description of its input or its outputs."""
+    card = ModelCard(name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings))
+    model = ImageModel(card, lambda: network, settings, cacheable=cacheable)
+    model.notices += plain_notices(settings) + model.output_notices()
+    return model
 
 
-def plain_notices(settings: Settings) -> tuple[Notice, ...]:
-    """For a network that comes with no description of its input."""
-    message = "The model was given pixels from 0 to 1. If it expects them normalised, set --mean and --std."
-    return () if settings.mean or settings.std else (Notice("preprocessing", message),)
+def _pixel_network(network: Any, steps: dict[str, Any], output: str | None) -> Any:
+    from rle_cli.models.engines.torch_engine import PixelNetwork
+
+    return PixelNetwork(network.requires_grad_(False), steps["mean"], steps["std"], steps.get("bgr", False), output)
 
 
-def checkpoint_notices(card: ModelCard, settings: Settings) -> tuple[Notice, ...]:
-    """A checkpoint does not say how its pictures were prepared."""
-    steps, assumed = card.preprocessing, []
-    if steps["crop"]["mode"] != "squash" or steps["crop"]["resize"] != steps["crop"]["size"]:
-        assumed.append("centre crop (--crop none turns it off)")
-    if not (settings.mean or settings.std):
-        assumed.append("normalisation (--mean and --std set another)")
-    message = f"The checkpoint was given its architecture's usual {' and '.join(assumed)}."
-    return (Notice("preprocessing", message),) if assumed else ()
+def _check_batches(shape: tuple[int, int, int]) -> list[Array]:
+    """(1, H, W, 3) pictures that are the same in every run."""
+    height, width, _ = shape
+    rng = np.random.default_rng(0)
+    batches = []
+    for cells in _CHECKED_CELLS:
+        colours = Image.fromarray(rng.integers(256, size=(cells, cells, 3), dtype=np.uint8))
+        batches.append(np.array(colours.resize((width, height), Image.Resampling.BICUBIC))[None])
+    return batches

@@ -1,60 +1,89 @@
 """A network that rle runs itself, with one engine for each precision."""
 
 import copy
-import functools
 import threading
 from abc import abstractmethod
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from rle_cli.core import Advance, Array
 from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.engines.devices import choose_device, has_bfloat16
+from rle_cli.models.engines.devices import choose_device, has_bfloat16, has_openvino
+from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
 
+class Engine(Protocol):
+    """What runs a network."""
+
+    name: str
+    jobs_at_once: int
+
+    def predict(self, inputs: Any, /, advance: Advance) -> Array:
+        """(m, outputs) for m inputs."""
+
+
 class NetworkModel(Model):
-    """It computes in float32. Its `reduced` twin shares all else with it."""
+    """Computes in float32. Its copies for another precision or engine share the network and the open engines."""
 
     def __init__(self, card: ModelCard, settings: Settings) -> None:
-        self.card, self._settings = card, settings
-        self.device, self.notices = choose_device(settings.device)
-        self._engines: dict[str, Any] = {}
+        self.card = card
+        self._settings = settings
+        self.device, self._device_notices = choose_device(settings.device)
+        self.notices = self._device_notices
+        self._engines: dict[tuple[str, str], tuple[Engine, tuple[Notice, ...]]] = {}
         self._opening = threading.Lock()
 
     @abstractmethod
-    def _open_engine(self, inputs: Any) -> Any:
-        """For this precision. `inputs` are the first that it is asked about."""
+    def _open_engine(self) -> tuple[Engine, tuple[Notice, ...]]:
+        """The engine for this precision, and what the user should know about that choice."""
+
+    def _suits_conversion(self, inputs: Any) -> bool:
+        """Whether these inputs have the sizes at which a conversion is checked."""
+        return True
 
     def predict(self, inputs: Any, advance: Advance) -> Array:
-        with self._opening:
-            if self.precision not in self._engines:
-                self._engines[self.precision] = self._open_engine(inputs)
-        engine = self._engines[self.precision]
-        self.engine, self.jobs_at_once = engine.name, engine.jobs_at_once
-        return engine.predict(self._for_engine(inputs), advance)
+        return self._engine().predict(inputs, advance)
 
-    def _for_engine(self, inputs: Any) -> Any:
-        return inputs
+    def for_input(self, original: Any, answer: str | None) -> Self:
+        """An input's own size decides its engine, so that other inputs cannot."""
+        if self._may_convert() and not self._suits_conversion(original):
+            return self._in_torch()
+        return self
 
     def reduced(self) -> Self | None:
-        asked = self._settings.precision
-        precision = ("bfloat16" if has_bfloat16(self.device) else "float32") if asked == "auto" else asked
-        if precision == "float32":
+        precision = self._settings.precision
+        if precision == "auto" and has_bfloat16(self.device):
+            precision = "bfloat16"
+        if precision in ("auto", "float32"):
             return None
-        twin = copy.copy(self)
-        twin.precision = precision
-        return twin
+        reduced = copy.copy(self)
+        reduced.precision = precision
+        return reduced
 
     def for_gradients(self) -> Self:
-        return self._in_torch
+        model = self._in_torch()
+        model._settings = model._settings.replace(precision="float32")
+        return model
 
-    @functools.cached_property
+    def _engine(self) -> Engine:
+        key = (self._settings.engine, self.precision)
+        with self._opening:
+            if key not in self._engines:
+                self._engines[key] = self._open_engine()
+            engine, notices = self._engines[key]
+            self.engine = engine.name
+            self.jobs_at_once = engine.jobs_at_once
+            self.notices = tuple(dict.fromkeys(self.notices + notices))
+        return engine
+
     def _in_torch(self) -> Self:
-        twin = copy.copy(self)
-        twin._settings, twin._engines = self._settings.replace(engine="torch", precision="float32"), {}
-        twin.notices = tuple(note for note in self.notices if note.code != "engine")
-        return twin
+        """The model as with --engine torch, to which a notice of a failed conversion does not apply."""
+        model = copy.copy(self)
+        model._settings = self._settings.replace(engine="torch")
+        model.notices = tuple(note for note in self.notices if note.code != "engine" or note in self._device_notices)
+        return model
 
     def _may_convert(self) -> bool:
-        is_computed = self.precision == "float32" or (self.precision == "bfloat16" and has_bfloat16("cpu"))
-        return (self._settings.engine, self.device) == ("auto", "cpu") and is_computed
+        if self._settings.engine != "auto" or self.device != "cpu" or not has_openvino():
+            return False
+        return self.precision == "float32" or (self.precision == "bfloat16" and has_bfloat16("cpu"))

@@ -11,68 +11,106 @@ import numpy as np
 from rle_cli.core import Array
 
 _UNSET_WINDOW = 10**6  # a tokenizer with no stated length reports 1e30
-_FIELDS = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
-_TRIED = ["", " It isn't BAD,\tcafé  naïve… ", "３ 好 😀 a\u200db\n", "word " * 40]
+# transformers' names for a network's inputs, and the tokenizers library's.
+_ENCODING_ATTRIBUTES = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
+# A saved copy must encode these as the tokenizer does, whole and cut to a short window.
+_CHECKED_TEXTS = ["", " It isn't BAD,\tcafé  naïve… ", "３ 好 😀 a\u200db\n", "a word " * 20 + "is the end."]
+_CHECKED_WINDOW = 24
 
 
 def token_window(network: Any, tokenizer: Any) -> int | None:
     """The most tokens that the model takes, special ones included."""
-    positions = getattr(network.config, "max_position_embeddings", None) or 0
-    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-    if getattr(table, "padding_idx", None) is not None:
-        positions -= table.padding_idx + 1  # type: ignore[union-attr]  # RoBERTa counts from there
-    return min((n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_WINDOW), default=None)
+    config = network.config.get_text_config()
+    positions = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None) or 0
+    for name, layer in network.named_modules():
+        if name.endswith("embeddings.position_embeddings") and getattr(layer, "padding_idx", None) is not None:
+            positions -= layer.padding_idx + 1  # RoBERTa counts from there
+            break
+    # A prompt-learning adapter puts tokens of its own before the text.
+    positions -= getattr(getattr(network, "active_peft_config", None), "num_virtual_tokens", None) or 0
+    limits = [limit for limit in (positions, tokenizer.model_max_length) if 0 < limit < _UNSET_WINDOW]
+    return min(limits, default=None)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """What rle needs to know of a tokenizer, beside its rules."""
+
     names: list[str]  # of the fields that the network takes
     separator: str | None
     mask: str | None
-    nothing: str  # with every word deleted, a tokenizer that adds no special tokens would give no token
+    empty_text: str  # stands for "", for which a tokenizer that adds no special tokens would give no token
+    truncation_side: str  # the end of a long text that is dropped: "left" or "right"
 
 
 class Tokens(ABC):
+    """A tokenizer that several threads can share."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary, self._busy = vocabulary, threading.Lock()
+        self.vocabulary = vocabulary
+        self._busy = threading.Lock()
 
     def encode(self, columns: Sequence[Sequence[str]], window: int | None) -> list[Array]:
         """(fields, tokens) for each text of one column, or each pair of two, cut at the window."""
-        texts = [[text or self.vocabulary.nothing for text in column] for column in columns]
+        texts = [[text or self.vocabulary.empty_text for text in column] for column in columns]
         with self._busy:  # the window is a setting of the tokenizer
             return [np.array(fields, dtype=np.int64) for fields in self._encode(texts, window)]
 
     @abstractmethod
-    def _encode(self, columns: list[list[str]], window: int | None) -> Any: ...
+    def _encode(self, columns: list[list[str]], window: int | None) -> Any:
+        """For each input, a list of numbers for each field."""
 
 
 class OwnTokens(Tokens):
+    """The model's transformers tokenizer."""
+
     def __init__(self, tokenizer: Any) -> None:
-        nothing = "" if tokenizer.num_special_tokens_to_add() else tokenizer.eos_token or " "
-        mask = tokenizer.mask_token or tokenizer.unk_token
-        super().__init__(Vocabulary(list(tokenizer(["a"])), tokenizer.sep_token, mask, nothing))
-        self._tokenizer, tokenizer.truncation_side = tokenizer, "right"
+        empty_text = ""
+        if not tokenizer.num_special_tokens_to_add():
+            empty_text = tokenizer.eos_token or tokenizer.unk_token or tokenizer.pad_token or " "
+        vocabulary = Vocabulary(
+            names=list(tokenizer(["a"])),
+            separator=tokenizer.sep_token,
+            mask=tokenizer.mask_token or tokenizer.unk_token,
+            empty_text=empty_text,
+            truncation_side=tokenizer.truncation_side,
+        )
+        super().__init__(vocabulary)
+        self._tokenizer = tokenizer
 
     def _encode(self, columns: list[list[str]], window: int | None) -> Any:
         encoded = self._tokenizer(*columns, truncation=bool(window), max_length=window, verbose=False)
         return zip(*(encoded[name] for name in self.vocabulary.names), strict=True)
 
     def saved(self) -> dict[str, Any] | None:
-        """For `SavedTokens`, if the tokenizer does all its work in the tokenizers library."""
-        tokenizer = self._tokenizer
-        own_code = (vars(kind) for kind in type(tokenizer).__mro__ if ".tokenization_utils" not in kind.__module__)
-        if not tokenizer.is_fast or any(code.keys() & {"__call__", "_encode_plus"} for code in own_code):
+        """The arguments of `SavedTokens`, if the tokenizer does all its work in the tokenizers library."""
+        if not self._tokenizer.is_fast or _has_own_encoding_code(type(self._tokenizer)):
             return None
-        if not _FIELDS.keys() >= set(self.vocabulary.names):
+        if any(name not in _ENCODING_ATTRIBUTES for name in self.vocabulary.names):
             return None
-        saved = {"vocabulary": asdict(self.vocabulary), "rules": tokenizer.backend_tokenizer.to_str()}
-        copy, texts = SavedTokens(**saved), [*_TRIED, *tokenizer.all_special_tokens]
-        trials = (([texts], None), ([texts, texts[::-1]], 24))
-        agree = (map(np.array_equal, self.encode(*trial), copy.encode(*trial)) for trial in trials)
-        return saved if all(map(all, agree)) else None
+        vocabulary = asdict(self.vocabulary)
+        rules = self._tokenizer.backend_tokenizer.to_str()
+        if not self._agrees_with(SavedTokens(vocabulary, rules)):
+            return None
+        return {"vocabulary": vocabulary, "rules": rules}
+
+    def _agrees_with(self, other: Tokens) -> bool:
+        texts = [*_CHECKED_TEXTS, *self._tokenizer.all_special_tokens]
+        for columns in ([texts], [texts, texts[::-1]]):
+            for window in (None, _CHECKED_WINDOW):
+                if not all(map(np.array_equal, self.encode(columns, window), other.encode(columns, window))):
+                    return False
+        return True
+
+
+def _has_own_encoding_code(tokenizer_class: type) -> bool:
+    own_classes = [kind for kind in tokenizer_class.__mro__ if ".tokenization_utils" not in kind.__module__]
+    return any(method in vars(kind) for kind in own_classes for method in ("__call__", "_encode_plus"))
 
 
 class SavedTokens(Tokens):
+    """The same rules in the tokenizers library, which is far quicker to import."""
+
     def __init__(self, vocabulary: dict[str, Any], rules: str) -> None:
         from tokenizers import Tokenizer
 
@@ -82,8 +120,9 @@ class SavedTokens(Tokens):
 
     def _encode(self, columns: list[list[str]], window: int | None) -> Any:
         if window:
-            self._tokenizer.enable_truncation(window)
+            self._tokenizer.enable_truncation(window, direction=self.vocabulary.truncation_side)
         else:
             self._tokenizer.no_truncation()
-        encodings = self._tokenizer.encode_batch(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)))
-        return ([getattr(one, _FIELDS[name]) for name in self.vocabulary.names] for one in encodings)
+        inputs = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+        attributes = [_ENCODING_ATTRIBUTES[name] for name in self.vocabulary.names]
+        return ([getattr(encoding, name) for name in attributes] for encoding in self._tokenizer.encode_batch(inputs))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import rle_cli
 from rle_cli.core import untouched_layout
+from rle_cli.errors import InputError
 from rle_cli.modalities.text.words import Words, cut
 from rle_cli.textfiles import decode
 from tests import toys
@@ -163,3 +164,21 @@ def test_lines_columns_and_standard_input(rle, monkeypatch):
         assert [record["text"] for record in records] == ["good film", "bad, dull film"]
         assert records[-1]["input"] == last
     assert "Did you mean 'Review'" in rle("explain", "t.csv", "--column", "reviw", *toy("sentiment")).err
+
+
+def lengths(rows):
+    return [len(" ".join(row.values())) for row in rows]
+
+
+def test_an_input_with_more_fields_than_the_limit_of_parts_is_refused():
+    with pytest.raises(InputError, match="has 601 fields to explain"):
+        rle_cli.explain({f"c{k}": "good" for k in range(601)}, lengths)
+
+
+@pytest.mark.parametrize("texts", [["good film"] * 400, ["a " * 590, "good film, " * 200]], ids=["many", "long"])
+def test_fields_are_grouped_until_together_they_keep_the_limit(texts):
+    fields = {f"c{k}": text.strip() for k, text in enumerate(texts)}
+    found = rle_cli.explain(fields, lengths, method="random")
+    assert 400 <= len(found.parts) <= 600
+    assert " ".join(found.parts).replace(" ,", ",") == " ".join(fields.values())
+    assert found.warning_codes[0] == "grouped"

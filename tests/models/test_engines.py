@@ -16,10 +16,11 @@ from rle_cli.modalities.image.patches import Patches
 from rle_cli.models import network_model
 from rle_cli.models.engines import devices
 from rle_cli.models.engines.batching import is_out_of_memory
-from rle_cli.models.engines.shared_batches import CARD, SharedBatches
+from rle_cli.models.engines.shared_batches import SharedBatches
 from rle_cli.models.engines.torch_engine import TorchEngine
+from rle_cli.models.engines.torch_state import TORCH_LOCK
 from rle_cli.models.loading import load_model
-from rle_cli.models.sources.torch_networks import loading
+from rle_cli.models.sources.torch_networks import exports
 from rle_cli.settings import make_settings
 from tests.support import CAT, DISTILBERT, noise, sentences, stored_records, wait_until
 
@@ -96,7 +97,7 @@ def test_a_cards_batches_have_one_size_and_are_filled_from_several_inputs():
     seen, numbers = [], [torch.arange(count) + 100.0 * k for k, count in enumerate((3, 4, 7))]
     shared = SharedBatches(lambda batch: seen.append(len(batch)) or -batch, 8, lambda: None)
     with ThreadPoolExecutor(3) as pool:
-        with CARD:
+        with TORCH_LOCK:
             asked = [pool.submit(shared.run, len(own), own.__getitem__, (), ignore_progress) for own in numbers]
             wait_until(lambda: len(shared._waiting) == 3)
         assert all(torch.equal(torch.cat(one.result()), -own) for one, own in zip(asked, numbers, strict=True))
@@ -130,12 +131,12 @@ class MakesATensor(torch.nn.Module):
 
 def test_an_export_for_one_picture_runs_on_another_device_a_batch_at_a_time(monkeypatch):
     torch.export.save(torch.export.export(MakesATensor(), (torch.zeros(1, 3, 32, 32),)), "own.pt2")
-    for module in (loading, network_model):
+    for module in (exports, network_model):
         monkeypatch.setattr(module, "choose_device", lambda asked: ("meta", ()))
     model, forwards = load_model(settings := make_settings({"model": "own.pt2", "batch_size": 16}), None), []
     model._network.network.network.register_forward_hook(lambda *_: forwards.append(1))
     mosaic = Patches(noise(32, 32), Grid(side=2), noise(32, 32)).build(np.tile([1, 0, -1, 3], (20, 1)))
-    outputs = TorchEngine(model._network, "meta", "float32", settings, (32, 32, 3)).on_device(mosaic, ignore_progress)
+    outputs = TorchEngine(model._network, "meta", "float32", settings).on_device(mosaic, ignore_progress)
     assert (outputs.shape, outputs.device.type, len(forwards)) == ((20, 3), "meta", 2)
 
 

@@ -12,7 +12,7 @@ from rle_cli import limits
 from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Schema, path_name, region_means, sha256
 from rle_cli.errors import InputError
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
-from rle_cli.modalities.image.crop import Crop
+from rle_cli.modalities.image.crop import DEFAULT_SHAPE, Crop
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings, Unit
@@ -77,7 +77,7 @@ class Pictures(Modality[bytes | Image.Image]):
         return patches
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
-        size = [settings.image_size or 224] * 2
+        size = list(settings.image_shape or DEFAULT_SHAPE)
         return _PictureFeed(16, crop={"size": size, "resize": size})
 
     def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Array) -> Array:

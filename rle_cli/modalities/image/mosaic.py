@@ -18,6 +18,11 @@ class Mosaic:
     slots: Array  # (H, W)
     shifts: Array  # (m, n)
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(m, H, W, 3), as of the array that it stands for."""
+        return (len(self), *self.index.shape, 3)
+
     def __len__(self) -> int:
         return len(self.shifts)
 
@@ -25,7 +30,7 @@ class Mosaic:
         return replace(self, shifts=self.shifts[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        pictures = np.empty((len(self), *self.index.shape, 3), dtype=np.uint8)
+        pictures = np.empty(self.shape, dtype=np.uint8)
         # One at a time stays in the processor's cache, and "clip" writes to `out` without a buffer.
         for picture, shifts in zip(pictures, self.shifts, strict=True):
             self.pixels.take(self.index + shifts.take(self.slots), axis=0, out=picture, mode="clip")

@@ -1,12 +1,11 @@
 """From a text or its fields to the parts that a method perturbs, within the model's window."""
 
-import bisect
-
 from rle_cli import limits
 from rle_cli.errors import InputError
 from rle_cli.modalities.base import Viewer
 from rle_cli.modalities.text.fields import Fields, FieldWords
-from rle_cli.modalities.text.words import Words, cut
+from rle_cli.modalities.text.truncation import truncate
+from rle_cli.modalities.text.words import Span, Words, cut, merge_shortest
 from rle_cli.notices import Notice
 from rle_cli.settings import Unit
 
@@ -15,41 +14,57 @@ TextParts = Words | FieldWords
 
 def within_window(content: str | Fields, model: Viewer) -> tuple[str | Fields, tuple[Notice, ...]]:
     """What the model sees of it, and a warning if that is not all."""
-    if isinstance(content, str):
-        text = model.prepare(content)
-        return text, () if text == content else (_cut_short("its first", text, content),)
-    if model.takes_whole(content.for_model()):
-        return content, ()
-
-    def shortened(most: int) -> Fields:
-        """No free field is longer than `most`, and none ends within a word if it has spaces."""
-        heads = {name: content.texts[name][: most + 1] for name in content.free if len(content.texts[name]) > most}
-        return content.with_texts({name: head.rpartition(" ")[0].rstrip() or head[:-1] for name, head in heads.items()})
-
-    longest = max(len(content.texts[name]) for name in content.free)
-    most = bisect.bisect(range(longest), False, key=lambda most: not model.takes_whole(shortened(most).for_model())) - 1
-    if most < 1:
-        raise InputError("has fixed text that alone fills the model's window")
-    kept = shortened(most)
-    changed = [name for name in content.free if kept.texts[name] != content.texts[name]]
-    return kept, tuple(_cut_short(f"of {name!r}, the first", kept.texts[name], content.texts[name]) for name in changed)
-
-
-def _cut_short(which: str, kept: str, whole: str) -> Notice:
-    explained = f"{which} {len(kept):,} of {len(whole):,} characters were explained"
-    return Notice("window", f"The text is longer than the model's window; {explained}.")
+    if isinstance(content, Fields):
+        _check_field_count(content)
+    return truncate(content, model)
 
 
 def parts_of(content: str | Fields, unit: Unit, most: int, mask: str | None = None) -> TextParts:
     """`most` is how many words `auto` takes before it groups them. Long fields are grouped first."""
-    texts = {"": content} if isinstance(content, str) else {name: content.texts[name] for name in content.free}
-    spans, is_grouped = {}, False
-    for name in sorted(texts, key=lambda name: len(texts[name])):
-        spans[name], used = cut(texts[name], unit, most)
-        most, is_grouped = most - len(spans[name]), is_grouped or (unit == "auto" and used != "word")
-    if (count := sum(map(len, spans.values()))) > limits.WORD_PARTS and unit != "auto":
-        raise InputError(f"has {count:,} {unit}s and the limit is {limits.WORD_PARTS}; use --unit auto")
-    spans = {name: spans[name] for name in texts}
-    parts = Words(content, spans[""], mask) if isinstance(content, str) else FieldWords(content, spans, mask)
-    parts.is_grouped = is_grouped
+    parts: TextParts
+    if isinstance(content, str):
+        spans, used = cut(content, unit, most)
+        parts = Words(content, spans, mask)
+        parts.is_grouped = unit == "auto" and used != "word"
+    else:
+        spans_by_field, is_grouped = _cut_fields(content, unit, most)
+        parts = FieldWords(content, spans_by_field, mask)
+        parts.is_grouped = is_grouped
     return parts
+
+
+def _cut_fields(fields: Fields, unit: Unit, most: int) -> tuple[dict[str, list[Span]], bool]:
+    """Each free field's spans, and whether `auto` grouped words."""
+    _check_field_count(fields)
+    spans: dict[str, list[Span]] = {name: [] for name in fields.free}
+    is_grouped = False
+    for name in sorted(spans, key=lambda name: len(fields.texts[name])):
+        spans[name], used = cut(fields.texts[name], unit, most)
+        most -= len(spans[name])
+        if unit == "auto" and used != "word":
+            is_grouped = True
+    count = sum(map(len, spans.values()))
+    if count <= limits.WORD_PARTS:
+        return spans, is_grouped
+    if unit != "auto":
+        raise InputError(f"has {count:,} {unit}s and the limit is {limits.WORD_PARTS}; use --unit auto")
+    return _merged_to_limit(spans), True
+
+
+def _merged_to_limit(spans: dict[str, list[Span]]) -> dict[str, list[Span]]:
+    """Each field gets an equal share of the limit, and what a short one leaves goes to the longer ones."""
+    merged = dict(spans)
+    room = limits.WORD_PARTS
+    for done, name in enumerate(sorted(spans, key=lambda name: len(spans[name]))):
+        merged[name] = merge_shortest(spans[name], room // (len(spans) - done))
+        room -= len(merged[name])
+    return merged
+
+
+def _check_field_count(fields: Fields) -> None:
+    count = len(fields.free)
+    if count > limits.WORD_PARTS:
+        raise InputError(
+            f"has {count:,} fields to explain, each at least one part, and the limit is {limits.WORD_PARTS} parts; "
+            "name fewer with --column, or hold some with --fixed"
+        )

@@ -18,6 +18,11 @@ class Fields:
     fixed: tuple[str, ...] = ()
     template: Template | None = None
 
+    @classmethod
+    def of_text(cls, text: str) -> "Fields":
+        """One text, which the model gets as a plain string."""
+        return cls({"text": text}, template=Template("{text}"))
+
     @property
     def free(self) -> list[str]:
         """Those that are explained."""

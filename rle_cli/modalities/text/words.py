@@ -61,7 +61,7 @@ def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span
         ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
         spans, used = _group(text, words, ends, _PHRASE_WORDS), "phrase"
     if unit == "auto" and used != "word":
-        spans = _merge_shortest(spans, READABLE_PARTS)
+        spans = merge_shortest(spans, READABLE_PARTS)
     if len(spans) > limits.WORD_PARTS:
         raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
     return spans, used  # type: ignore[return-value]
@@ -87,7 +87,7 @@ def _group(text: str, words: list[Span], endings: set[int], longest: int, at_lin
     return spans
 
 
-def _merge_shortest(spans: list[Span], most: int) -> list[Span]:
+def merge_shortest(spans: list[Span], most: int) -> list[Span]:
     # A very long text is first thinned evenly, which keeps the loop below short.
     step = max(1, len(spans) // (4 * most))
     spans = [(spans[i][0], spans[i : i + step][-1][1]) for i in range(0, len(spans), step)]

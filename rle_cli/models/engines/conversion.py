@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import shutil
-import tempfile
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,11 +14,15 @@ import openvino
 
 from rle_cli.core import Array
 from rle_cli.errors import cause
-from rle_cli.models.cache import cache_path
+from rle_cli.models.cache import CacheEntry
+from rle_cli.models.engines.batching import is_out_of_memory
 from rle_cli.models.engines.openvino_engine import OpenVinoEngine
+from rle_cli.models.engines.torch_state import restoring
 
-# Relative to the largest output. Float32 kernels differ by about 1e-6, reduced ones by 1e-2.
-_AGREEMENT = 1e-3
+# Relative to the largest output. Float32 kernels differ by about 1e-6, and another kind of attention by 1e-3 or more.
+_TOLERANCE = 1e-4
+_MODEL_FILE = "model.xml"
+_REFUSAL_FILE = "refused.txt"
 
 Engine = TypeVar("Engine")
 
@@ -31,7 +33,10 @@ class NotConvertible(Exception):
 
 @dataclass(frozen=True)
 class Sample:
-    """A network of one tensor, with inputs to check it on. It is traced on the first."""
+    """A network of one tensor, with batches to check it on. It is traced on the first.
+
+    The batches must not come from the user's inputs, or the first of those would choose the engine for all.
+    """
 
     network: Any
     inputs: list[Array]
@@ -42,46 +47,38 @@ def open_engine(key: Any | None, sample: Callable[[], Sample], start: Callable[[
     """`start` of the converted model that `key` identifies; None converts without the cache."""
     if key is None:
         return start(_convert(sample()))
-    folder = cache_path("openvino", [key, version("openvino"), version("torch")])
-    if (folder / "refused.txt").is_file():
-        raise NotConvertible((folder / "refused.txt").read_text(encoding="utf-8"))
-    if folder.is_dir():
-        try:
-            return start(folder / "model.xml")
-        except RuntimeError:  # a damaged cache is rebuilt
-            shutil.rmtree(folder, ignore_errors=True)
+    entry = CacheEntry("openvino", [key, version("openvino"), version("torch")])
+    if not entry.is_intact():
+        converted = _convert_into(entry, sample)
+        if not entry.is_intact():  # the cache cannot be written
+            return start(converted)
+    if (entry.folder / _REFUSAL_FILE).is_file():
+        raise NotConvertible((entry.folder / _REFUSAL_FILE).read_text(encoding="utf-8"))
+    # Saving changes the last digit of some outputs, so a first run also reads the file, and equals the later ones.
+    return start(entry.folder / _MODEL_FILE)
+
+
+def _convert_into(entry: CacheEntry, sample: Callable[[], Sample]) -> Any:
+    """Convert, and store the model or the reason why there is none."""
     try:
         converted = _convert(sample())
     except NotConvertible as refusal:
         reason = str(refusal)
-        _keep(folder, lambda to: (to / "refused.txt").write_text(reason, encoding="utf-8"))
+        if not is_out_of_memory(refusal.__cause__ or refusal):  # the next run may have more
+            entry.write(lambda folder: (folder / _REFUSAL_FILE).write_text(reason, encoding="utf-8"))
         raise
-    _keep(folder, lambda to: openvino.save_model(converted, to / "model.xml", compress_to_fp16=False))
-    # Saving changes the last digit of some outputs, and a first run should equal the later ones.
-    converted = folder / "model.xml" if (folder / "model.xml").is_file() else converted
-    return start(converted)
+    entry.write(lambda folder: openvino.save_model(converted, folder / _MODEL_FILE, compress_to_fp16=False))
+    return converted
 
 
 def _convert(sample: Sample) -> Any:
     """The conversion is checked in float32, where a fault cannot pass for rounding."""
-    import torch
-
-    first, free = torch.tensor(sample.inputs[0]), sample.free_axes
-    with torch.no_grad():
-        expected = np.vstack([sample.network(torch.tensor(one)).numpy() for one in sample.inputs])
     try:
-        # torch prints the whole graph when an export fails.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Path(os.devnull).open("w") as nowhere,
-            contextlib.redirect_stderr(nowhere),
-        ):
-            varying = (dict.fromkeys(free, torch.export.Dim.AUTO),) if free else None
-            exported = torch.export.export(sample.network, (first,), dynamic_shapes=varying)
-            shape = [-1 if axis in free else length for axis, length in enumerate(first.shape)]
-            converted = openvino.convert_model(exported, input=[shape])
-        actual = np.vstack(list(OpenVinoEngine(converted, threads=1).outputs(np.ascontiguousarray, sample.inputs)))
-        agrees = np.abs(actual - expected).max() <= _AGREEMENT * np.abs(expected).max()
+        expected = np.vstack([_torch_outputs(sample.network, batch) for batch in sample.inputs])
+        converted = _trace(sample)
+        engine = OpenVinoEngine(converted, threads=1)
+        actual = np.vstack(list(engine.outputs(np.ascontiguousarray, sample.inputs)))
+        agrees = np.abs(actual - expected).max() <= _TOLERANCE * np.abs(expected).max()
     except Exception as error:  # a converter can fail in any way, and torch is always left
         raise NotConvertible(f"it does not convert ({cause(error)[:100]})") from error
     if not agrees:
@@ -89,12 +86,28 @@ def _convert(sample: Sample) -> Any:
     return converted
 
 
-def _keep(folder: Path, write: Callable[[Path], object]) -> None:
-    """Fill the cache in one step. A read-only cache, or losing a race, only costs time."""
-    with contextlib.suppress(OSError, RuntimeError):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            staged = Path(scratch, "entry")
-            staged.mkdir()
-            write(staged)
-            staged.rename(folder)
+def _torch_outputs(network: Any, batch: Array) -> Array:
+    import torch
+
+    with restoring(network), torch.no_grad():
+        return network(torch.tensor(batch)).numpy()
+
+
+def _trace(sample: Sample) -> Any:
+    import torch
+
+    example = torch.tensor(sample.inputs[0])
+    dynamic_shapes = None
+    if sample.free_axes:
+        dynamic_shapes = (dict.fromkeys(sample.free_axes, torch.export.Dim.AUTO),)
+    shape = [-1 if axis in sample.free_axes else length for axis, length in enumerate(example.shape)]
+    with (
+        restoring(sample.network),
+        warnings.catch_warnings(action="ignore"),
+        Path(os.devnull).open("w") as nowhere,
+        contextlib.redirect_stderr(nowhere),  # torch prints the whole graph when an export fails
+    ):
+        with torch.no_grad():
+            sample.network(example)  # a network may adapt itself to the example, but not while it is traced
+        exported = torch.export.export(sample.network, (example,), dynamic_shapes=dynamic_shapes)
+        return openvino.convert_model(exported, input=[shape])

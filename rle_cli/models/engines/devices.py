@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import importlib
 import os
 import platform
 import sys
@@ -62,10 +63,26 @@ def _may_have_accelerator() -> bool:
     return sys.platform == "linux" and os.access("/dev/kfd", os.R_OK)  # AMD cards
 
 
+def device_kind(device: str) -> str:
+    """A device without its number: cuda for cuda:1."""
+    return device.partition(":")[0]
+
+
+def has_openvino() -> bool:
+    """It has no build for some machines, such as Intel Macs. Networks then run in torch."""
+    try:
+        importlib.import_module("openvino")
+    except ImportError:
+        return False
+    return True
+
+
 @functools.cache
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware computes in it."""
     if device == "cpu":
+        if not has_openvino():  # torch has no public way to ask
+            return False
         import openvino
 
         return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")

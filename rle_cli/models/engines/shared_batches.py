@@ -1,6 +1,5 @@
 """Batches of one size for a card, filled from all the inputs that are being explained."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,8 +8,7 @@ import torch
 
 from rle_cli.core import Advance
 from rle_cli.models.engines.batching import is_out_of_memory
-
-CARD = threading.RLock()  # one thread at a time drives a card, and owns torch's switches
+from rle_cli.models.engines.torch_state import TORCH_LOCK
 
 
 @dataclass(eq=False)
@@ -33,7 +31,7 @@ class SharedBatches:
     def run(self, count: int, rows: Callable[[slice], Any], shape: tuple[int, ...], advance: Advance) -> list[Any]:
         """The outputs for `count` rows. Whichever thread has the card runs the next batch, for all."""
         if count == 1:  # a prediction or a check, for which nothing should wait
-            with CARD:
+            with TORCH_LOCK:
                 outputs = [self._forward(rows(slice(1)))]
             advance(1)
             return outputs
@@ -41,7 +39,7 @@ class SharedBatches:
         told = 0
         try:
             while told < count:
-                with CARD:
+                with TORCH_LOCK:
                     if request.done < count:
                         self._run_next(shape)
                     done = request.done

@@ -13,7 +13,9 @@ from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.sources.huggingface.processors import with_processor
 from rle_cli.settings import Scores, Settings
 
-_CAPTION = "This is a photo of {text}."  # as in the transformers pipeline
+# Both as in the transformers pipeline.
+_CAPTION = "This is a photo of {text}."
+_SIGLIP_CAPTION_TOKENS = 64
 
 
 def is_dual_encoder(config: Any) -> bool:
@@ -22,26 +24,34 @@ def is_dual_encoder(config: Any) -> bool:
 
 
 def load_zero_shot(files: Files, settings: Settings) -> Model:
-    labels, caption = (
-        read_labels(settings.labels) if settings.labels else [],
-        Template.read(settings.template or _CAPTION),
-    )
+    """A classifier whose classes are captions."""
+    labels = read_labels(settings.labels) if settings.labels else []
+    template = Template.read(settings.template or _CAPTION)
     network = files.load(transformers.AutoModelForZeroShotImageClassification, dtype=torch.float32).eval()
-    is_sigmoid = hasattr(network, "logit_bias")
-    if len(labels) < 2 - is_sigmoid:
+    is_siglip = network.config.model_type == "siglip"
+    fewest_labels = 1 if is_siglip else 2  # SigLIP scores each label alone
+    if len(labels) < fewest_labels:
         raise UsageError(f"--model {files.name} has no classes of its own; name them, as in --labels cat,dog")
-    if caption.slots != ["text"]:
+    if template.slots != ["text"]:
         raise UsageError("for a picture's labels, --template has the one slot {text}")
-    captions = [caption.fill({"text": label}) for label in labels]
-    # SigLIP was trained on captions that are padded to its full length.
-    tokens = files.tokenizer()(
-        captions, padding="max_length" if is_sigmoid else True, truncation=True, return_tensors="pt"
-    )
-    scores: Scores = "multilabel" if is_sigmoid else "logits"
-    card = ModelCard(files.name, files.revision, "image", labels, scores, {"captions": captions})
+    captions = [template.fill({"text": label}) for label in labels]
+    tokens = _caption_tokens(captions, files.tokenizer(), network.config)
+    scores: Scores = "multilabel" if is_siglip else "logits"
+    steps = {"captions": captions, "caption_tokens": tokens["input_ids"].shape[1]}
+    card = ModelCard(files.name, files.revision, "image", labels, scores, steps)
     model = with_processor(card, _AgainstCaptions(network, tokens), files, settings, cacheable=True)
     model.takes_options |= {"template"}
     return model
+
+
+def _caption_tokens(captions: list[str], tokenizer: Any, config: Any) -> Any:
+    """The length is always given, since a tokenizer that states none would neither pad nor cut."""
+    length = config.text_config.max_position_embeddings
+    padding = "longest"
+    if config.model_type == "siglip":  # it was trained on padded captions, and reads their last token
+        length = min(length, _SIGLIP_CAPTION_TOKENS)
+        padding = "max_length"
+    return tokenizer(captions, padding=padding, max_length=length, truncation=True, return_tensors="pt")
 
 
 class _AgainstCaptions(torch.nn.Module):
@@ -49,14 +59,15 @@ class _AgainstCaptions(torch.nn.Module):
 
     def __init__(self, network: Any, tokens: Any) -> None:
         super().__init__()
-        self.tower, self.projection = network.vision_model, getattr(network, "visual_projection", torch.nn.Identity())
+        self.config = network.config.vision_config
+        self.tower = network.vision_model
+        self.projection = getattr(network, "visual_projection", torch.nn.Identity())
         with torch.no_grad():
-            captions = getattr(network, "text_projection", torch.nn.Identity())(
-                network.text_model(**tokens).pooler_output
-            )
+            captions = network.get_text_features(**tokens).pooler_output
             self.register_buffer("captions", network.logit_scale.exp() * torch.nn.functional.normalize(captions))
             self.bias = float(getattr(network, "logit_bias", 0))
 
     def forward(self, pixel_values: Any) -> Any:
+        """(m, channels, H, W) -> (m, captions) logits."""
         pictures = self.projection(self.tower(pixel_values).pooler_output)
         return torch.nn.functional.normalize(pictures) @ self.captions.T + self.bias

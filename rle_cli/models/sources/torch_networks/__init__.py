@@ -12,6 +12,10 @@ def _is_module(request: Request) -> bool:
 
 @source(lambda request: request.is_file(".pt2") or _is_module(request))
 def load(request: Request) -> Model:
-    from rle_cli.models.sources.torch_networks.loading import load_export, wrap_module
+    """The loaders are imported late, as they import torch."""
+    from rle_cli.models.sources.torch_networks.exports import load_export
+    from rle_cli.models.sources.torch_networks.loading import wrap_module
 
-    return load_export(request.path, request.settings) if request.path else wrap_module(request)
+    if request.path:
+        return load_export(request.path, request.settings)
+    return wrap_module(request)
