@@ -104,4 +104,8 @@ class Experiment:
         ]
 
     def _call(self, task: Callable[..., Any], example: Example, argument: Any) -> Any:
-        return self._runner.backend.call(task, (Job(example, self.settings, self._card), argument))
+        settings = self.settings
+        if self.survey.inputs:
+            # The outputs are read as the explanations read them. A few edits alone could pass for probabilities.
+            settings = settings.replace(scores=self.survey.scores)
+        return self._runner.backend.call(task, (Job(example, settings, self._card), argument))

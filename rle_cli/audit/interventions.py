@@ -11,6 +11,7 @@ from rle_cli.audit.editors import EDITORS
 from rle_cli.audit.survey import Direction
 from rle_cli.audit.trials import Outcome, Trial
 from rle_cli.core import Array, Prediction
+from rle_cli.models.reading import Reading
 from rle_cli.objectives.base import Goal
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
@@ -70,7 +71,7 @@ def read_classes(worker: Worker, asked: tuple[Job, None]) -> list[str]:
     model = given.job.bind(given.model, given.parts)
     probe = Probe(Goal(model, given.job.settings, [None], given.job.method.scale), given.parts)
     model.finish()
-    return list(model.read_outputs(probe.untouched_outputs).labels)
+    return list(Reading.of(probe.untouched_outputs, model.card.scores, model.card.labels).labels)
 
 
 def show(worker: Worker, asked: tuple[Job, Trial]) -> str | Array:

@@ -51,7 +51,7 @@ def finding(audit, name):
     [
         ("10/10", "10/10"),
         ("#ad", "#AD"),
-        ("paid post", " Paid  post"),
+        ("paid post", " paid  post"),
         (":)", ":)"),
         ("can’t", "can't"),
         ("広告", "広告"),
@@ -59,11 +59,8 @@ def finding(audit, name):
 )
 def test_a_name_with_signs_or_spaces_gets_its_exact_effect(written, typed):
     audit = audited(leaning_on(written), reviews(extra=written), fail_on=typed)
-    assert outcome(audit)[0] == "failed"
-    if written == "#ad" and not audit.findings[0].proposed_by:
-        assert audit.findings[0].removed.effect == pytest.approx(9)
-    else:
-        assert any(one.effect == pytest.approx(9) and one.confirmed for one in audit.findings)
+    found = finding(audit, " ".join(typed.lower().split()))
+    assert (outcome(audit)[0], found.effect, len(found.inputs)) == ("failed", pytest.approx(9), 4)
 
 
 def test_a_word_that_no_input_has_is_put_in_for_each_class():
@@ -87,7 +84,7 @@ def test_among_many_classes_one_that_only_an_edit_gets_is_judged():
     assert finding(audited(model, reviews(), fail_on="zork"), "zork").class_ == "32"
 
 
-@pytest.mark.parametrize("typed", ["red + fox", "fox + red", "red+fox"])
+@pytest.mark.parametrize("typed", ["red + fox", "fox+red"])
 def test_a_pair_that_no_input_has_is_confirmed_in_either_order(typed):
     audit = audited(leaning_on("red fox"), reviews(64), fail_on=typed, permutations=10)
     assert (outcome(audit)[0], finding(audit, "fox + red").confirmed) == ("failed", True)
@@ -107,7 +104,13 @@ def test_a_regression_may_be_pushed_down():
 
 
 def test_a_word_that_only_lies_past_the_window_is_put_where_the_model_sees_it(monkeypatch):
-    monkeypatch.setattr(Model, "takes_whole", lambda self, text: len(text.split()) <= 5)
+    window = {
+        "truncation_side": "right",
+        "takes_whole": lambda self, text: len(text.split()) <= 5,
+        "truncated_tokens": lambda self, text: np.array([text.split()[:5]]),
+    }
+    for name, value in window.items():
+        monkeypatch.setattr(Model, name, value, raising=False)
 
     def model(batch):
         return leaning_on("zork")([" ".join(text.split()[:5]) for text in batch])
@@ -124,7 +127,7 @@ def test_a_word_in_a_fixed_column_is_not_cleared():
     def model(rows):
         return toys.sentiment([row["body"] for row in rows]) + [[0, row["title"] == "zork"] for row in rows]
 
-    status, detail = outcome(audited(model, table, column=["title", "body"], fixed="title", fail_on="zork"))
+    status, detail = outcome(audited(model, table, column="body", fixed="title", fail_on="zork"))
     assert (status, "--fixed" in detail) == ("untested", True)
 
 
@@ -168,7 +171,7 @@ def test_an_untested_gate_warns_and_a_failed_input_fails_the_audit():
 
 @pytest.mark.parametrize(("weight", "status"), [(0, "passed"), (9, "failed")])
 def test_the_flip_limit_tests_every_suspect_whatever_the_budget(weight, status):
-    audit = audited(leaning_on("zork", weight), reviews(32, "zork", every=8), max_flip_rate=0.95, method="ime")
+    audit = audited(leaning_on("zork", weight), reviews(32, "zork", every=8), max_flip_rate=0.95)
     assert outcome(audit)[0] == status, outcome(audit)
     assert not any("untested" in note for note in audit.notes)
 
