@@ -195,7 +195,7 @@ def _with_standing(
     rivals = defaultdict(list)
     for stored in oldest_first:
         rivals[slots[stored.folder], stored.method, stored.requested_target].append(stored)
-    judged = {}
+    judged: dict[Path, Stored] = {}
     for (slot, _, _), results in rivals.items():
         if slot is None:
             judged |= {stored.folder: replace(stored, is_removed=True) for stored in results}

@@ -48,7 +48,7 @@ def is_audit_folder(folder: Path) -> bool:
     """Whether a folder holds an audit, even a damaged one."""
     if folder.name != "audit":
         return False
-    if os.path.exists(folder / CHECKSUMS_FILE):
+    if _has_json_keys(folder / CHECKSUMS_FILE, "audit.json"):
         return True
     if _has_json_keys(folder / "audit.json", "run_calls", "audit_calls"):
         return True
@@ -59,7 +59,7 @@ def is_evaluation_folder(folder: Path) -> bool:
     """Whether a folder holds the tables of an evaluation."""
     if not re.fullmatch(r"evaluation(-\d+-\d+)?", folder.name):
         return False
-    if os.path.exists(folder / CHECKSUMS_FILE):
+    if _has_json_keys(folder / CHECKSUMS_FILE, "scores.csv"):
         return True
     return b"input,method,irof," in head(folder / "scores.csv") or b"method,n,irof," in head(folder / "summary.csv")
 
