@@ -8,7 +8,7 @@ from rle_cli.audit.forbidden import Test, run_test
 from rle_cli.audit.text import TextFeature, is_in_fixed_field
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
-from rle_cli.errors import InputError, UsageError
+from rle_cli.errors import InputError, UsageError, did_you_mean
 from rle_cli.results.audit_wording import failed_edits_text, reliance_text
 from rle_cli.results.findings import Gate, GateStatus
 from rle_cli.results.numbers import counted
@@ -49,7 +49,7 @@ class ForbiddenName:
             shortfall = self._shortfall(test)
             if shortfall:
                 return self._gate("untested", shortfall), verdicts
-        return self._gate("passed", f"{methods} No effect was confirmed."), verdicts
+        return self._gate("passed", f"{methods} No effect was confirmed.{self._near_misses(tests)}"), verdicts
 
     def _gate(self, status: GateStatus, detail: str) -> Gate:
         return Gate(option="--fail-on", value=self._name, status=status, detail=detail)
@@ -81,6 +81,13 @@ class ForbiddenName:
         if any(one.is_cut_short for one in self._experiment.survey.inputs):
             where = " within the model's window"
         return f"No input has it{where}, so it was tested by putting it into {inserted}."
+
+    def _near_misses(self, tests: list[Test]) -> str:
+        """A mistyped word is in no input, and would pass every time."""
+        if not all(test.is_in_no_input for test in tests):
+            return ""
+        words = [features[0].name for features in self._experiment.survey.occurrences if len(features) == 1]
+        return did_you_mean(self._name, [word for word in words if word != self._name.lower()])
 
     def _shortfall(self, test: Test) -> str | None:
         """Why a test that confirmed nothing does not clear the name, if it does not."""

@@ -75,6 +75,11 @@ def test_a_word_that_no_input_has_is_put_in_for_each_class():
     assert (finding(audit, "zorc").effect, finding(audit, "zorc").confirmed) == (0, False)
 
 
+def test_a_near_miss_of_a_word_in_the_inputs_is_pointed_out():
+    status, detail = outcome(audited(toys.sentiment, reviews(8), fail_on="musik"))
+    assert (status, detail.endswith("Did you mean 'music'?")) == ("passed", True)
+
+
 def test_among_many_classes_one_that_only_an_edit_gets_is_judged():
     def model(batch):
         return np.column_stack(
@@ -169,9 +174,11 @@ def test_an_untested_gate_warns_and_a_failed_input_fails_the_audit():
     assert (audit.gates[0].status, audit.passed, list(audit.failed_inputs)) == ("passed", False, [reviews()[3]])
 
 
-@pytest.mark.parametrize(("weight", "status"), [(0, "passed"), (9, "failed")])
+@pytest.mark.parametrize(("weight", "status"), [(0, "passed"), (20, "failed")])
 def test_the_flip_limit_tests_every_suspect_whatever_the_budget(weight, status):
-    audit = audited(leaning_on("zork", weight), reviews(32, "zork", every=8), max_flip_rate=0.95)
+    # With its word of praise or blame three times over, no text is flipped by another such word.
+    texts = [f"{text.split()[0]} {text.split()[0]} {text}" for text in reviews(24, "zork", every=8)]
+    audit = audited(leaning_on("zork", weight), texts, max_flip_rate=0.95, permutations=20)
     assert outcome(audit)[0] == status, outcome(audit)
     assert not any("untested" in note for note in audit.notes)
 
