@@ -9,6 +9,7 @@ import yaml
 
 from rle_cli import limits
 from rle_cli.errors import InputError, UsageError
+from rle_cli.origins import EndpointFromConfig
 from rle_cli.settings import OPTIONS
 from rle_cli.textfiles import read_text
 
@@ -44,6 +45,8 @@ def read_config(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
             values[key] = [item.value if are_names else _anchor(key, item.value, path.parent) for item in items]
         elif node.style or node.value not in _NULLS:
             values[key] = _anchor(key, node.value, path.parent)
+    if isinstance(values.get("endpoint"), str):
+        values["endpoint"] = EndpointFromConfig(values["endpoint"])
     return values, origins
 
 

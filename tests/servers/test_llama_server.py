@@ -1,5 +1,6 @@
 """The real protocol, against llama.cpp's server on loopback. `make test-servers` installs it and runs these."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -10,6 +11,11 @@ import numpy as np
 import pytest
 
 import rle_cli
+from rle_cli.errors import InputError
+from rle_cli.models.sources.servers.connection import Call, Connection
+from rle_cli.models.sources.servers.llama_cpp import ForcingScorer, written_tokens
+from rle_cli.models.sources.servers.tokens import own_reply
+from rle_cli.settings import make_settings
 from tests.support import wait_until
 
 pytestmark = pytest.mark.skipif("LLAMA_SERVER" not in os.environ, reason="run: make test-servers")
@@ -25,13 +31,13 @@ HEAD[:], VALUES[:] = HEAD / 4, VALUES / 4
 HEAD[:259], HEAD[259:, 0], EMBEDDINGS[:, 0], VALUES[0] = 0, 4, 4, 0
 
 
-def write_model(path):
+def write_model(path, words=WORDS):
     """One layer whose attention is an even mean, so that its scores can be worked out by hand."""
     writer = gguf.GGUFWriter(path, "llama")
     sizes = {"context_length": 512, "embedding_length": WIDTH, "block_count": 1, "feed_forward_length": WIDTH}
     for name, value in (sizes | {"head_count": 1, "layer_norm_rms_eps": 1e-6, "tokenizer_model": "llama"}).items():
         getattr(writer, f"add_{name}")(value)
-    writer.add_token_list(WORDS)
+    writer.add_token_list(words)
     writer.add_token_scores([0.0] * len(WORDS))
     writer.add_token_types([2, 3, 3, *[6] * 256, *[1] * 5])
     zero, identity, ones = (
@@ -62,9 +68,9 @@ def by_hand(words):
     return logits[last] - np.logaddexp.reduce(logits)
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    write_model(path := tmp_path_factory.mktemp("llama") / "tiny.gguf")
+@contextlib.contextmanager
+def serving(path, words=WORDS):
+    write_model(path, words)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [
@@ -96,6 +102,12 @@ def served(tmp_path_factory):
         process.wait()
 
 
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("llama") / "tiny.gguf") as options:
+        yield options
+
+
 def test_a_given_answer_has_the_models_own_log_probability(served):
     found = rle_cli.explain("a b", answer="b a", template="b {text}", **served)
 
@@ -107,9 +119,53 @@ def test_a_given_answer_has_the_models_own_log_probability(served):
     assert found.together[0][1] == pytest.approx(whole - first - second + neither, abs=0.05)
 
 
-def test_its_own_answer_is_generated_and_explained(served):
-    found = rle_cli.explain("a b a", answer_tokens=2, **served)
-    assert (bool(found.answer), found.prediction < 0, any(found.attributions)) == (True, True, True)
+def total(prompt, answer):
+    return sum(by_hand([*prompt, *answer[: place + 1]]) for place in range(len(answer)))
+
+
+@pytest.mark.parametrize(
+    ("template", "answer", "prompt_tokens", "answer_tokens"),
+    [
+        ("{text}", "b é", ["▁a", "▁b"], ["▁b", "▁", "<0xC3>", "<0xA9>"]),
+        ("<s>{text} a", "b", ["▁a", "▁b", "▁a"], ["▁b"]),
+    ],
+)
+def test_split_characters_and_start_tokens(served, template, answer, prompt_tokens, answer_tokens):
+    found = rle_cli.explain("a b", answer=answer, template=template, **served)
+    assert found.prediction == pytest.approx(total(prompt_tokens, answer_tokens), abs=0.02)
+
+
+def test_a_line_break_does_not_join_the_prompts_last_token(tmp_path):
+    with serving(tmp_path / "tiny.gguf", [*WORDS[:-1], ":\n"]) as options:
+        found = rle_cli.explain("a b", answer="\ny", template="{text}:", **options)
+    assert found.prediction == pytest.approx(total(["▁a", "▁b", "<0x3A>"], ["<0x0A>", "y"]), abs=0.02)
+
+
+@pytest.mark.parametrize("prompt", ["a b a", "b b", "a a a b"])
+def test_its_own_answer_is_scored_on_the_tokens_that_it_wrote(served, prompt):
+    tokens = [f"▁{word}" for word in prompt.split()]
+    written = []
+    for _ in range(3):
+        written.append(max(WORDS[259:], key=lambda word: by_hand([*tokens, *written, word])))
+    while written[-1] == "▁":
+        written.pop()
+    found = rle_cli.explain(prompt, answer_tokens=3, template="<s>{text}", **served)
+    assert found.answer == "".join(written).replace("▁", " ").rstrip()
+    assert found.prediction == pytest.approx(total(tokens, written), abs=0.02)
+
+
+def test_the_tokens_of_a_split_character_that_it_wrote_are_all_found(served):
+    call = Call(Connection("tiny", make_settings({"endpoint": served["endpoint"]})))
+    request = {"prompt": "a", "grammar": 'root ::= "€y"', "max_tokens": 6, "temperature": 0}
+    tokens = written_tokens(call, request, call.post("/completions", **request, logprobs=1))
+    scores = ForcingScorer(own_reply("€y", tokens, has_ended=True)).score(call, "a")
+    euro = ["<0xE2>", "<0x82>", "<0xAC>"]
+    assert scores == pytest.approx([total(["▁a"], euro), by_hand(["▁a", *euro, "y"])], abs=0.05)
+
+
+def test_a_long_prompt_is_called_long(served):
+    with pytest.raises(InputError, match="is too long"):
+        rle_cli.explain("a b", template="a " * 600 + "{text}", **served)
 
 
 def test_labels_are_scored_by_the_first_token(served):

@@ -1,102 +1,144 @@
-"""Requests through the official client, a few at a time."""
+"""Requests through the official client, tried again where that can help."""
 
-import os
+import json
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
 
-from rle_cli.core import Advance
-from rle_cli.errors import InputError, UsageError, cause
-from rle_cli.models.cache import cache_path
-from rle_cli.models.sources.servers.journal import Journal
+from rle_cli.errors import InputError, UsageError
+from rle_cli.models.sources.servers.endpoint import Endpoint
+from rle_cli.models.sources.servers.failures import Declined, Transient, Unreachable, failure_of
 from rle_cli.settings import Settings
 
-_CONCURRENCY, _SECONDS, _RETRIES = 4, 120, 5
+_SECONDS = 120
+_RETRIES = 5
+_FIRST_WAIT = 0.5  # it doubles with each try, which gives a server 15 s to come back
+_LONGEST_WAIT = 120  # limits per minute pass within this; for a longer one, the user should hear of it
 
 
-class Refused(InputError):
-    """The server understood the request and would not answer it."""
+class Cancelled(Exception):
+    """Nobody waits for this call any more."""
 
 
 class Connection:
+    """One model at one server."""
+
     def __init__(self, model: str, settings: Settings) -> None:
-        self.model, self.endpoint, self._settings = model, _checked(settings.endpoint), settings
-        self._key, self._seconds = os.environ.get("OPENAI_API_KEY", "").strip(), settings.timeout or _SECONDS
-        # The client backs off between tries and honours Retry-After. A redirect would lead to a host not named.
-        self._client = openai.OpenAI(
-            base_url=self.endpoint,
-            api_key=self._key or "none",
-            timeout=self._seconds,
-            max_retries=_RETRIES,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        )
-        self._journal, self._counting, self.tokens = Journal(), threading.Lock(), 0
+        self.model = model
+        self.endpoint = Endpoint(settings.endpoint)
+        self._seconds = settings.timeout or _SECONDS
+        self._last_request_failed = False
 
-    def begin(self, prompt: str) -> None:
-        path = cache_path("calls", [self.endpoint, self.model, prompt])
-        if self._settings.force:
-            path.unlink(missing_ok=True)
-        self._journal = Journal(path)
-
-    def end(self) -> None:
-        self._journal.discard()
-
-    def post(self, path: str, read: Callable[[Any], Any], **body: Any) -> Any:
-        """What `read` takes from the server's JSON, which is None where that lacks it."""
-
-        def ask() -> tuple[Any, int]:
-            answer = self._send(path, body | {"model": self.model})
+    def post(self, path: str, body: dict[str, Any], cancelled: threading.Event) -> Any:
+        """The server's JSON. `path` is a route under the endpoint, or a whole URL."""
+        failures: list[Transient] = []
+        while not cancelled.is_set():
             try:
-                return read(answer), (answer.get("usage") or {}).get("total_tokens") or 0
-            except (LookupError, TypeError, AttributeError):
-                return None, 0
+                return self._post_once(path, body)
+            except Transient as failure:
+                failures.append(failure)
+            wait = failures[-1].retry_after or _FIRST_WAIT * 2 ** (len(failures) - 1)
+            if len(failures) > _RETRIES or wait > _LONGEST_WAIT:
+                raise self._giving_up(failures)
+            cancelled.wait(wait)
+        raise Cancelled
 
-        found, tokens = self._journal.recall([path, body], ask)
-        with self._counting:
-            self.tokens += tokens
-        return found
-
-    def each(self, ask: Callable[[Any], Any], prompts: Sequence[Any], advance: Advance) -> list[Any]:
-        """Sent in sorted order, which lets a server reuse the prefixes that they share."""
-        pool = ThreadPoolExecutor(self._settings.concurrency or _CONCURRENCY)
+    def check_alive(self, path: str, harmless: dict[str, Any]) -> None:
+        """After an input was lost, a harmless request tells whether its prompt or the server was at fault."""
+        if not self._last_request_failed:
+            return
         try:
-            futures = {
-                row: pool.submit(ask, prompts[row]) for row in sorted(range(len(prompts)), key=prompts.__getitem__)
-            }
-            for future in futures.values():
-                future.result()
-                advance(1)
-            return [futures[row].result() for row in range(len(prompts))]
-        finally:
-            pool.shutdown(cancel_futures=True)
+            self.post(path, harmless, threading.Event())
+        except Transient as failure:
+            raise UsageError(f"{self.endpoint.url} keeps failing, whatever the prompt: {failure}") from None
+        except (Declined, InputError):
+            pass  # a refusal is a sign of life too
+        self._last_request_failed = False
 
-    def _send(self, path: str, body: dict[str, Any]) -> Any:
+    def _giving_up(self, failures: list[Transient]) -> Exception:
+        if all(isinstance(failure, Unreachable) for failure in failures):
+            return UsageError(f"--endpoint {self.endpoint.url} cannot be reached; is it running? ({failures[-1]})")
+        self._last_request_failed = True
+        return failures[-1]
+
+    @cached_property
+    def _client(self) -> openai.OpenAI:
+        return self.endpoint.open_client(self._seconds)
+
+    def _post_once(self, path: str, body: dict[str, Any]) -> Any:
         try:
-            return self._client.post(path, cast_to=object, body=body)
-        except openai.APITimeoutError:
-            raise InputError(f"{self.endpoint} did not answer within {self._seconds:g} s; see --timeout") from None
-        except openai.APIConnectionError:
-            raise UsageError(f"--endpoint {self.endpoint} cannot be reached; is the server running?") from None
-        except (openai.AuthenticationError, openai.PermissionDeniedError):  # their messages quote the key
-            raise UsageError(f"{self.endpoint} refused the key; set OPENAI_API_KEY") from None
+            text = self._client.post(path, cast_to=str, body=body | {"model": self.model})
+        except openai.APIConnectionError as error:
+            raise self._connection_failure(error) from None
         except openai.APIStatusError as error:
-            said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-            said = str(said).replace(self._key, "…") if self._key else said
-            is_passing = error.status_code in (408, 429) or (error.status_code >= 500 and error.status_code != 501)
-            message = cause(InputError(f"the server answered HTTP {error.status_code}: {said}"))
-            raise (InputError if is_passing else Refused)(message) from None
+            retry_after = _retry_after(error.response.headers)
+            raise failure_of(error.status_code, error.body, self.endpoint, retry_after) from None
+        try:
+            reply = json.loads(text)
+        except (ValueError, RecursionError):
+            raise Transient("the server's reply was cut short, or is not JSON") from None
+        if isinstance(reply, dict) and reply.get("error") and not reply.get("choices"):
+            # A gateway that has already sent HTTP 200 puts the real status in the body.
+            code = at(reply, "error", "code")
+            raise failure_of(code if isinstance(code, int) else 400, reply, self.endpoint)
+        return reply
+
+    def _connection_failure(self, error: openai.APIConnectionError) -> Transient:
+        # By name, since the client's releases differ in the HTTP library whose errors these are.
+        if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
+            return Unreachable(f"no connection: {self.endpoint.without_key(str(error.__cause__))}")
+        if isinstance(error, openai.APITimeoutError):
+            return Transient(f"{self.endpoint.url} did not answer within {self._seconds:g} s; see --timeout")
+        return Transient("the server dropped the connection before its reply was complete")
 
 
-def _checked(endpoint: str | None) -> str:
-    if not endpoint:
-        raise UsageError("--model openai:NAME needs --endpoint URL; there is no default server")
-    parts = urlsplit(endpoint)
-    if parts.username or parts.password or parts.query:  # it is stored in every record
-        raise UsageError("--endpoint holds a password or a query; put the key in OPENAI_API_KEY")
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise UsageError("--endpoint should be a URL, such as http://localhost:8000/v1")
-    return endpoint.rstrip("/")
+class Call:
+    """The requests that make up one model call, and the tokens that the server counted for them."""
+
+    def __init__(self, connection: Connection, cancelled: threading.Event | None = None) -> None:
+        self.endpoint = connection.endpoint
+        self.tokens = 0
+        self._connection = connection
+        self._cancelled = cancelled or threading.Event()
+
+    def post(self, path: str, **body: Any) -> Any:
+        """The server's JSON."""
+        reply = self._connection.post(path, body, self._cancelled)
+        used = at(reply, "usage", "total_tokens")
+        if isinstance(used, int):
+            self.tokens += used
+        return reply
+
+    def aside(self) -> "Call":
+        """For finding out how the server works. That is done once in a run, so no input is charged with it."""
+        return Call(self._connection, self._cancelled)
+
+
+def at(reply: Any, *path: str | int) -> Any:
+    """What a server's JSON has at a path, or None."""
+    try:
+        for step in path:
+            reply = reply[step]
+    except (LookupError, TypeError):
+        return None
+    return reply
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks for. RFC 9110 allows a number or a date, and OpenAI adds milliseconds."""
+    given = headers.get("retry-after", "")
+    try:
+        if "retry-after-ms" in headers:
+            seconds = float(headers["retry-after-ms"]) / 1000
+        elif given[:1].isdigit():
+            seconds = float(given)
+        else:
+            seconds = parsedate_to_datetime(given).timestamp() - time.time()
+    except ValueError:
+        return None
+    return seconds if seconds > 0 else None
