@@ -13,7 +13,9 @@ from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.tokens import token_window
 from rle_cli.settings import Settings
 
-_WRITER_NAME = re.compile("CausalLM|LMHead|ConditionalGeneration|MarianMTModel|^EncoderDecoderModel")
+_WRITER_NAME = re.compile(
+    "CausalLM|LMHead|ConditionalGeneration|MarianMTModel|^EncoderDecoderModel|BertGenerationDecoder"
+)
 
 
 def is_writer(architecture: str) -> bool:
@@ -43,16 +45,6 @@ def load_generator(files: Files, config: Any) -> Any:
     return network
 
 
-def window_of(network: Any, tokenizer: Any) -> int | None:
-    """The most tokens that a network takes, less those that a prompt-learning adapter puts before them."""
-    if not hasattr(network, "active_peft_config"):
-        return token_window(network, tokenizer)
-    window = token_window(network.get_base_model(), tokenizer)
-    if window is None:
-        return None
-    return window - (getattr(network.active_peft_config, "num_virtual_tokens", None) or 0)
-
-
 def wrap_language_model(network: Any, name: str, revision: str, files: Files, settings: Settings) -> Model:
     """`files` has the tokenizer."""
     if settings.labels or settings.scores:
@@ -60,7 +52,7 @@ def wrap_language_model(network: Any, name: str, revision: str, files: Files, se
     tokenizer = files.tokenizer()
     steps = {
         "tokenizer": type(tokenizer).__name__,
-        "window": window_of(network, tokenizer),
+        "window": token_window(network, tokenizer),
         "chat_template": bool(tokenizer.chat_template),
         "answer": "tokens in place",  # a stored result whose answer was scored otherwise is then not reused
     }
