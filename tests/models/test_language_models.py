@@ -56,7 +56,8 @@ def plainly(name, prompt, answer):
 )
 def test_scores_through_the_cache_equal_plain_forward_passes(config, tokenizer, reuses):
     name = tiny(config, tokenizer)
-    prompts = ["a b c d e f g", "a b c x", "a b c d e f g h", "z", "a b c d e f g"]
+    start = "a b c " * 20  # long enough to outweigh the checks of the cache
+    prompts = [f"{start}d e f g", f"{start}x", f"{start}d e f g h", "z", f"{start}d e f g"]
     model = load_model(make_settings({"model": name}), None)
     scores = model.for_input(prompts, ANSWER).predict(prompts, ignore_progress)
     for prompt, (whole, first, second) in zip(prompts, scores, strict=True):

@@ -14,7 +14,7 @@ from rle_cli.errors import InputError
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.engines.devices import choose_device
 from rle_cli.models.language.base import ANSWER_TOKENS, LanguageModel, Reply, by_character, is_one_prompt
-from rle_cli.models.language.network import TOLERANCE, Generation, Network, log_probabilities_of
+from rle_cli.models.language.network import Generation, Network, log_probabilities_of
 from rle_cli.models.language.prefix_cache import PrefixCache, can_go_back
 from rle_cli.models.language.prompt_format import PromptFormat
 from rle_cli.notices import Notice
@@ -49,7 +49,9 @@ class LocalLanguageModel(LanguageModel):
         self._window = card.preprocessing["window"]
         self._format = PromptFormat(tokenizer)
         self._network = Network(module, tokenizer, self.device, self.precision, settings.threads)
-        self._trial = self._network.generate(self._prompt_tokens(""), _TRIAL_TOKENS)
+        with self._network.in_float32():
+            self._trial = self._network.generate(self._prompt_tokens(""), _TRIAL_TOKENS)
+            self._has_teacher_forcing = self._try_teacher_forcing()
         mark = self._format.opened_block(self._trial.tokens)
         if mark:
             self._format.add_empty_block(mark)
@@ -75,7 +77,14 @@ class LocalLanguageModel(LanguageModel):
         ends = self._format.token_ends(tokens, text, skip_special_tokens=True)
         # transformers forces a first token only after a start of one token, such as a decoder's.
         is_forced = self._network.generation_config.forced_bos_token_id is not None and len(written.start) == 1
-        reply = LocalReply(text, True, tuple(tokens), has_ended, tuple(ends), n_forced=1 if is_forced else 0)
+        reply = LocalReply(
+            text,
+            is_own=True,
+            tokens=tuple(tokens),
+            has_ended=has_ended,
+            ends=tuple(ends),
+            n_forced=1 if is_forced else 0,
+        )
         if not text.strip():
             return reply
         return replace(reply, is_stepwise=self._needs_steps(prompt_tokens, tokens, written))
@@ -101,16 +110,21 @@ class LocalLanguageModel(LanguageModel):
     def _in_one_pass(self, prompt: list[int], answer: list[int]) -> Array:
         """(answer,) log-probabilities by teacher forcing."""
 
+    @abstractmethod
+    def _try_teacher_forcing(self) -> bool:
+        """Whether one pass over an answer predicts each token as `generate` does."""
+
     def _begin_batch(self, longest_prompt: list[int], answer: list[int]) -> None:
         """Called before prompts are scored by `_in_one_pass`."""
 
     def _needs_steps(self, prompt: list[int], answer: list[int], written: Generation) -> bool:
         """Whether one pass fails to give the log-probabilities with which `generate` wrote the answer."""
+        if not self._has_teacher_forcing:
+            return True
         if self.precision != "float32":  # rounding would hide the difference
             return False
         self._begin_batch(prompt, answer)
-        expected = written.log_probabilities[: len(answer)]
-        return not np.allclose(self._in_one_pass(prompt, answer), expected, rtol=0, atol=TOLERANCE)
+        return not written.agrees_with(self._in_one_pass(prompt, answer))
 
     def _without_end(self, tokens: list[int]) -> tuple[list[int], bool]:
         """The tokens before the one that ends the answer, and whether the model ended it by itself."""
@@ -135,7 +149,6 @@ class CausalModel(LocalLanguageModel):
 
     def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: Settings) -> None:
         super().__init__(card, module, tokenizer, settings)
-        self._is_left_to_right = self._reads_left_to_right()
         _, cache = self._network.read_on(None, self._trial.start, 1)
         self._can_reuse = can_go_back(cache) and not _needs_whole_prompt(module)
         self._prefixes = PrefixCache(self._network, self._can_reuse)
@@ -157,7 +170,7 @@ class CausalModel(LocalLanguageModel):
             ends=tuple(self._format.token_ends(tokens, answer, skip_special_tokens=False)),
             lead=lead,
             takes_space=takes_space,
-            is_stepwise=not self._is_left_to_right,
+            is_stepwise=not self._has_teacher_forcing,
         )
 
     def _begin_batch(self, longest_prompt: list[int], answer: list[int]) -> None:
@@ -169,21 +182,13 @@ class CausalModel(LocalLanguageModel):
     def _in_one_pass(self, prompt: list[int], answer: list[int]) -> Array:
         return log_probabilities_of(answer, self._prefixes.last_logits(prompt + answer[:-1], len(answer)))
 
-    def _needs_steps(self, prompt: list[int], answer: list[int], written: Generation) -> bool:
-        return not self._is_left_to_right or super()._needs_steps(prompt, answer, written)
-
-    def _reads_left_to_right(self) -> bool:
-        """Whether one pass predicts a token from those before it alone, as `generate` does.
-
-        It does not for a network that attends to later tokens too, or predicts at a mask that `generate` appends.
-        """
+    def _try_teacher_forcing(self) -> bool:
+        # It fails for a network that attends to later tokens too, or predicts at a mask that `generate` appends.
         start = self._trial.start[:2]
         later = [3, 4]  # any vocabulary has these ids
-        with self._network.in_float32():
-            written = self._network.generate(start, 1)
-            logits = self._network.read(start + later, len(later) + 1)
-        in_one_pass = log_probabilities_of(written.tokens, logits[:1])
-        return bool(np.allclose(in_one_pass, written.log_probabilities, rtol=0, atol=TOLERANCE))
+        written = self._network.generate(start, 1)
+        logits = self._network.read(start + later, len(later) + 1)
+        return written.agrees_with(log_probabilities_of(written.tokens, logits[:1]))
 
 
 class EncoderDecoderModel(LocalLanguageModel):
@@ -198,7 +203,16 @@ class EncoderDecoderModel(LocalLanguageModel):
         self._format.check_spelling(tokens, answer)
         opening = self._opening_tokens(answer)
         ends = [0] * len(opening) + self._format.token_ends(tokens, answer, skip_special_tokens=False)
-        return LocalReply(answer, tokens=(*opening, *tokens), ends=tuple(ends), n_forced=len(opening))
+        return LocalReply(
+            answer,
+            tokens=(*opening, *tokens),
+            ends=tuple(ends),
+            n_forced=len(opening),
+            is_stepwise=not self._has_teacher_forcing,
+        )
+
+    def _try_teacher_forcing(self) -> bool:
+        return self._trial.agrees_with(self._in_one_pass(self._prompt_tokens(""), self._trial.tokens))
 
     def _opening_tokens(self, answer: str) -> list[int]:
         """What the decoder writes before any answer: a forced token such as a language's, or BART's <s>."""

@@ -36,6 +36,11 @@ class Generation:
     tokens: list[int]
     log_probabilities: Array  # (tokens,) the network's own, before any penalty
 
+    def agrees_with(self, log_probabilities: Array) -> bool:
+        """Whether these, found another way for its first tokens, are the same but for rounding."""
+        own = self.log_probabilities[: len(log_probabilities)]
+        return bool(np.allclose(log_probabilities, own, rtol=0, atol=TOLERANCE))
+
 
 class Network:
     """A causal or encoder-decoder network, with or without a PEFT adapter around it."""
