@@ -9,6 +9,8 @@ from rle_cli.objectives.base import OBJECTIVES
 from rle_cli.objectives.class_score import ClassScore
 from rle_cli.settings import Settings
 
+_KEPT_WITHIN = np.log(10)  # in nats: a tenth as likely
+
 
 class AnswerScore(ClassScore):
     """There is no class to change, so an edit is said to keep the answer if that stays a tenth as likely."""
@@ -22,8 +24,9 @@ class AnswerScore(ClassScore):
         return card.generates
 
     def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
+        """From the (1, outputs) of an edited prompt, each target's log-probability and whether it is kept."""
         edited = self(outputs)[0]
-        holds = (edited > self.predictions - np.log(10)).tolist()
+        holds = (edited > self.predictions - _KEPT_WITHIN).tolist()
         return [Prediction(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
 
 

@@ -18,25 +18,31 @@ class Files:
 
     @classmethod
     def of(cls, name: str, revision: str | None) -> "Files":
+        """A folder's files, or the hub's at the commit that `revision` points to now."""
         if Path(name).is_dir():
             return cls(name)
         from huggingface_hub import hf_hub_download
 
-        return cls(name, Path(hf_hub_download(name, "config.json", revision=revision)).parent.name)
+        config = Path(hf_hub_download(name, "config.json", revision=revision))
+        return cls(name, commit=config.parent.name)  # the hub's cache has a folder for each commit
 
     @cached_property
     def revision(self) -> str:
+        """The commit, or else a hash of the folder's files."""
         return self.commit or file_revision(*model_files(Path(self.name)))
 
     def load(self, auto_class: Any, **options: Any) -> Any:
+        """Call `from_pretrained`, which is never allowed to run a repository's own code."""
         return auto_class.from_pretrained(self.name, revision=self.commit, trust_remote_code=False, **options)
 
     def image_processor(self) -> Any:
+        """The processor that prepares the model's pictures."""
         from transformers import AutoImageProcessor
 
         return self.load(AutoImageProcessor)
 
     def tokenizer(self) -> Any:
+        """The model's tokenizer. Where none was saved, transformers makes an empty one, which is refused."""
         from transformers import AutoTokenizer
 
         tokenizer = self.load(AutoTokenizer)

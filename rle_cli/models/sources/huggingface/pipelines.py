@@ -17,10 +17,13 @@ _SCORES: dict[str, Scores] = {"sigmoid": "multilabel", "softmax": "logits", "non
 
 @dataclass(frozen=True)
 class _Loaded(Files):
+    """Stands for a model's files, with what a pipeline has already loaded."""
+
     pipeline: Any = None
 
     def tokenizer(self) -> Any:
-        tokenizer, options = copy.deepcopy(self.pipeline.tokenizer), self.pipeline._preprocess_params
+        tokenizer = copy.deepcopy(self.pipeline.tokenizer)
+        options = self.pipeline._preprocess_params
         if options.get("truncation") and options.get("max_length"):
             tokenizer.model_max_length = options["max_length"]
         return tokenizer
@@ -30,6 +33,7 @@ class _Loaded(Files):
 
 
 def wrap_pipeline(pipeline: Any, settings: Settings) -> Model:
+    """The pipeline's network as a model, with the settings that the pipeline was made with."""
     if type(pipeline).__name__ not in _KINDS:  # a subclass may do anything to the network's outputs
         raise UsageError(f"rle cannot see into a {type(pipeline).__name__}; pass a function that returns its scores")
     network, revision = own_copy(pipeline.model)
@@ -37,8 +41,10 @@ def wrap_pipeline(pipeline: Any, settings: Settings) -> Model:
         _take_generation_settings(pipeline, network)
     name = pipeline.model.name_or_path or type(network).__name__
     model = wrap_transformer(network, name, revision, settings, _Loaded(name, pipeline=pipeline), is_live=True)
-    if function := pipeline._postprocess_params.get("function_to_apply"):
-        model.card = replace(model.card, scores=_SCORES[str(getattr(function, "value", function)).lower()])
+    function = pipeline._postprocess_params.get("function_to_apply")
+    if function:
+        function_name = str(getattr(function, "value", function))  # it is a name, or an enum of names
+        model.card = replace(model.card, scores=_SCORES[function_name.lower()])
     return model
 
 
