@@ -20,7 +20,7 @@ def read_config(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
     """The options in the file, and where each one stands.
 
     Values stay strings until the settings type them, so that `text: no` and `target: 010` are
-    not changed by YAML's own guesses.
+    not changed by YAML's own guesses. The endpoint is marked as a config's, so that it gets no key.
     """
     root = _parse(path)
     if root is None:
@@ -37,17 +37,27 @@ def read_config(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
         if key in origins:
             raise UsageError(f"{where}: {key} is set twice (first at {origins[key].rsplit(':', 1)[0]})")
         origins[key] = f"{where}: {key}"
-        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-        if not all(isinstance(item, yaml.ScalarNode) for item in items):
-            raise UsageError(f"{origins[key]} takes a value or a flat list; quote a text that holds ': '")
-        if isinstance(node, yaml.SequenceNode):
-            are_names = key == "labels" and len(items) > 1
-            values[key] = [item.value if are_names else _anchor(key, item.value, path.parent) for item in items]
-        elif node.style or node.value not in _NULLS:
-            values[key] = _anchor(key, node.value, path.parent)
+        value = _read_value(key, node, path.parent, origins[key])
+        if value is not None:
+            values[key] = value
     if isinstance(values.get("endpoint"), str):
         values["endpoint"] = EndpointFromConfig(values["endpoint"])
     return values, origins
+
+
+def _read_value(key: str, node: yaml.Node, folder: Path, origin: str) -> str | list[str] | None:
+    """None for a key that is left empty."""
+    if isinstance(node, yaml.ScalarNode):
+        is_quoted = bool(node.style)
+        if node.value in _NULLS and not is_quoted:
+            return None
+        return _resolve_path(key, node.value, folder)
+    if not isinstance(node, yaml.SequenceNode) or not all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        raise UsageError(f"{origin} takes a value or a flat list; quote a text that holds ': '")
+    items = [item.value for item in node.value]
+    if key == "labels" and len(items) > 1:  # class names; only a single value can be a file of them
+        return items
+    return [_resolve_path(key, item, folder) for item in items]
 
 
 def _parse(path: Path) -> yaml.Node | None:
@@ -68,22 +78,31 @@ def _parse(path: Path) -> yaml.Node | None:
 def _check_size(text: str, path: Path) -> None:
     depth = 0
     for count, event in enumerate(yaml.parse(text, Loader=yaml.BaseLoader)):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limits.CONFIG_DEPTH or count > limits.CONFIG_VALUES:
             raise UsageError(
                 f"{path} is past the limit of {limits.CONFIG_DEPTH} levels or {limits.CONFIG_VALUES:,} values"
             )
 
 
-def _anchor(key: str, value: str, folder: Path) -> str:
-    """Make a path relative to the config's folder, and leave any other value alone."""
+def _resolve_path(key: str, value: str, folder: Path) -> str:
+    """Make a path start from the config's folder, and leave any other value alone."""
     kind = OPTIONS[key].path if key in OPTIONS else None
     if kind is None or value == "-":
         return value
-    anchored = os.path.normpath(folder / os.path.expanduser(value))
-    # A folder of results may have a model's name.
-    is_model = (
-        ".py:" in value or value.endswith((".pt2", ".onnx", ".joblib")) or glob.glob("*config.json", root_dir=anchored)
-    )
-    return anchored if kind == "always" or os.path.isfile(anchored) or (kind == "model" and is_model) else value
+    resolved = os.path.normpath(folder / os.path.expanduser(value))
+    if kind == "always" or os.path.isfile(resolved):
+        return resolved
+    if kind == "model" and _is_model_path(value, resolved):
+        return resolved
+    return value
+
+
+def _is_model_path(value: str, resolved: str) -> bool:
+    if ".py:" in value or value.endswith((".pt2", ".onnx", ".joblib")):
+        return True
+    # That a folder exists is not enough: a folder of results may have a model's name.
+    return bool(glob.glob("*config.json", root_dir=resolved))

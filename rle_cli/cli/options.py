@@ -19,37 +19,51 @@ def _keyword(name: str, kind: Any, declaration: Any) -> inspect.Parameter:
 
 def _parameter(name: str) -> inspect.Parameter:
     """Values stay strings, so that a flag and a config key pass the same checks."""
-    option, default = OPTIONS[name], DEFAULTS[name]
+    option = OPTIONS[name]
+    default = DEFAULTS[name]
     details: dict[str, Any] = {"help": option.help, "metavar": option.metavar, "show_default": False}
     if name == "inputs":
         return _keyword(name, list[str], typer.Argument(**details))
-    flags = f"{flag(name)}/{flag(f'no_{name}')}" if default is True else flag(name)
-    kind = bool if isinstance(default, bool) else list[str] if option.repeatable else str
+    flags = flag(name)
+    if default is True:
+        flags += "/" + flag(f"no_{name}")
+    kind: Any = str
+    if isinstance(default, bool):
+        kind = bool
+    elif option.repeatable:
+        kind = list[str]
     return _keyword(name, kind, typer.Option(flags, rich_help_panel=option.group, **details))
+
+
+def _merged_settings(config: Path | None, flags: dict[str, Any], left_out: list[str]) -> Settings:
+    """The flags that were given, over the config. A config may hold `left_out` options, for other commands."""
+    from rle_cli.methods.registry import METHODS
+
+    values, origins = read_config(config) if config else ({}, {})
+    given = {name: value for name, value in flags.items() if value is not None and value != []}
+    ignored = set(left_out)
+    if "inputs" in given or "text" in given:  # what to explain comes from one place, not both
+        ignored |= {"inputs", "text", "pair"}
+    values = {name: value for name, value in values.items() if name not in ignored}
+    origins |= {name: flag(name) for name in given}
+    return make_settings(values | given, origins, METHODS)
 
 
 def takes_settings(name: Command) -> Callable[[Callable[[Settings], None]], Callable[..., None]]:
     """Give a command --config, and a flag for each of its options."""
-    without = [key for key, option in OPTIONS.items() if name in option.not_in]
+    left_out = [key for key, option in OPTIONS.items() if name in option.not_in]
 
     def decorate(command: Callable[[Settings], None]) -> Callable[..., None]:
         @functools.wraps(command)
         def run(config: Path | None = None, **flags: Any) -> None:
-            from rle_cli.methods.registry import METHODS
-
-            values, origins = read_config(config) if config else ({}, {})
-            given = {name: value for name, value in flags.items() if value is not None and value != []}
-            if given.keys() & {"inputs", "text"}:  # what to explain comes from one place, not both
-                values = {name: value for name, value in values.items() if name not in ("inputs", "text", "pair")}
-            values = {name: value for name, value in values.items() if name not in without}
-            command(make_settings(values | given, origins | {name: flag(name) for name in given}, METHODS))
+            command(_merged_settings(config, flags, left_out))
 
         declaration = typer.Option(
             "--config", metavar="FILE", show_default=False, help="YAML with these options as keys. Flags beat it."
         )
         parameters = [
             _keyword("config", Path, declaration),
-            *(_parameter(key) for key in OPTIONS if key not in without),
+            *(_parameter(key) for key in OPTIONS if key not in left_out),
         ]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
