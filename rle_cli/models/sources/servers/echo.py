@@ -48,6 +48,20 @@ def echo(call: Call, prompt: str | list[int]) -> Echo | None:
     return Echo([piece or "" for piece in pieces[:sent]], values[:sent])
 
 
+def _count_spelling(pieces: list[str], ending: str) -> int | None:
+    """How many of the last pieces it takes to spell an ending. None if they do not, or if its start is in doubt."""
+    if not "".join(pieces).endswith(ending):
+        return None
+    first = len(pieces)
+    length = 0
+    while length < len(ending):
+        first -= 1
+        length += len(pieces[first])
+    if first > 0 and pieces[first - 1] in ("", UNREADABLE):  # it may be the start of the ending's first character
+        return None
+    return len(pieces) - first
+
+
 class EchoScorer:
     """Scores one answer, at one request a prompt as long as the text tokenises as it should."""
 
@@ -77,16 +91,10 @@ class EchoScorer:
     def _count_answer_tokens(self, call: Call, prompt: str, echoed: Echo) -> int | None:
         """How many of the last tokens are the answer's. None if one has more of the prompt than its last space."""
         answer = spelling_of(prompt, self._reply)
-        if "".join(echoed.pieces).endswith(answer):
-            count = 1
-            while len("".join(echoed.pieces[-count:])) < len(answer):
-                count += 1
-            tail = "".join(echoed.pieces[-count:])
-            of_prompt = tail[: len(tail) - len(answer)]
-            # An empty piece is the start of a character, or a special token, on either side.
-            is_clear = of_prompt or echoed.pieces[-count - 1 :][0] not in ("", UNREADABLE)
-            if is_clear:
-                return None if of_prompt.strip() else count
+        count = _count_spelling(echoed.pieces, answer)
+        if count is not None:
+            of_prompt = "".join(echoed.pieces[-count:]).removesuffix(answer)
+            return None if of_prompt.strip() else count
         if self._first_pieces and echoed.pieces[-len(self._first_pieces) :] == self._first_pieces:
             return len(self._first_pieces)
         # The pieces do not spell the answer, so the prompt's own tokens have to show where it starts.
@@ -110,7 +118,7 @@ class EchoScorer:
             return True
         if "".join(pieces) == "".join(self._written):
             return pieces == self._written
-        if "".join(pieces).endswith("".join(self._written)) and pieces[0] != self._written[0] and prompt[-1].isspace():
+        if prompt[-1].isspace() and pieces[0].endswith(prompt[-1] + self._written[0]):
             return False  # the first has taken the prompt's last space
         return count == len(self._written)  # a server may spell a prompt's tokens and a reply's differently
 
