@@ -1,5 +1,6 @@
 """The one place where a user's bytes become text."""
 
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,21 +10,29 @@ from rle_cli.notices import Notice
 
 
 def size_problem(size: int, limit: int) -> str | None:
-    return f"is larger than the limit of {limit // limits.MEGABYTE:,} MB" if size > limit else None
+    """What to say of a file with so many bytes, if that is too many."""
+    if size > limit:
+        return f"is larger than the limit of {limit // limits.MEGABYTE:,} MB"
+    return None
+
+
+def _check_size(size: int, limit: int) -> None:
+    problem = size_problem(size, limit)
+    if problem:
+        raise InputError(problem)
 
 
 def read_stream(stream: BinaryIO, limit: int) -> bytes:
     """For a pipe, which has no size to check beforehand."""
     data = stream.read(limit + 1)
-    if problem := size_problem(len(data), limit):
-        raise InputError(problem)
+    _check_size(len(data), limit)
     return data
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's bytes, if they are no more than `limit`."""
     try:
-        if problem := size_problem(path.stat().st_size, limit):
-            raise InputError(problem)
+        _check_size(path.stat().st_size, limit)
         with path.open("rb") as file:
             return file.read() if path.is_file() else read_stream(file, limit)
     except OSError as error:
@@ -31,17 +40,32 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[Notice, ...]]:
-    """The text, and a warning if its encoding had to be assumed."""
+    """The text with plain line breaks, and a warning if its encoding had to be assumed."""
     from bs4.dammit import UnicodeDammit  # a quarter of `rle --help`'s time if imported at the top
 
+    if not data:
+        return "", ()
     decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
-    text, used = (decoded.unicode_markup, decoded.original_encoding or "") if data else ("", encoding or "utf-8")
+    text = decoded.unicode_markup
+    used = decoded.original_encoding or ""
     if text is None or "\0" in text or (encoding and used != encoding):
         raise InputError(f"is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; give its own --encoding")
-    note = Notice(
-        "encoding", f"The file is not UTF-8 and was read as {used}. If its letters look wrong, give --encoding."
-    )
-    return text.replace("\r\n", "\n").replace("\r", "\n"), () if encoding or used.startswith("utf") else (note,)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if encoding or used.startswith("utf"):
+        return text, ()
+    return text, (_assumed_encoding(text, used),)
+
+
+def _assumed_encoding(text: str, used: str) -> Notice:
+    """Shows a word as it was read, since only the user can tell whether it is right."""
+    message = f"The file is not UTF-8 and was read as {used}"
+    letter = re.search(r"[^\x00-\x7f]\w{0,20}", text)
+    if letter:
+        before = text[: letter.start()]
+        word = re.split(r"\W", before[-20:])[-1] + letter[0]
+        line = before.count("\n") + 1
+        message += f", which makes {word!r} of a word on line {line}"
+    return Notice("encoding", f"{message}. If that is wrong, give the file's own --encoding, such as cp1251.")
 
 
 def read_text(path: Path, limit: int = limits.TEXT_FILE_BYTES) -> str:

@@ -36,6 +36,7 @@ LIMIT_ROWS = {
     "PERMUTATIONS": "`--permutations`", "FITTED_PERMUTATIONS": "`--permutations` of `rle`, `rle-paper` and `lime`",
     "LAYOUT_CELLS": "Permutations × parts", "FITTED_LAYOUT_CELLS": "Permutations × parts of those three",
     "CONFIG_BYTES": "Config file", "CONFIG_DEPTH": "Levels in a config", "CONFIG_VALUES": "Values in a config",
+    "TABLE_ROWS": "Rows in a table of inputs",
 }  # fmt: skip
 CONFIGS = sorted(path.relative_to(ROOT) for path in ROOT.glob("configs/**/*.yaml"))
 # Arguments that keep a command to seconds, and still let the first of everything in it run.

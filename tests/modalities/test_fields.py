@@ -103,3 +103,17 @@ def test_what_cannot_be_meant_is_refused_by_name(options, message):
 def test_paragraphs_are_parted_by_blank_lines_or_else_by_lines():
     for text, parts in (("a b.\nc\n\nd. E\n \nf", ["a b.\nc", "d. E", "f"]), ("a. B\nc", ["a. B", "c"])):
         assert rle_cli.explain(text, lambda texts: list(map(len, texts)), unit="paragraph").parts == parts
+
+
+@pytest.mark.parametrize("header", ["a,b,c,d", "d,c,b,a", "c,a,d,b"])
+def test_fixed_fields_come_first_and_each_kind_as_given_whatever_the_files_order(header):
+    Path("t.csv").write_text(f"{header}\n{header.upper()}\n")
+    orders = set()
+
+    def model(rows):
+        orders.update(tuple(row) for row in rows)
+        return [len(row["a"]) for row in rows]
+
+    found = rle_cli.explain("t.csv", model, fixed=["d", "b"], column=["c", "a"])
+    assert orders == {("d", "b", "c", "a")}
+    assert found.text == "D\nB\nC\nA"

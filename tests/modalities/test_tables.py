@@ -1,15 +1,22 @@
 import json
 import re
+import zipfile
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
+import pyarrow
 import pytest
+from pyarrow import parquet
 
+import rle_cli
 from rle_cli.core import Schema
-from rle_cli.errors import InputError
+from rle_cli.errors import InputError, UsageError
 from rle_cli.modalities.table.reading import read_columns, read_table, row_items
+from rle_cli.modalities.text.reading import Reader
 from rle_cli.settings import make_settings
 from tests.support import toy
+from tests.toys import linear
 
 CLEAN = "size,count,kind,new\n1.5,1200,red,True\n-0.25,7,,False\n,30,dark blue,True\n"
 
@@ -180,7 +187,7 @@ def test_a_stray_quote_never_merges_rows(rest):
 
 def test_an_assumed_encoding_is_said_and_can_be_given():
     data = "review\nОчень хорошо\n".encode("cp1251")
-    assert "--encoding" in texts(data)[1][0].message
+    assert re.search("makes 'Î÷åíü' of a word on line 2.*--encoding", texts(data)[1][0].message)
     assert texts(data, encoding="CP1251") == (["Очень хорошо"], ())
     with pytest.raises(InputError, match="not text in ascii"):
         texts(data, encoding="ascii")
@@ -207,3 +214,148 @@ def test_too_many_cells_are_refused_before_any_is_kept(monkeypatch):
 def test_a_decomposed_accent_is_the_backgrounds_category():
     (row,) = inputs("drink,size\ncafe\u0301,1\n", background="drink,size\ncafé,1\ntea,2\ncafé,3\n")
     assert (row.content.cells["drink"].tolist(), row.notices) == (["caf\u00e9"], ())
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.json", "t.parquet", "t.xlsx"])
+def test_too_many_rows_are_refused_but_not_in_a_background(monkeypatch, name):
+    table = pd.DataFrame({"a": ["x\ny\nz", "b", "c"], "b": [1, 2, 3]})
+    writers = {
+        "t.csv": lambda: table.to_csv(name, index=False),
+        "t.jsonl": lambda: table.to_json(name, orient="records", lines=True),
+        "t.json": lambda: table.to_json(name, orient="records"),
+        "t.parquet": lambda: table.to_parquet(name),
+        "t.xlsx": lambda: table.to_excel(name, index=False),
+    }
+    writers[name]()
+    monkeypatch.setattr("rle_cli.limits.TABLE_ROWS", 3)
+    assert len(cells(None, name).frame) == 3
+    monkeypatch.setattr("rle_cli.limits.TABLE_ROWS", 2)
+    with pytest.raises(InputError, match="over 2 rows"):
+        cells(None, name)
+    assert len(read_table(Path(name), make_settings({}), Schema(), is_background=True).frame) == 3
+
+
+def write_rows(rows, name):
+    if name.endswith(".parquet"):
+        parquet.write_table(pyarrow.Table.from_pylist(rows), name)
+    else:
+        Path(name).write_text("\n".join(map(json.dumps, rows)))
+    return Path(name)
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.parquet"])
+def test_whole_numbers_with_a_gap_among_them_arrive_unchanged(name):
+    big = 1234567890123456789
+    rows = [{"id": big, "stars": 5, "label": 1}, {"id": big + 1, "stars": 4, "label": 0}, {"stars": None}]
+    path = write_rows(rows, name)
+    table, tags, _ = read_columns(path, ["stars"], make_settings({"id_column": "id", "label_column": "label"}))
+    assert table["stars"].tolist() == ["5", "4", ""]
+    assert tags == [{"id": str(big), "label": "1"}, {"id": str(big + 1), "label": "0"}, {"id": None, "label": None}]
+    pd.testing.assert_frame_equal(read(None, name, id_column="id"), pd.DataFrame(rows).drop(columns="id"))
+
+
+def test_a_frames_whole_numbers_get_no_point_from_a_gap():
+    frame = pd.DataFrame({"stars": [5, None], "price": [2.5, None], "ratio": [1.0, 2.0]})
+    table, _, _ = read_columns(frame, list(frame), make_settings({}))
+    assert table.iloc[0].tolist() == ["5", "2.5", "1.0"]
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.parquet"])
+@pytest.mark.parametrize(("cell", "kind"), [(["good", "film"], "a list"), ({"text": "good"}, "an object")])
+def test_a_list_or_an_object_is_refused_only_where_it_is_used(name, cell, kind):
+    write_rows([{"a": 1, "b": 2, "text": "good", "chunks": cell}, {"a": 3, "b": 1, "text": "dull"}], name)
+    refusal = f"has {kind} in column 'chunks'"
+
+    def first_text(**options):
+        return Reader(make_settings(options)).file_items(Path(name))[0].read().content
+
+    assert first_text(column="text") == "good"
+    for options in ({"column": "chunks"}, {"column": "text", "id_column": "chunks"}):
+        with pytest.raises(InputError, match=refusal):
+            first_text(**options)
+    with pytest.raises(InputError, match=f"{refusal} in row 1"):
+        read(None, name)
+    assert read(None, name, exclude="chunks")["a"].tolist() == [1, 3]
+
+
+def write_formulas(stored_result="", cell_type="", was_computed=False):
+    """A workbook whose B2 is a formula, with the result that one program or another stores for it."""
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1, "=A2*2"], [2, None], [3, 0]):
+        book.active.append(row)
+    book.calculation.fullCalcOnLoad = not was_computed
+    book.save("plain.xlsx")
+    cell = f'<c r="B2"{cell_type}><f>A2*2</f><v>{stored_result}</v></c>'.encode()
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("t.xlsx", "w") as changed:
+        for entry in plain.namelist():
+            changed.writestr(entry, re.sub(rb'<c r="B2".*?</c>', cell, plain.read(entry)))
+
+
+@pytest.mark.parametrize("placeholder", ["", "0"])
+def test_a_formula_that_was_never_computed_is_refused_where_it_is_used(placeholder):
+    write_formulas(placeholder)
+    with pytest.raises(InputError, match=r"formula with no stored result in column 'y' \(cell B2\)"):
+        read(None, "t.xlsx")
+    assert read(None, "t.xlsx", exclude="y")["x"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("result", "cell_type", "value"), [("2", "", 2), ("0", "", 0), ("", ' t="str"', -1)])
+def test_a_computed_formula_gives_its_result(result, cell_type, value):
+    write_formulas(result, cell_type, was_computed=True)
+    assert read(None, "t.xlsx")["y"].fillna(-1).tolist() == [value, -1, 0]
+
+
+def test_an_index_is_a_column_only_where_it_is_asked_for():
+    pd.DataFrame({"a": [1, 2]}, index=pd.Index(["r7", "r8"], name="id")).to_parquet("t.parquet")
+    assert [row.id for row in inputs(None, "t.parquet", id_column="id")] == ["r7", "r8"]
+    assert list(read(None, "t.parquet")) == ["a"]
+
+
+PEOPLE = pd.DataFrame({"age": [21, 60, 50, 70], "debt": [6, 1, 2, 3], "rent": [1, 0, 0, 0]})
+
+
+def test_a_fixed_column_is_never_changed():
+    ages = set()
+
+    def risk(rows):
+        ages.update(rows["age"])
+        return 1 / (1 + 2.0 ** (rows["age"] / 7 - rows["debt"]))
+
+    options = {"background": PEOPLE[1:], "scores": "probabilities", "labels": ["good", "default"]}
+    found = rle_cli.explain(PEOPLE[:1], risk, fixed="Age", **options)
+    assert ages == {21}
+    assert (found.parts, found.values) == (["debt", "rent"], ["6", "1"])
+    assert found.baseline == pytest.approx(risk(PEOPLE[1:].assign(age=21)).mean())
+    assert found.attributions == pytest.approx([found.prediction - found.baseline, 0])
+    assert (found.checks[0].members, found.checks[0].values) == ([0], ["2", "1"])
+
+
+def test_a_result_is_not_reused_for_other_fixed_columns():
+    table = pd.DataFrame({"a": [1, 3], "b": [10, 20]})
+    results = [rle_cli.explain(table[:1], linear, background=table, fixed=fixed) for fixed in ([], "a", "b")]
+    assert [result.attributions for result in results] == [[-2, 5], [5], [-2]]
+    assert len({result.fingerprint for result in results}) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fixed": "ages"}, "--fixed names 'ages', which is no feature. Did you mean 'age'"),
+        ({"fixed": "debt", "group": "money=debt,rent"}, "is in --group 'money'"),
+        ({"fixed": ["age", "money"], "group": "money=debt,rent"}, "leaves no column"),
+    ],
+)
+def test_what_cannot_be_fixed_is_refused(options, message):
+    with pytest.raises(UsageError, match=message):
+        rle_cli.explain(PEOPLE[:1], lambda rows: rows["age"], background=PEOPLE, **options)
+
+
+def test_whether_a_model_gets_dates_does_not_depend_on_earlier_rows():
+    def month(rows):
+        return rows["day"].dt.month.fillna(0)
+
+    table = pd.DataFrame({"day": [None, "2024-03-01"], "size": [1, 2]})
+    for rows, months in ((table, [0, 3]), (table[::-1], [3, 0])):
+        results = rle_cli.Explainer(month, scores="raw", background=table).explain(rows)
+        assert [result.prediction for result in results] == months
+        assert [result.warning_codes for result in results] == [["cell-type"]] * 2

@@ -47,8 +47,7 @@ class Tables(Modality["Row"]):
 
         def read(source: Any) -> list[Item]:
             name = path_name(source) if isinstance(source, Path) else "table"
-            rows = row_items(name, read_table(source, settings, schema), references, schema, settings)
-            return [row for _, row in settings.picked(rows)]
+            return row_items(name, read_table(source, settings, schema), references, schema, settings)
 
         return read
 
@@ -64,7 +63,7 @@ class Tables(Modality["Row"]):
     def cut(self, content: "Row", model: Viewer, settings: Settings, is_fine: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns
 
-        return Columns(content, settings.group)
+        return Columns(content, settings.group, settings.fixed)
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
         from rle_cli.modalities.table.feed import RowFeed

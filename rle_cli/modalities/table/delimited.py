@@ -4,28 +4,17 @@ They are split by the csv module, as in pandas' Python engine, because only it t
 and refuses a stray quote. pandas types them later.
 """
 
-import contextlib
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from rle_cli import limits
 from rle_cli.errors import InputError
-from rle_cli.modalities.table.cells import (
-    ROWS_TO_JUDGE_BY,
-    Cells,
-    Line,
-    Wanted,
-    check_cell_count,
-    filled,
-    find_header,
-    looks_like_number,
-    tabulate,
-)
+from rle_cli.modalities.table.cells import Cells, Wanted, looks_like_number
+from rle_cli.modalities.table.header import ROWS_TO_JUDGE_BY, Line, commonest_width, filled, find_header, tabulate
 from rle_cli.notices import Notice
 
 _DELIMITERS = ",;\t|"
@@ -43,35 +32,57 @@ class _StrayQuote(InputError):
 
 
 def read_delimited(text: str, wanted: Wanted) -> Cells:
-    if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's own way to name the delimiter
-        text = "\n" + text[hint.end() :]
-    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate, wanted))
-    if text.count(delimiter) + text.count("\n") > limits.TABLE_CELLS:  # then count first, and keep nothing
-        count = 0
-        for _, row in _lines(text, delimiter):
-            check_cell_count(count := count + len(row))
+    """The table in a text, under the delimiter that fits it best."""
+    hint = re.match(r'"?sep=(.)"?\n', text)  # Excel's own way to name the delimiter
+    if hint:
+        delimiter = hint[1]
+        text = "\n" + text[hint.end() :]  # the blank line keeps the others' numbers
+    else:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fitness(text, candidate, wanted))
+    _check_size(text, delimiter, wanted)
     try:
         lines = list(_lines(text, delimiter, strict=True))
-        notices = _check_for_swallowed_rows(lines, delimiter)
+        quoting_notices = _check_for_swallowed_rows(lines, delimiter)
     except _StrayQuote as stray:
-        # Many programs write tab-separated text with no quoting at all.
-        with contextlib.suppress(InputError):
-            if delimiter == "\t":
-                frame, notices = tabulate(list(filled(_lines(text, delimiter, quoting=csv.QUOTE_NONE))), wanted)
-                note = Notice(
-                    "quoting", f"Line {stray.line} has a stray quote, so every quote in the file was read as text."
-                )
-                return Cells(frame, delimiter, (*notices, note))
-        raise
+        if delimiter != "\t":
+            raise
+        return _read_unquoted(text, wanted, stray)
     frame, header_notices = tabulate(list(filled(lines)), wanted)
-    return Cells(frame, delimiter, header_notices + notices)
+    return Cells(frame, delimiter, header_notices + quoting_notices)
+
+
+def _check_size(text: str, delimiter: str, wanted: Wanted) -> None:
+    """Refuse a table past the limits before any row is kept."""
+    most_rows = text.count("\n")
+    most_cells = most_rows + text.count(delimiter)
+    if most_rows <= limits.TABLE_ROWS and most_cells <= limits.TABLE_CELLS:
+        return
+    # Quoted cells may hold line breaks and delimiters, so only parsing tells.
+    n_rows = -1  # the header is no row
+    n_cells = 0
+    for _, row in _lines(text, delimiter):
+        n_cells += len(row)
+        if any(row):
+            n_rows += 1
+        wanted.check_size(n_rows, n_cells)
+
+
+def _read_unquoted(text: str, wanted: Wanted, stray: _StrayQuote) -> Cells:
+    """Many programs write tab-separated text with no quoting at all."""
+    try:
+        frame, notices = tabulate(list(filled(_lines(text, "\t", quoting=csv.QUOTE_NONE))), wanted)
+    except InputError:
+        raise stray from None
+    message = f"Line {stray.line} has a stray quote, so every quote in the file was read as text."
+    return Cells(frame, "\t", (*notices, Notice("quoting", message)))
 
 
 def _lines(text: str, delimiter: str, **dialect: Any) -> Iterator[Line]:
     # A quote after a space opens a cell only where the writer puts a space after every delimiter.
-    first = text[: text.find("\n")]
-    spaced = f'{delimiter} "' in text and 0 < first.count(delimiter) == first.count(f"{delimiter} ")
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, **dialect)
+    first_line = text[: text.find("\n")]
+    is_spaced = 0 < first_line.count(delimiter) == first_line.count(f"{delimiter} ")
+    skips_spaces = is_spaced and f'{delimiter} "' in text
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=skips_spaces, **dialect)
     start = 1
     try:
         for row in reader:
@@ -83,30 +94,39 @@ def _lines(text: str, delimiter: str, **dialect: Any) -> Iterator[Line]:
 
 
 def _fitness(text: str, delimiter: str, wanted: Wanted) -> tuple[int, int, bool]:
-    """How many wanted names the header has, and how many rows agree on their width. A comma loses a
-    tie between wide tables, as it may be a decimal one."""
-    rows = [row for _, row in islice(filled(_lines(text[: limits.MEGABYTE], delimiter)), ROWS_TO_JUDGE_BY)]
+    """How well a delimiter fits, as a key to sort by.
+
+    First comes how many wanted names the header has, then how many rows agree on their width. A comma loses a tie
+    between tables of several columns, as it may be a decimal one.
+    """
+    first_lines = islice(filled(_lines(text[: limits.MEGABYTE], delimiter)), ROWS_TO_JUDGE_BY)
+    rows = [row for _, row in first_lines]
     if not rows:
         return 0, 0, False
-    start, named = find_header(rows, wanted)
-    widths = Counter(map(len, rows))
-    cells = len(rows[start]) if named else max(widths, key=lambda cells: (widths[cells], cells))
-    return named, widths[cells] if named or cells > 1 else 0, cells > 1 and delimiter != ","
+    start, n_names = find_header(rows, wanted)
+    widths = [len(row) for row in rows]
+    n_columns = widths[start] if n_names else commonest_width(widths)
+    if not n_names and n_columns == 1:  # any delimiter that the file lacks gives that
+        return 0, 0, False
+    return n_names, widths.count(n_columns), n_columns > 1 and delimiter != ","
 
 
 def _check_for_swallowed_rows(lines: list[Line], delimiter: str) -> tuple[Notice, ...]:
-    """Two stray quotes make valid CSV, with the rows between them in one cell. Such a cell has a line
-    break, and each of its lines has the shape of a row."""
-    broken = [(line, row) for line, row in lines if any("\n" in cell for cell in row)]
-    for line, row in broken:
+    """Two stray quotes make valid CSV, with the rows between them in one cell.
+
+    Such a cell has a line break, and each of its lines has the shape of a row.
+    """
+    for number, row in lines:
+        if not any("\n" in cell for cell in row):
+            continue
         pieces = [piece.split(delimiter) for piece in delimiter.join(row).split("\n")]
-        numeric = [c for c, cell in enumerate(row) if looks_like_number(cell)]
-        if all(len(piece) == len(row) and all(looks_like_number(piece[c]) for c in numeric) for piece in pieces):
-            if numeric or delimiter == "\t":
-                raise _StrayQuote(line)
-            return (
-                Notice(
-                    "quoting", f"The quoted cell on line {line} spans {len(pieces)} lines, which were read as one row."
-                ),
-            )
+        if any(len(piece) != len(row) for piece in pieces):
+            continue
+        numeric = [position for position, cell in enumerate(row) if looks_like_number(cell)]
+        if not all(looks_like_number(piece[position]) for piece in pieces for position in numeric):
+            continue
+        if numeric or delimiter == "\t":
+            raise _StrayQuote(number)
+        message = f"The quoted cell on line {number} spans {len(pieces)} lines, which were read as one row."
+        return (Notice("quoting", message),)
     return ()

@@ -1,118 +1,83 @@
 """Opening a table in any of its formats."""
 
-import io
 import json
-import warnings
-import zipfile
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from rle_cli import limits
-from rle_cli.errors import InputError, cause, did_you_mean
-from rle_cli.modalities.table.cells import Cells, Line, Wanted, check_cell_count, tabulate, width
+from rle_cli.errors import InputError, cause
+from rle_cli.modalities.table.cells import Cells, Wanted, column_key, from_frame
 from rle_cli.modalities.table.delimited import read_delimited
+from rle_cli.modalities.table.workbooks import read_workbook
 from rle_cli.settings import Settings
-from rle_cli.textfiles import decode, read_bytes, size_problem
+from rle_cli.textfiles import decode, read_bytes
 
 
 def read_cells(path: Path, settings: Settings, wanted: Wanted) -> Cells:
+    """A file's cells. Its suffix tells the format, and any unknown one means CSV."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        cells = Cells(_read_parquet(path))
+        cells = _read_parquet(path, wanted)
     elif suffix in (".xlsx", ".xlsm"):
-        cells = _read_workbook(read_bytes(path, limits.TEXT_FILE_BYTES), settings.sheet, wanted)
+        cells = read_workbook(read_bytes(path, limits.TEXT_FILE_BYTES), settings.sheet, wanted)
     else:
         text, notices = decode(read_bytes(path, limits.TEXT_FILE_BYTES), settings.encoding)
-        is_json = suffix in (".json", ".jsonl", ".ndjson")
-        cells = Cells(_read_json(text)) if is_json else read_delimited(text, wanted)
-        cells = Cells(cells.frame, cells.delimiter, notices + cells.notices)
+        read = _read_json if suffix in (".json", ".jsonl", ".ndjson") else read_delimited
+        cells = read(text, wanted)
+        cells = replace(cells, notices=notices + cells.notices)
     if cells.frame.empty:
         raise InputError("has no rows below its header")
     return cells
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+def _read_parquet(path: Path, wanted: Wanted) -> Cells:
     import pyarrow
     from pyarrow import parquet
 
     try:
         with path.open("rb") as stream:
             file = parquet.ParquetFile(stream)
-            check_cell_count(file.metadata.num_rows * file.metadata.num_columns)
-            return file.read().to_pandas().rename(columns=str).reset_index(drop=True)
+            n_rows = file.metadata.num_rows
+            wanted.check_size(n_rows, n_rows * file.metadata.num_columns)
+            frame = file.read().to_pandas(integer_object_nulls=True)
     except (OSError, pyarrow.ArrowException) as error:
         raise InputError(f"cannot be read as Parquet: {cause(error)}") from error
+    return Cells(from_frame(frame, wanted), has_exact_values=True)
 
 
-def _read_json(text: str) -> pd.DataFrame:
+def _read_json(text: str, wanted: Wanted) -> Cells:
     """An array of objects, or one object a line."""
-    is_array = text.lstrip().startswith("[")
-    rows: list[Any] = []
-    for number, piece in enumerate([text] if is_array else text.split("\n"), 1):
-        try:
-            rows += (json.loads(piece) if is_array else [json.loads(piece)]) if piece.strip() else []
-        except (ValueError, RecursionError) as error:
-            line = number + getattr(error, "lineno", 1) - 1
-            raise InputError(f"is not JSON on line {line}; it should be an array of objects, or one a line") from error
-    if stray := next((number for number, row in enumerate(rows, 1) if not isinstance(row, dict)), None):
-        raise InputError(f"holds no JSON object as its row {stray}")
-    if len(rows) == 1 and all(isinstance(value, dict | list) for value in rows[0].values()):
+    rows = _parse_json(text, first_line=1) if text.lstrip().startswith("[") else _parse_json_lines(text, wanted)
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise InputError(f"holds no JSON object as its row {number}")
+    if len(rows) == 1 and _is_whole_table(rows[0], wanted):
         raise InputError("holds one nested object, not rows; with pandas, save it by to_json(orient='records')")
-    check_cell_count(len(rows) * len({key for row in rows for key in row}))
-    return pd.DataFrame(rows)
+    n_columns = len({key for row in rows for key in row})
+    wanted.check_size(len(rows), len(rows) * n_columns)
+    return Cells(pd.DataFrame(rows, dtype=object), has_exact_values=True)
 
 
-def _read_workbook(data: bytes, wanted_sheet: str | None, wanted: Wanted) -> Cells:
-    import openpyxl
+def _parse_json_lines(text: str, wanted: Wanted) -> list[Any]:
+    lines = text.split("\n")
+    wanted.check_size(n_rows=sum(1 for line in lines if line.strip()), n_cells=0)
+    return [_parse_json(line, number) for number, line in enumerate(lines, 1) if line.strip()]
 
+
+def _parse_json(text: str, first_line: int) -> Any:
     try:
-        unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if problem := size_problem(unpacked, limits.WORKBOOK_BYTES):
-            raise InputError(f"{problem} when unpacked; save it as CSV or Parquet")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no cells
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            lines = _sheet_lines(_choose_sheet(book, wanted_sheet))
-    except InputError:
-        raise
-    except Exception as error:  # the archive, its XML and the library each raise their own
-        raise InputError(f"cannot be read as an Excel workbook: {cause(error)}") from error
-    frame, notices = tabulate(lines, wanted)
-    for name, column in frame.items():
-        values = column[column != ""]
-        is_dates = len(values) and all(isinstance(value, datetime) for value in values)
-        frame[name] = pd.to_datetime(values) if is_dates else column.map(str).astype(object)
-    return Cells(frame, ",", notices)  # its numbers are spelled as in a comma-separated file
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(f"is not JSON on line {line}; it should be an array of objects, or one a line") from error
 
 
-def _choose_sheet(book: Any, wanted: str | None) -> Any:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    for sheet in sheets.values():
-        sheet.reset_dimensions()  # many programs state them wrongly
-    if wanted is not None:
-        found = [sheet for title, sheet in sheets.items() if title.casefold() == wanted.casefold()]
-        if not found:
-            raise InputError(f"has no sheet {wanted!r}; it has {', '.join(sheets)}.{did_you_mean(wanted, sheets)}")
-        return found[0]
-    used = [
-        title
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible" and any(cell is not None for row in sheet.values for cell in row)
-    ]
-    if len(used) > 1:
-        raise InputError(f"has several sheets ({', '.join(used)}); choose one with --sheet")
-    return sheets[used[0]] if used else book.worksheets[0]
-
-
-def _sheet_lines(sheet: Any) -> list[Line]:
-    lines: list[Line] = []
-    widest = 0
-    for number, values in enumerate(sheet.values, 1):
-        row = ["" if value is None else value for value in values]
-        if cells := width(row):
-            widest = max(widest, cells)
-            lines.append((number, row[:cells]))
-            check_cell_count(widest * len(lines))
-    return [(number, row + [""] * (widest - len(row))) for number, row in lines]
+def _is_whole_table(lone_row: dict[str, Any], wanted: Wanted) -> bool:
+    """Whether a file's only object is a table in another layout, and not a row with a list in a wanted column."""
+    keys = {column_key(name) for name in wanted.names}
+    if any(isinstance(value, list) and column_key(name) in keys for name, value in lone_row.items()):
+        return False
+    return all(isinstance(value, dict | list) for value in lone_row.values())

@@ -1,35 +1,53 @@
-"""--group: several columns as one part."""
+"""Which columns make which part: --group joins several into one, and --fixed leaves some out."""
 
 import csv
 from collections.abc import Sequence
 
-import numpy as np
-
-from rle_cli.core import Array
 from rle_cli.errors import MisfitError, did_you_mean
 from rle_cli.modalities.table.cells import column_key
 
 
-def grouped(columns: list[str], groups: Sequence[str]) -> tuple[list[str], Array]:
-    """The parts' names, and each column's part. A group stands where its first column does."""
+def columns_by_part(columns: list[str], groups: Sequence[str], fixed: Sequence[str]) -> dict[str, list[str]]:
+    """Each part's name, with its columns. A group stands where its first column does."""
+    group_of = _group_of_columns(columns, groups)
+    parts: dict[str, list[str]] = {}
+    for column in columns:
+        parts.setdefault(group_of.get(column, column), []).append(column)
+
+    known = list(dict.fromkeys([*parts, *columns]))
+    for given in fixed:
+        name = _find(given, known, "--fixed")
+        if name in group_of and name not in group_of.values():
+            raise MisfitError(
+                f"--fixed {given!r} is in --group {group_of[name]!r}; fix the whole group, or take the column out of it"
+            )
+        parts.pop(name, None)
+    if not parts:
+        raise MisfitError("--fixed leaves no column to explain")
+    return parts
+
+
+def _group_of_columns(columns: list[str], groups: Sequence[str]) -> dict[str, str]:
+    """For each column that is in a group, the group's name."""
     group_of: dict[str, str] = {}
     for group in groups:
-        name, _, listed = (piece.strip() for piece in group.partition("="))
+        name, _, members = (piece.strip() for piece in group.partition("="))
         if name in group_of.values():
             raise MisfitError(f"--group names {name!r} twice")
-        for member in next(csv.reader([listed], skipinitialspace=True)):
-            column = _column(member, columns, name)
+        for member in next(csv.reader([members], skipinitialspace=True)):
+            column = _find(member, columns, f"--group {name!r}")
             if group_of.setdefault(column, name) != name:
                 raise MisfitError(f"--group puts {column!r} in both {group_of[column]!r} and {name!r}")
-    if taken := set(group_of.values()) & (set(columns) - set(group_of)):
-        raise MisfitError(f"--group {min(taken)!r} has the name of another column")
-    parts: dict[str, int] = {}
-    part_of = [parts.setdefault(group_of.get(column, column), len(parts)) for column in columns]
-    return list(parts), np.array(part_of)
+    for column in columns:
+        if column not in group_of and column in group_of.values():
+            raise MisfitError(f"--group {column!r} has the name of another column")
+    return group_of
 
 
-def _column(member: str, columns: list[str], group: str) -> str:
-    alike = [column for column in columns if column_key(column) == column_key(member)]
-    if member not in columns and len(alike) != 1:
-        raise MisfitError(f"--group {group!r} names {member!r}, which is no feature.{did_you_mean(member, columns)}")
-    return member if member in columns else alike[0]
+def _find(given: str, names: list[str], option: str) -> str:
+    if given in names:
+        return given
+    alike = [name for name in names if column_key(name) == column_key(given)]
+    if len(alike) != 1:
+        raise MisfitError(f"{option} names {given!r}, which is no feature.{did_you_mean(given, names)}")
+    return alike[0]

@@ -1,153 +1,204 @@
-"""A table's rows as inputs, or one column's cells as texts."""
+"""A table's rows as inputs, or some columns' cells as texts."""
 
 import functools
-from dataclasses import replace
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pandas.api import types
 
 from rle_cli import limits
 from rle_cli.core import Example, Item, Schema, sha256
-from rle_cli.errors import InputError, MisfitError, UsageError, did_you_mean
-from rle_cli.modalities.table.cells import Cells, Wanted, column_key, match_columns
-from rle_cli.modalities.table.column_types import Typed, columns_like, known_columns, typed_table
+from rle_cli.errors import InputError, MisfitError, UsageError
+from rle_cli.modalities.table.cells import Cells, Wanted, from_frame, match_columns
+from rle_cli.modalities.table.column_types import Typed, typed_table
+from rle_cli.modalities.table.features import background_features, check_excluded, features_of
 from rle_cli.modalities.table.files import read_cells
+from rle_cli.modalities.table.known_columns import columns_like, known_columns
 from rle_cli.modalities.table.rows import Row
-from rle_cli.modalities.table.suspect_cells import spelling_check, stray_words, total_row, unseen_values
+from rle_cli.modalities.table.suspect_cells import SpellingCheck, stray_words, total_row, unseen_values
 from rle_cli.modalities.table.tags import Tags, row_tags
+from rle_cli.modalities.table.unusable import cell_problem, refuse_unusable
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings
 
 _OWN_BACKGROUND = Notice("background", "No --background was given, so the input's own rows serve as the background.")
 
 
-def read_table(source: Path | pd.DataFrame, settings: Settings, schema: Schema) -> Cells:
+def read_table(source: Path | pd.DataFrame, settings: Settings, schema: Schema, is_background: bool = False) -> Cells:
+    """All the cells of a file, or of a Python caller's DataFrame."""
+    wanted = Wanted(
+        names=schema.names or (),
+        by_position=schema.names is None and schema.count is not None,
+        other_names=(*settings.tag_columns.values(), *settings.exclude),
+        is_background=is_background,
+    )
     if isinstance(source, pd.DataFrame):
-        return Cells(source.rename(columns=str).reset_index(drop=True))
-    return read_cells(source, settings, Wanted(schema.names or (), schema.names is None and schema.count is not None))
+        wanted.check_size(len(source), n_cells=0)  # its cells are in memory already
+        return Cells(from_frame(source, wanted))
+    return read_cells(source, settings, wanted)
 
 
 def read_background(given: pd.DataFrame | None, settings: Settings, schema: Schema) -> Cells | None:
     """`given` is a Python caller's own table, which stands for --background."""
     source = settings.background if given is None else given
+    if source is None:
+        return None
+    with _blaming_the_background(settings):
+        return read_table(source, settings, schema, is_background=True)
+
+
+@contextmanager
+def _blaming_the_background(settings: Settings) -> Iterator[None]:
+    """A fault in the background is one for every input."""
     try:
-        return None if source is None else read_table(source, settings, schema)
+        yield
     except InputError as error:
-        raise UsageError(f"--background {settings.background} {error}") from error
+        name = f"--background {settings.background}" if settings.background else "the background"
+        raise UsageError(f"{name} {error}") from error
 
 
 def read_columns(
     source: Path | pd.DataFrame, names: list[str], settings: Settings
 ) -> tuple[pd.DataFrame, list[Tags], tuple[Notice, ...]]:
-    """Some columns' cells exactly as they are written, each row's tags, and the warnings about their file. The
-    columns have the names that were asked for, and the file's order."""
-    cells = read_table(source, settings, Schema(names=tuple(names)))
-    asked = dict(zip(match_columns(cells.frame, names, "the table"), names, strict=True))
-    if len(asked) < len(names):
+    """Some columns of the rows that --rows picks, each such row's tags, and the warnings about the file.
+
+    The frame has the names that were asked for, in that order, and is indexed by row number. A cell is its text as
+    it was written, or the InputError that says why it has none.
+    """
+    table = read_table(source, settings, Schema(names=tuple(names)))
+    in_file = match_columns(table.frame, names, "the table")
+    if len(set(in_file)) < len(names):
         raise MisfitError(f"has one column for two of {', '.join(map(repr, names))}")
-    chosen = cells.frame[[name for name in cells.frame if name in asked]].astype(object).rename(columns=asked)
-    texts = chosen.where(chosen.notna(), "").map(lambda cell: str(cell).strip())
-    return texts, row_tags(cells.frame, names, settings), cells.notices
+    positions = _picked_positions(table, settings)
+    texts = {}
+    for name, column in zip(names, in_file, strict=True):
+        cells = _with_whole_numbers(table.frame[column]).iloc[positions]
+        texts[name] = [_cell_text(cell, name) for cell in cells.array]
+    frame = pd.DataFrame(texts, index=[position + 1 for position in positions], dtype=object)
+    return frame, row_tags(table, positions, names, settings), table.notices
+
+
+def _picked_positions(table: Cells, settings: Settings) -> list[int]:
+    return [position for _, position in settings.picked(range(len(table.frame)))]
+
+
+def _with_whole_numbers(column: pd.Series) -> pd.Series:
+    """Undo pandas' turning whole numbers into floats for the sake of a gap among them."""
+    if types.is_float_dtype(column) and column.hasnans:
+        return column.convert_dtypes(convert_floating=False)
+    return column
+
+
+def _cell_text(cell: Any, column: str) -> str | InputError:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, bytes):
+        return InputError(f"has bytes in column {column!r}, where rle takes text; save the column as strings")
+    problem = cell_problem(list(cell) if isinstance(cell, tuple) else cell, column)
+    if problem:
+        return InputError(problem)
+    return "" if pd.isna(cell) else str(cell).strip()
 
 
 def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> list[Item]:
-    """One item for each row, in the columns and the types that the model takes."""
-    notices, tags = total_row((background or table).frame), row_tags(table.frame, schema.names or (), settings)
-    _check_excluded(settings.exclude, [cells.frame for cells in (table, background) if cells], schema)
-    table = _features(table, schema, settings, "the table")
-    if table.frame.shape[1] > limits.COLUMNS:
-        raise InputError(f"has {table.frame.shape[1]:,} columns, and the limit is {limits.COLUMNS:,}")
-    if background is None:
+    """One item for each row that --rows picks, in the columns and the types that the model takes."""
+    positions = _picked_positions(table, settings)
+    tags = row_tags(table, positions, schema.names or (), settings)
+    rows = _TypedRows(table, background, schema, settings)
+    items = []
+    for position, tags_of_row in zip(positions, tags, strict=True):
+        row_name = f"{name}#{position + 1}"
+        items.append(Item(row_name, functools.partial(rows.example, row_name, position)).tagged(**tags_of_row))
+    return items
+
+
+class _TypedRows:
+    """A table and its background as the model takes them, with the warnings that hold for every row."""
+
+    def __init__(self, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> None:
+        self._notices = total_row((background or table).frame)
+        check_excluded(settings.exclude, [cells for cells in (table, background) if cells], schema)
+        features = features_of(table, schema, settings, "the table")
+        if features.frame.shape[1] > limits.COLUMNS:
+            raise InputError(f"has {features.frame.shape[1]:,} columns, and the limit is {limits.COLUMNS:,}")
+        refuse_unusable(features, list(features.frame))
+
+        if background is None:
+            self._rows = self._type_alone(features, schema, settings)
+            typed_background = self._rows
+        else:
+            background = background_features(background, features, schema, settings)
+            self._rows, typed_background = self._type_alike(features, background, schema, settings)
+        self._references = self._usable_rows(typed_background)
+        self._references_checksum = _background_checksum(self._references, settings.fixed)
+
+        # Where the model knows a column, what it has never seen has been named already.
+        unknown_columns = self._references.drop(columns=list(typed_background.columns))
+        self._notices += stray_words(unknown_columns)
+        self._spelling_check = SpellingCheck(unknown_columns)
+
+    def example(self, name: str, position: int) -> Example[Row]:
+        cells = self._rows.frame.iloc[[position]]
+        index = cells.index[0]
+        for column, strays in self._rows.not_numbers.items():
+            if index in strays.index:
+                raise InputError(f"{column!r} is {strays[index]!r}, but that column holds numbers")
+        notices = (
+            *self._rows.notices,
+            *self._notices,
+            *unseen_values(self._rows, cells.index, "This row"),
+            *self._spelling_check.notices(cells.iloc[0]),
+        )
+        row = Row(cells, self._references)
+        return Example(
+            name, "tabular", _checksum(cells), row, background_sha256=self._references_checksum, notices=notices
+        )
+
+    def _type_alone(self, table: Cells, schema: Schema, settings: Settings) -> Typed:
         if len(table.frame) == 1:
             raise MisfitError("has one row, which cannot be its own background; give --background FILE")
-        rows = typed = typed_table(table, known_columns(schema, [table.frame]), settings.decimal)
-        notices.insert(0, _OWN_BACKGROUND)
-    else:
-        rows, typed = _typed_alike(table, _same_columns(background, table, schema, settings), schema, settings)
-        own = (notice for notice in typed.notices if notice not in rows.notices)
-        notices += [Notice(notice.code, f"In the background: {notice.message}") for notice in own]
-        notices += unseen_values(typed, typed.frame.index, "The background")
-    references = _references(typed, notices)
-    background_checksum = sha256((_checksum(references) + str(references.dtypes.tolist())).encode())
-    # Where the model knows a column, what it has never seen has been named already.
-    unknown = references.drop(columns=list(typed.columns))
-    notices += stray_words(unknown)
-    misspellings = spelling_check(unknown)
+        self._notices.insert(0, _OWN_BACKGROUND)
+        return typed_table(table, known_columns(schema, [table.frame]), settings.decimal)
 
-    def read(position: int) -> Example[Row]:
-        cells = rows.frame.iloc[[position]]
-        for column, strays in rows.not_numbers.items():
-            if cells.index[0] in strays.index:
-                raise InputError(f"{column!r} is {strays[cells.index[0]]!r}, but that column holds numbers")
-        warnings = (*rows.notices, *notices, *unseen_values(rows, cells.index, "This row"))
-        warnings += tuple(misspellings(cells.iloc[0]))
-        row = Row(cells, references)
-        return Example(f"{name}#{position + 1}", "tabular", _checksum(cells), row, True, background_checksum, warnings)
+    def _type_alike(self, table: Cells, background: Cells, schema: Schema, settings: Settings) -> tuple[Typed, Typed]:
+        """The model decides a column's type; where it does not know, the background does."""
+        with _blaming_the_background(settings):
+            refuse_unusable(background, list(background.frame))
+        known = known_columns(schema, [table.frame, background.frame])
+        with _blaming_the_background(settings):
+            typed_background = typed_table(background, known, settings.decimal)
+        rows = typed_table(table, columns_like(typed_background.frame, known), settings.decimal)
+        for notice in typed_background.notices:
+            if notice not in rows.notices:
+                self._notices.append(Notice(notice.code, f"In the background: {notice.message}"))
+        self._notices += unseen_values(typed_background, typed_background.frame.index, "The background")
+        return rows, typed_background
 
-    return [Item(f"{name}#{k + 1}", functools.partial(read, k)).tagged(**own) for k, own in enumerate(tags)]
-
-
-def _check_excluded(excluded: tuple[str, ...], tables: list[pd.DataFrame], schema: Schema) -> None:
-    present = [name for table in tables for name in table.columns]
-    for name in excluded:
-        if column_key(name) in map(column_key, schema.names or ()):
-            raise UsageError(f"--exclude {name!r} is a feature of the model, which cannot do without it")
-        if column_key(name) not in map(column_key, present):
-            raise MisfitError(f"has no column {name!r} to exclude.{did_you_mean(name, present)}")
+    def _usable_rows(self, background: Typed) -> pd.DataFrame:
+        frame = background.frame
+        for name, strays in background.not_numbers.items():
+            frame = frame.drop(strays.index, errors="ignore")
+            if frame.empty:
+                raise MisfitError(f"the model takes numbers in column {name!r}, which holds {strays.iloc[0]!r}")
+            message = f"Background rows with no number in column {name!r}, such as {strays.iloc[0]!r}, were left out."
+            self._notices.append(Notice("suspect-cell", message))
+        if len(frame) > limits.BACKGROUND_ROWS:
+            message = f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(frame):,} background rows was used."
+            self._notices.append(Notice("background", message))
+            frame = frame.sample(limits.BACKGROUND_ROWS, random_state=0)
+        return frame
 
 
-def _features(cells: Cells, schema: Schema, settings: Settings, source: str) -> Cells:
-    excluded = set(map(column_key, (*settings.exclude, *settings.tag_columns.values())))
-    frame = cells.frame[[name for name in cells.frame if column_key(name) not in excluded]]
-    if schema.names:
-        frame = frame[match_columns(frame, schema.names, source)].set_axis(list(schema.names), axis=1)
-    if schema.count not in (None, frame.shape[1]):
-        raise MisfitError(
-            f"{source} has {frame.shape[1]} columns, but the model takes {schema.count} and knows no names; "
-            "--exclude the others, or fit it on a DataFrame"
-        )
-    if frame.columns.empty:
-        raise MisfitError("has no column left after --exclude")
-    return replace(cells, frame=frame)
-
-
-def _same_columns(background: Cells, table: Cells, schema: Schema, settings: Settings) -> Cells:
-    names = list(table.frame.columns)
-    if schema.names is None and schema.count and any(cells.frame.columns[0] == "0" for cells in (table, background)):
-        # One of the two has no names of its own to be matched by.
-        frame = _features(background, schema, settings, "--background").frame
-    else:
-        try:
-            frame = background.frame[match_columns(background.frame, names, "--background")]
-        except MisfitError as error:
-            raise MisfitError(f"{error}{' If it is no feature, --exclude it.' * (not schema.names)}") from error
-    return replace(background, frame=frame.set_axis(names, axis=1))
-
-
-def _typed_alike(table: Cells, background: Cells, schema: Schema, settings: Settings) -> tuple[Typed, Typed]:
-    """The model decides a column's type; where it does not know, the background does."""
-    known = known_columns(schema, [table.frame, background.frame])
-    try:
-        references = typed_table(background, known, settings.decimal)
-    except InputError as error:
-        raise UsageError(f"--background {settings.background or ''} {error}") from error
-    return typed_table(table, columns_like(references.frame, known), settings.decimal), references
-
-
-def _references(background: Typed, notices: list[Notice]) -> pd.DataFrame:
-    """The background's usable rows. Adds to `notices` what became of the others."""
-    frame = background.frame
-    for name, strays in background.not_numbers.items():
-        frame = frame.drop(strays.index, errors="ignore")
-        message = f"Background rows with no number in column {name!r}, such as {strays.iloc[0]!r}, were left out."
-        notices.append(Notice("suspect-cell", message))
-        if frame.empty:
-            raise MisfitError(f"the model takes numbers in column {name!r}, which holds {strays.iloc[0]!r}")
-    if len(frame) > limits.BACKGROUND_ROWS:
-        message = f"A fixed sample of {limits.BACKGROUND_ROWS:,} of the {len(frame):,} background rows was used."
-        notices.append(Notice("background", message))
-        frame = frame.sample(limits.BACKGROUND_ROWS, random_state=0)
-    return frame
+def _background_checksum(references: pd.DataFrame, fixed: tuple[str, ...]) -> str:
+    """Covers --fixed, which says in which columns the background is used."""
+    described = _checksum(references) + str(references.dtypes.tolist())
+    if fixed:
+        described += json.dumps(sorted(set(fixed)))
+    return sha256(described.encode())
 
 
 def _checksum(table: pd.DataFrame) -> str:
