@@ -6,7 +6,8 @@ from typing import Literal
 Code = Literal[
     "encoding", "frames", "bit-depth", "colour-profile", "window", "grouped", "header", "quoting", "cell-type",
     "unseen-category", "suspect-cell", "background", "preprocessing", "output-choice", "engine", "assumed-scores",
-    "random-model", "no-signal", "low-fidelity", "tolerance", "integration-gap", "answer-cut", "other",
+    "random-model", "no-signal", "low-fidelity", "tolerance", "integration-gap", "answer-cut",
+    "model-version", "other",
 ]  # fmt: skip
 
 

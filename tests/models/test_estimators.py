@@ -1,20 +1,26 @@
 import csv
+import importlib
+import sys
 from pathlib import Path
 
 import joblib
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeRegressor
 
 import rle_cli
+from rle_cli.modalities.table.rows import Columns, Row
+from rle_cli.models.sources.estimators.trees import TreeShap
 from tests.support import ROOT, toy
 
 TRAIN = ROOT / "sample_inputs/tables/train.csv"
@@ -105,3 +111,100 @@ def test_a_mismatch_says_what_to_change(rle, change, status, message):
     change()
     ran = rle(*EXPLAIN, "--background", TRAIN)
     assert (ran.status, message in ran.err) == (status, True), ran.err
+
+
+@pytest.mark.parametrize("codes", [["020", "060", "120"], ["020", "060", ""], ["1.50", "2.00", "7"], ["TRUE", "FALSE"]])
+def test_a_code_that_was_read_as_a_number_and_made_a_string_gets_its_category(rle, codes):
+    Path("rows.csv").write_text("kind,area\n" + "".join(f"{code},{area}\n" for area, code in enumerate(codes * 2)))
+    table = pd.read_csv("rows.csv")
+    table["kind"] = table["kind"].map(str)
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]), remainder="passthrough")
+    model = make_pipeline(columns, LinearRegression()).fit(table, pd.factorize(table["kind"])[0] ** 2)
+    joblib.dump(model, "model.joblib")
+    records = rle(*EXPLAIN).records
+    assert [record["prediction"] for record in records] == pytest.approx(model.predict(table), abs=1e-9)
+    assert not any("unseen-category" in record["warning_codes"] for record in records)
+
+
+OWN_STEP = """
+def add_ratio(rows):
+    rows["a"] = rows["a"] / rows["b"]
+    return rows
+"""
+NUMBERS = pd.DataFrame({"a": [1.0, 2.0, 4.0], "b": [3.0, 1.0, 2.0]})
+
+
+def test_the_users_own_module_is_found_beside_the_model_and_may_change_its_input(rle, monkeypatch):
+    Path("models").mkdir()
+    Path("models/own_step.py").write_text(OWN_STEP)
+    monkeypatch.syspath_prepend(Path("models").resolve())
+    step = FunctionTransformer(importlib.import_module("own_step").add_ratio)
+    model = make_pipeline(step, StandardScaler(copy=False), LogisticRegression()).fit(NUMBERS.copy(), [0, 1, 1])
+    joblib.dump(model, "models/m.joblib")
+    del sys.path[0], sys.modules["own_step"]
+
+    NUMBERS.to_csv("rows.csv", index=False)
+    records = rle("explain", "rows.csv", "--model", "models/m.joblib", "--target", 1, "--no-pictures", "--json").records
+    assert [record["prediction"] for record in records] == pytest.approx(model.predict_proba(NUMBERS.copy())[:, 1])
+    assert [record["top_class"]["index"] for record in records] == model.predict(NUMBERS.copy()).tolist()
+    assert not any("random-model" in record["warning_codes"] for record in records)
+
+
+def test_code_from_the_training_script_is_named(rle):
+    Path("model.joblib").write_bytes(b"c__main__\nRatio\n.")
+    NUMBERS.to_csv("rows.csv", index=False)
+    ran = rle(*EXPLAIN)
+    assert ran.status == 2
+    assert "move that code to a module" in ran.err
+
+
+def test_another_version_of_scikit_learn_is_in_the_record(rle, monkeypatch, recwarn):
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "1.5.2")
+        joblib.dump(make_pipeline(StandardScaler(), LinearRegression()).fit(NUMBERS, [0, 1, 3]), "model.joblib")
+    NUMBERS.to_csv("rows.csv", index=False)
+    record = rle(*EXPLAIN, "--rows", 1).record
+    assert record["warning_codes"] == ["background", "model-version"]
+    assert "saved by scikit-learn 1.5.2" in record["warnings"][1]
+    assert not any("1.5.2" in str(warning.message) for warning in recwarn)
+
+
+RNG = np.random.default_rng(0)
+WIDE = pd.DataFrame(RNG.normal(size=(17_000, 8)), columns=list("abcdefgh"))
+
+
+def test_a_tree_too_large_for_shap_is_sampled():
+    model = DecisionTreeRegressor(splitter="random", random_state=0).fit(WIDE, WIDE.sum(axis=1))
+    assert model.tree_.node_count > 2**15
+    exact, found = (rle_cli.explain(WIDE[:1], model, background=WIDE[1:7], permutations=n) for n in (4000, 400))
+    assert (exact.algorithm, found.algorithm) == ("enumeration", "proxy")
+    assert found.attributions == pytest.approx(exact.attributions, abs=4 * max(found.stderr))
+
+
+def test_tree_values_hold_a_fixed_column_at_the_rows_value():
+    model = RandomForestRegressor(5, random_state=0).fit(WIDE[:200], (WIDE["a"] * WIDE.sum(axis=1))[:200])
+    exact = rle_cli.explain(WIDE[:1], model, background=WIDE[1:9], fixed="a", permutations=4000)
+    parts = Columns(Row(WIDE[:1], WIDE[1:9]), fixed=["a"])
+    (values,) = parts.tree_values(TreeShap(model, model.predict))(np.arange(8))
+    assert exact.algorithm == "enumeration"
+    assert values == pytest.approx(exact.attributions, abs=1e-5)
+
+
+def test_tree_values_give_way_where_shap_reads_the_trees_otherwise_than_the_model():
+    table = WIDE[:200].assign(a=pd.Categorical(RNG.integers(10, 16, 200)))
+    forest = RandomForestRegressor(2, random_state=0).fit(table, table["b"])
+    assert len(TreeShap(forest, forest.predict)(table[:1], table[1:9])) == 1
+    assert len(TreeShap(forest, lambda rows: forest.predict(rows) + 0.1 * rows["c"])(table[:1], table[1:9])) == 0
+    booster = lightgbm.LGBMRegressor(n_estimators=3, n_jobs=1, verbose=-1, min_data_per_group=5)
+    booster.fit(table, table["a"].astype(int) % 2)
+    assert len(TreeShap(booster, booster.predict)(table[:1], table[1:9])) == 0
+
+
+def test_a_lightgbm_models_parts_are_named_as_in_the_file(rle):
+    table = pd.DataFrame({"zip code": [0, 1] * 20, "monthly_pay": range(40)})
+    model = lightgbm.LGBMRegressor(n_estimators=3, n_jobs=1, verbose=-1).fit(table, table["zip code"])
+    joblib.dump(model, "model.joblib")
+    table[:2].to_csv("rows.csv", index=False)
+    records = rle(*EXPLAIN).records
+    assert records[0]["parts"] == ["zip code", "monthly_pay"]
+    assert [record["prediction"] for record in records] == pytest.approx(model.predict(table[:2]))

@@ -3,23 +3,31 @@
 from rle_cli.models.base import Model
 from rle_cli.models.cache import file_revision
 from rle_cli.models.source import UNVERSIONED, Request, source
-from rle_cli.models.sources.estimators import boosters
+from rle_cli.models.sources.estimators.booster_files import native_library, read_native
 
 
-def _is_saved(request: Request) -> bool:
+def _claims(request: Request) -> bool:
+    if request.live is not None:
+        return not callable(request.live)
+    if request.is_file(".joblib", ".pkl", ".pickle", ".sav"):
+        return True
     path = request.path
-    return request.is_file(".joblib", ".pkl", ".pickle", ".sav") or bool(
-        path and path.is_file() and boosters.native_library(path)
-    )
+    return path is not None and path.is_file() and native_library(path) is not None
 
 
-@source(lambda request: _is_saved(request) or not (request.live is None or callable(request.live)))
+@source(_claims)
 def load(request: Request) -> Model:
-    import joblib
-
+    """A pickle, a booster's own file, or a Python caller's estimator."""
+    # Imported here because they bring pandas and scikit-learn, which other sources do not need.
     from rle_cli.models.sources.estimators.loading import wrap_estimator
+    from rle_cli.models.sources.estimators.pickles import read_pickle
 
-    if (path := request.path) is None:
+    path = request.path
+    if path is None:
         return wrap_estimator(request.live, request.name, UNVERSIONED, request)
-    estimator = boosters.read_native(path) if boosters.native_library(path) else joblib.load(path)
-    return wrap_estimator(estimator, str(path), file_revision(path), request)
+    if native_library(path):
+        return wrap_estimator(read_native(path), str(path), file_revision(path), request)
+    estimator, notices = read_pickle(path)
+    model = wrap_estimator(estimator, str(path), file_revision(path), request)
+    model.notices += notices
+    return model
