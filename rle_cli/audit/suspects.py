@@ -154,7 +154,7 @@ def _with_neighbours(survey: Survey, suspect: Suspect) -> Suspect:
 
 def _distinct(survey: Survey, suspects: list[Suspect]) -> list[Suspect]:
     """Without those that an earlier one covers."""
-    covered = set()
+    covered: set[tuple[str, Direction | None]] = set()
     kept = []
     for suspect in suspects:
         direction = suspect.direction if survey.editor.has_one_class else None

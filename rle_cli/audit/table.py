@@ -47,9 +47,12 @@ class TableEditor(Editor):
         for group in parts.names:
             if parts_named(name, parts.columns_of([group])):
                 raise UsageError(f"is edited only as part of the --group {group!r}; name that group")
-        known = f" It takes {', '.join(map(repr, parts.names))}."
-        if len(parts.names) > _MOST_LISTED:
-            known = f" It takes {counted(len(parts.names), 'column')}."
+        columns = list(parts.original.cells.columns)
+        if parts_named(name, columns):
+            raise UsageError("is a --fixed column, which is never edited; audit without --fixed")
+        known = f" It takes {', '.join(map(repr, columns))}."
+        if len(columns) > _MOST_LISTED:
+            known = f" It takes {counted(len(columns), 'column')}."
         raise UsageError(f"is no column that the model takes.{did_you_mean(name, parts.names) or known}")
 
     def value(self, parts: "Columns", feature: Column) -> "DataFrame":

@@ -224,6 +224,7 @@ def test_a_patch_is_tested_without_the_help_of_explanations(monkeypatch):
     [
         (rows(), {"fail_on": "zip cod"}, "no column that the model takes. Did you mean 'zip code'"),
         (rows(), {"fail_on": "age", "exclude": "age"}, "no column that the model takes"),
+        (rows(), {"fail_on": "age", "fixed": "age"}, "is a --fixed column"),
         (rows(), {"fail_on": "age", "group": "person=age,pay"}, "--group 'person'"),
         (np.zeros((2, 16, 16, 3), np.uint8), {"fail_on": "r8c1", "image_size": 16}, "from r1c1 to r7c7"),
         (reviews(), {"fail_on": " "}, "names nothing"),

@@ -27,8 +27,8 @@ _MOST_MARKED = 4  # copies of it
 _EXAMPLE_SIDE = 160
 _ROUNDING = 1e-3  # by which one prediction may differ between batches
 _OUTDATED = (
-    "Results that this audit rests on have been replaced or deleted since, so it may not hold for the model as it is "
-    "now; run rle audit again."
+    "Since this audit, results that it rests on have been replaced or deleted, or their inputs have failed. It may not "
+    "hold for the model as it is now; run rle audit again."
 )
 
 
@@ -63,12 +63,12 @@ def _is_current(audit: Audit, root: Path, cards: list[Card], card_of: dict[str, 
     """Whether each result that it rests on is still its input's latest, and has the numbers that it had."""
     if len(card_of) < len(audit.results) or any(cards[number]["status"] != "current" for number in card_of.values()):
         return False
+    folders = {name: root / folder for name, folder in audit.results.items()}
     if audit.result_digests:
-        digests = audit.result_digests.items()
-        return all(result_digest(read_record(root / audit.results[name])) == digest for name, digest in digests)
+        return audit.result_digests == {name: result_digest(read_record(folder)) for name, folder in folders.items()}
     # An audit of an earlier release has no digests, but its examples hold what the model said of their inputs.
     return all(
-        _agrees(example, finding, read_record(root / audit.results[example.input]))
+        example.input in folders and _agrees(example, finding, read_record(folders[example.input]))
         for finding in audit.findings
         for example in finding.examples
     )
@@ -113,7 +113,7 @@ class _LinkedCards:
         }
 
     def mistakes(self, confusion: Confusion) -> dict[str, Any]:
-        for name in confusion.mistakes:
+        for name in self._card_of.keys() & confusion.mistakes:
             self._cards[self._card_of[name]]["wrong"] = True
         text = f"Show all {counted(len(confusion.mistakes), 'mistake')}"
         links = self._links("mistakes", "wrong", confusion.mistakes, text)
