@@ -32,6 +32,16 @@ def token_window(network: Any, tokenizer: Any) -> int | None:
     return min(limits, default=None)
 
 
+def classifier_window(network: Any, tokenizer: Any) -> int | None:
+    """As `token_window`, but a network with relative positions takes any length that its tokenizer states."""
+    config = network.config.get_text_config()
+    is_rotary = bool(getattr(config, "rope_parameters", None))
+    is_relative = getattr(config, "position_biased_input", True) is False  # DeBERTa
+    if (is_rotary or is_relative) and tokenizer.model_max_length < _UNSET_WINDOW:
+        return tokenizer.model_max_length
+    return token_window(network, tokenizer)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What rle needs to know of a tokenizer, beside its rules."""

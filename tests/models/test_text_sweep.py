@@ -30,7 +30,14 @@ SEQUENCE_TO_SEQUENCE = {"decoder_layers": 1, "decoder_attention_heads": 2, "enco
         ("roberta", {"max_position_embeddings": 42}, "byte-level", {}),
         ("gpt2", {"pad_token_id": None}, "byte-level", {"truncation_side": "left", "padding_side": "left"}),
         ("xlm-roberta", {}, "sentencepiece", {}),
-        ("llama", {}, "sentencepiece", {"truncation_side": "left", "padding_side": "left"}),
+        ("deberta-v2", {"max_position_embeddings": 24, "position_biased_input": False}, "sentencepiece", {}),
+        ("jamba", {"num_key_value_heads": 2}, "byte-level", {}),
+        (
+            "llama",
+            {"max_position_embeddings": 24},
+            "sentencepiece",
+            {"truncation_side": "left", "padding_side": "left"},
+        ),
         ("bart", SEQUENCE_TO_SEQUENCE | {"init_std": 0.3}, "sentencepiece", {}),
     ],
 )

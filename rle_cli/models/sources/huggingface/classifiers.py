@@ -14,7 +14,7 @@ from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.sources.huggingface.processors import with_processor
 from rle_cli.models.sources.huggingface.zero_shot import is_dual_encoder, load_zero_shot
 from rle_cli.models.text_model import TextModel
-from rle_cli.models.tokens import OwnTokens, token_window
+from rle_cli.models.tokens import OwnTokens, classifier_window
 from rle_cli.settings import Scores, Settings
 
 _SCORES_BY_PROBLEM: dict[str | None, Scores] = {"regression": "raw", "multi_label_classification": "multilabel"}
@@ -79,10 +79,11 @@ def wrap_transformer(
     tokenizer = files.tokenizer()
     steps = {
         "tokenizer": type(tokenizer).__name__,
-        "window": token_window(network, tokenizer),
+        "window": classifier_window(network, tokenizer),
         "truncation_side": tokenizer.truncation_side,
     }
     text_config = config.get_text_config()
+    text_config.use_cache = False  # as in the pipeline: some hybrid decoders classify only without it
     if getattr(text_config, "pad_token_id", None) is None:
         text_config.pad_token_id = -1  # decoders refuse batches without one; no token has it
     network.requires_grad_(False)
