@@ -22,6 +22,7 @@ _SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif",
     ".ppm", ".pgm",
 )  # fmt: skip
+_FUNCTION_BATCH_SIZE = 16  # small enough for most networks on a CPU
 
 
 class _PictureFeed(Feed):
@@ -33,6 +34,8 @@ class _PictureFeed(Feed):
 
 
 class Pictures(Modality[bytes | Image.Image]):
+    """A picture is a file's bytes until it is cut, or the image that a Python caller gave."""
+
     name = "image"
     default_model = "resnet50"
     fills = ("mean", "blur", "black", "white")
@@ -61,7 +64,8 @@ class Pictures(Modality[bytes | Image.Image]):
             raise InputError(
                 "an array should be a uint8 picture of shape (H, W) or (H, W, 3); pass a table row as a DataFrame"
             )
-        upright = ImageOps.exif_transpose(Image.fromarray(given) if isinstance(given, np.ndarray) else given)
+        image = Image.fromarray(given) if isinstance(given, np.ndarray) else given
+        upright = ImageOps.exif_transpose(image)
         checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
         return [Item("image", lambda: Example("image", self.name, checksum, upright, is_path=False))]
 
@@ -69,7 +73,10 @@ class Pictures(Modality[bytes | Image.Image]):
         from rle_cli.modalities.image.decoding import as_rgb, decode_image
 
         notices: list[Notice] = []
-        image, notices = decode_image(content) if isinstance(content, bytes) else (as_rgb(content, notices), notices)
+        if isinstance(content, bytes):
+            image, notices = decode_image(content)
+        else:
+            image = as_rgb(content, notices)
         picture = model.prepare(image)
         reference = reference_picture(picture, settings.reference or self.fills[0], model.mean_colour)
         patches = Patches(picture, Grid(side=settings.grid), reference)
@@ -78,17 +85,20 @@ class Pictures(Modality[bytes | Image.Image]):
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
         size = list(settings.image_shape or DEFAULT_SHAPE)
-        return _PictureFeed(16, crop={"size": size, "resize": size})
+        return _PictureFeed(_FUNCTION_BATCH_SIZE, crop={"size": size, "resize": size})
 
     def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Array) -> Array:
         assert isinstance(geometry, Grid)
-        by_patch = estimate.attributions[geometry.patch_map(picture.shape)]
-        return (by_patch if estimate.heatmap is None else estimate.heatmap).astype(np.float32)
+        if estimate.heatmap is not None:
+            return estimate.heatmap.astype(np.float32)
+        return estimate.attributions[geometry.patch_map(picture.shape)].astype(np.float32)
 
     def for_scoring(self, parts: Patches, attributions: Array, heatmap: Array, model: Viewer, unit: Unit) -> Scoring:
-        picture, segments = parts.original, superpixels(parts.original)
-        flat, blurred = (reference_picture(picture, fill, model.mean_colour) for fill in ("mean", "blur"))
-        return Scoring(region_means(heatmap, segments), *(Regions(picture, segments, fill) for fill in (flat, blurred)))
+        picture = parts.original
+        segments = superpixels(picture)
+        removed = Regions(picture, segments, reference_picture(picture, "mean", model.mean_colour))
+        inserted = Regions(picture, segments, reference_picture(picture, "blur", model.mean_colour))
+        return Scoring(region_means(heatmap, segments), removed, inserted)
 
     def short_label(self, label: str) -> str:
         return label.partition(", ")[0]  # ImageNet's labels list synonyms

@@ -8,11 +8,13 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from rle_cli import limits
+from rle_cli.core import Array
 from rle_cli.errors import InputError, cause
 from rle_cli.notices import Notice
 
 # Named one by one because Pillow would hand an EPS file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF", "PPM")
+_DARK = 64  # of 255: the brightest that 14 bits can be when they are read as 16
 
 pillow_heif.register_heif_opener()
 # Pillow raises at twice this figure, which makes its guard and rle's limit the same one.
@@ -25,24 +27,7 @@ def decode_image(data: bytes) -> tuple[Image.Image, list[Notice]]:
     if not data:
         raise InputError("is empty")
     try:
-        image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        # A phone's JPEG carries previews and depth maps as extra frames.
-        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-        is_deep = ";16" in str(image.tile)
-        image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        notices = [Notice("frames", f"The file has {frames} frames; the first was explained.")] if frames > 1 else []
-        picture = as_rgb(image, notices)
-        # Pillow drops the low byte of a 16-bit colour picture on loading, so there it can only be said.
-        if is_deep and (brightest := max(high for _, high in picture.getextrema())) < 64:  # type: ignore[misc]
-            notices.append(
-                Notice(
-                    "bit-depth",
-                    f"The picture is dark (at most {brightest} of 255). If the file uses only 12 or 14 of its 16 bits, "
-                    "rescale it as in training.",
-                )
-            )
-        return picture, notices
+        return _decode(data)
     except UnidentifiedImageError as error:
         raise InputError(f"is not an image in a format that rle reads ({', '.join(_FORMATS)})") from error
     except Image.DecompressionBombError as error:
@@ -53,7 +38,30 @@ def decode_image(data: bytes) -> tuple[Image.Image, list[Notice]]:
         raise InputError(f"is a damaged or truncated image ({cause(error)})") from error
 
 
+def _decode(data: bytes) -> tuple[Image.Image, list[Notice]]:
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    notices = []
+    frames = getattr(image, "n_frames", 1)
+    if frames > 1 and image.format != "MPO":  # a phone's JPEG carries previews and depth maps as extra frames
+        notices.append(Notice("frames", f"The file has {frames} frames; the first was explained."))
+    has_16_bits = ";16" in str(image.tile)
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    picture = as_rgb(image, notices)
+    if has_16_bits:
+        # Pillow drops the low byte of a 16-bit colour picture on loading, so there it can only be said.
+        brightest = int(np.max(picture.getextrema()))
+        if brightest < _DARK:
+            message = (
+                f"The picture is dark (at most {brightest} of 255). If the file uses only 12 or 14 of its 16 bits, "
+                "rescale it as in training."
+            )
+            notices.append(Notice("bit-depth", message))
+    return picture, notices
+
+
 def as_rgb(image: Image.Image, notices: list[Notice]) -> Image.Image:
+    """The picture in 8-bit sRGB, on white. What the user should be told is added to `notices`."""
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I") or image.mode == "F":
         image = _to_8_bits(image, notices)
@@ -74,16 +82,23 @@ def as_rgb(image: Image.Image, notices: list[Notice]) -> Image.Image:
 
 def _to_8_bits(image: Image.Image, notices: list[Notice]) -> Image.Image:
     values = np.nan_to_num(np.asarray(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
-    # Cameras and scanners store 8, 10 or 12 bits in 16 or 32, which would come out nearly black.
-    ceilings = (1, 255) if image.mode == "F" else (255, 1023, 4095, 65535)
-    low, high = min(float(values.min()), 0), next((top for top in ceilings if values.max() <= top), None)
-    if low < 0 or high is None:
-        low, high = float(values.min()), values.max()
+    low, high = _black_and_white(values, is_float=image.mode == "F")
     if low or high not in (1, 65535):
         notices.append(Notice("bit-depth", f"Pixel values from {low:g} to {high:g} were taken as black to white."))
     values -= low
     values *= 255 / ((high - low) or 1)
     return Image.fromarray(values.round(out=values).astype(np.uint8))
+
+
+def _black_and_white(values: Array, is_float: bool) -> tuple[float, float]:
+    """Cameras and scanners store 8, 10 or 12 bits in 16 or 32, which would come out nearly black."""
+    lowest = float(values.min())
+    highest = values.max()
+    ceilings = (1, 255) if is_float else (255, 1023, 4095, 65535)
+    for ceiling in ceilings:
+        if lowest >= 0 and highest <= ceiling:
+            return 0, ceiling
+    return lowest, highest
 
 
 def _to_srgb(image: Image.Image, profile: bytes, notices: list[Notice]) -> Image.Image:

@@ -12,40 +12,47 @@ from rle_cli.modalities.image.mosaic import Mosaic
 
 
 def reference_picture(picture: Array, fill: str, mean_colour: Sequence[int]) -> Array:
+    """What stands in for the absent regions of an (H, W, 3) picture, in the same shape."""
     if fill == "blur":
-        radius = max(picture.shape[:2]) / 20
+        radius = max(picture.shape[:2]) / 20  # enough to hide an object, and to keep its colour
         return np.asarray(Image.fromarray(picture).filter(ImageFilter.GaussianBlur(radius)))
     colour = {"mean": mean_colour, "black": 0, "white": 255}[fill]
     return np.full_like(picture, colour)
 
 
 def superpixels(picture: Array) -> Array:
-    """The segments of an evaluation, which no method may use."""
+    """(H, W) the segments of an evaluation, which no method may use."""
     from skimage.segmentation import slic
 
     return slic(picture, n_segments=100, compactness=10, start_label=0)
 
 
 class Regions(Parts[Array]):
-    """Regions of any shape, each either in its place or filled from a reference picture."""
+    """Regions of any shape, each either in its place or filled from a reference picture.
+
+    `slots` is (H, W), each pixel's region. The picture and the references are (H, W, 3).
+    """
 
     def __init__(self, picture: Array, slots: Array, *references: Array) -> None:
-        self.original, self.places, self.references = picture, slots, len(references)
+        self.original = picture
+        self.places = slots
+        self.references = len(references)
         self.names = [str(slot) for slot in range(slots.max() + 1)]
         self.geometry = Unordered(kind="segments", n=len(self.names))
         # Where the grid does not divide the side, a patch can land in a slot one pixel larger
         # than itself and brings that pixel along; the margin supplies it at the picture's edge.
         planes = np.pad(np.stack([picture, *references]), ((0, 0), (0, 1), (0, 1), (0, 0)), "edge")
         self._pixels = planes.reshape(-1, 3)
-        self._plane = len(self._pixels) // len(planes)
-        self._index = np.arange(self._plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
+        self._pixels_per_plane = len(self._pixels) // len(planes)
+        self._index = np.arange(self._pixels_per_plane, dtype=np.int32).reshape(planes.shape[1:3])[:-1, :-1].copy()
+        # For each region: its first pixel, if it can move; and the first region that has the same pixels.
         self._origins: Array = np.zeros(len(self.names), dtype=np.int32)
         self._first_alike: Array = np.arange(len(self.names), dtype=np.int16)
 
     def build(self, layouts: Array) -> Mosaic:
-        shifts = np.where(
-            layouts < 0, -self._plane * layouts.astype(np.int32), self._origins[layouts.clip(0)] - self._origins
-        )
+        to_reference = -layouts.astype(np.int32) * self._pixels_per_plane
+        to_other_region = self._origins[layouts.clip(0)] - self._origins
+        shifts = np.where(layouts < 0, to_reference, to_other_region)
         return Mosaic(self._pixels, self._index, self.places, shifts)
 
     def keys(self, layouts: Array) -> Sequence[Hashable]:
@@ -59,10 +66,12 @@ class Patches(Regions):
     can_be_edited = False
 
     def __init__(self, picture: Array, grid: Grid, reference: Array) -> None:
-        (height, width), side = picture.shape[:2], grid.side
+        height, width, _ = picture.shape
+        side = grid.side
         if side > min(height, width):
             raise UsageError(f"--grid {side} is finer than the model's {width}×{height} picture")
-        tops, lefts = grid.bounds(height), grid.bounds(width)
+        tops = grid.bounds(height)
+        lefts = grid.bounds(width)
         super().__init__(picture, grid.patch_map(picture.shape), reference)
         self.names = [f"r{row + 1}c{column + 1}" for row in range(side) for column in range(side)]
         self.geometry = grid
@@ -70,7 +79,8 @@ class Patches(Regions):
         largest_slot = self._index[: np.diff(tops).max(), : np.diff(lefts).max()]
         seen: dict[bytes, int] = {}
         for part, origin in enumerate(self._origins):
-            self._first_alike[part] = seen.setdefault(self._pixels[origin + largest_slot].tobytes(), part)
+            content = self._pixels[origin + largest_slot].tobytes()
+            self._first_alike[part] = seen.setdefault(content, part)
 
     def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
         return [digest(picture.tobytes()) for picture in contents]

@@ -14,6 +14,8 @@ from rle_cli.modalities.text.words import Span, Words
 
 @dataclass(frozen=True)
 class Fields:
+    """Named texts. The model gets them as a dict, or filled into the template."""
+
     texts: dict[str, str]  # in the order in which the model takes them
     fixed: tuple[str, ...] = ()
     template: Template | None = None
@@ -29,9 +31,11 @@ class Fields:
         return [name for name, text in self.texts.items() if name not in self.fixed and text]
 
     def with_texts(self, changed: dict[str, str]) -> "Fields":
+        """A copy in which some fields have other texts."""
         return replace(self, texts=self.texts | changed)
 
     def for_model(self) -> str | dict[str, str]:
+        """The input as the model takes it."""
         return self.template.fill(self.texts) if self.template else dict(self.texts)
 
     def __str__(self) -> str:
@@ -39,9 +43,12 @@ class Fields:
         return self.template.fill(self.texts) if self.template else "\n".join(self.texts.values())
 
     def start_of(self, name: str) -> int:
+        """Where a field begins in `str(self)`."""
         if self.template:
             return self.template.start_of(name, self.texts)
-        return sum(len(text) + 1 for text in list(self.texts.values())[: list(self.texts).index(name)])
+        position = list(self.texts).index(name)
+        earlier = list(self.texts.values())[:position]
+        return sum(len(text) + len("\n") for text in earlier)
 
 
 class FieldWords(Parts[str]):
@@ -50,12 +57,14 @@ class FieldWords(Parts[str]):
     is_one_piece = False
 
     def __init__(self, fields: Fields, spans: dict[str, list[Span]], mask: str | None = None) -> None:
-        self.content, self.original, self.is_grouped = fields, str(fields), False
+        self.content = fields
+        self.original = str(fields)
+        self.is_grouped = False  # whether `auto` made phrases of its words
         self._words = {name: Words(fields.texts[name], own, mask) for name, own in spans.items()}
         self.names = [name for words in self._words.values() for name in words.names]
         self.places = np.vstack([words.places + fields.start_of(name) for name, words in self._words.items()])
-        self._starts = np.cumsum([0, *map(len, spans.values())])[:-1]
-        self.geometry = Spans(n=len(self.names), breaks=tuple(self._starts[1:].tolist()))
+        self._first_parts = np.cumsum([0, *map(len, spans.values())])[:-1]
+        self.geometry = Spans(n=len(self.names), breaks=tuple(self._first_parts[1:].tolist()))
 
     def build(self, layouts: Array) -> list[Any]:
         return [fields.for_model() for fields in self._edited(layouts)]
@@ -64,15 +73,20 @@ class FieldWords(Parts[str]):
         return [digest(json.dumps(given).encode()) for given in self.build(layouts)]
 
     def record_fields(self) -> dict[str, Any]:
-        owners = [name for name, words in self._words.items() for _ in words.names]
-        several = {"fields": owners, "field_texts": self.content.texts} if len(self.content.texts) > 1 else {}
-        return {"text": self.original, "spans": self.places.tolist()} | several
+        record: dict[str, Any] = {"text": self.original, "spans": self.places.tolist()}
+        if len(self.content.texts) > 1:
+            record["fields"] = [name for name, words in self._words.items() for _ in words.names]
+            record["field_texts"] = self.content.texts
+        return record
 
     def check_fields(self, check: Check) -> dict[str, Any]:
         (fields,) = self._edited(self.check_layout(check.present(len(self.names))))
         return {"of": "parts", "text": str(fields), "field_texts": fields.texts if len(fields.texts) > 1 else None}
 
     def _edited(self, layouts: Array) -> list[Fields]:
-        pieces = zip(self._words.values(), np.split(layouts, self._starts[1:], axis=1), self._starts, strict=True)
-        texts = [words.build(np.where(own < 0, own, own - start)) for words, own, start in pieces]
-        return [self.content.with_texts(dict(zip(self._words, row, strict=True))) for row in zip(*texts, strict=True)]
+        """The fields for each of (m, n) layouts."""
+        texts = {}
+        for (name, words), first in zip(self._words.items(), self._first_parts, strict=True):
+            own = layouts[:, first : first + len(words.names)]
+            texts[name] = words.build(np.where(own < 0, own, own - first))
+        return [self.content.with_texts({name: texts[name][row] for name in texts}) for row in range(len(layouts))]

@@ -1,6 +1,7 @@
 """A text cut into words, phrases, sentences or paragraphs."""
 
 import itertools
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ Span = tuple[int, int]
 
 # Above this many parts a whole matrix can be neither estimated at the default budget nor read.
 READABLE_PARTS = 40
-_PHRASE_WORDS = 8
+_PHRASE_WORDS = 8  # a longer clause is split, so that a phrase can be read at a glance
 
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -39,6 +40,7 @@ _CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…–—][\p{Pe}\p{Pf}\"
 
 
 def word_spans(text: str) -> list[Span]:
+    """The (start, end) of each word, and of each run of punctuation."""
     return [match.span() for match in _WORD.finditer(text)]
 
 
@@ -47,24 +49,30 @@ def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span
     words = word_spans(text)
     if not words:
         raise InputError("has no text to explain")
-    if unit == "word" or (unit == "auto" and len(words) <= most):
-        spans, used = words, "word"
-    elif unit == "sentence":
-        spans, used = _group(text, words, _sentence_ends(text, words), len(words)), "sentence"
-    elif unit == "paragraph":
-        gaps = [text[a[1] : b[0]].count("\n") for a, b in itertools.pairwise(words)]
-        # Paragraphs are parted by blank lines, or in a text that has none, by line breaks.
-        least = 2 if max(gaps, default=0) > 1 else 1
-        ends = {k for k, breaks in enumerate(gaps) if breaks >= least}
-        spans, used = _group(text, words, ends, len(words), at_lines=False), "paragraph"
-    else:
-        ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
-        spans, used = _group(text, words, ends, _PHRASE_WORDS), "phrase"
-    if unit == "auto" and used != "word":
+    used = unit
+    if unit == "auto":
+        used = "word" if len(words) <= most else "phrase"
+    spans = _spans_of(used, text, words)
+    if unit == "auto" and used == "phrase":
         spans = merge_shortest(spans, READABLE_PARTS)
     if len(spans) > limits.WORD_PARTS:
         raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
-    return spans, used  # type: ignore[return-value]
+    return spans, used
+
+
+def _spans_of(unit: Unit, text: str, words: list[Span]) -> list[Span]:
+    if unit == "word":
+        return words
+    # After each word but the last.
+    line_breaks = [text[word[1] : following[0]].count("\n") for word, following in itertools.pairwise(words)]
+    line_ends = {k for k, count in enumerate(line_breaks) if count}
+    if unit == "sentence":
+        return _group(words, line_ends | _sentence_ends(text, words), longest=len(words))
+    if unit == "paragraph":  # parted by blank lines, or in a text that has none, by line breaks
+        paragraph_ends = {k for k, count in enumerate(line_breaks) if count > 1}
+        return _group(words, paragraph_ends or line_ends, longest=len(words))
+    clause_ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
+    return _group(words, line_ends | clause_ends, longest=_PHRASE_WORDS)
 
 
 def _sentence_ends(text: str, words: list[Span]) -> set[int]:
@@ -73,48 +81,58 @@ def _sentence_ends(text: str, words: list[Span]) -> set[int]:
     return set((np.searchsorted([start for start, _ in words], ends) - 1).tolist())
 
 
-def _group(text: str, words: list[Span], endings: set[int], longest: int, at_lines: bool = True) -> list[Span]:
-    """Runs of words up to an ending or a line break, split evenly where longer than `longest`."""
+def _group(words: list[Span], endings: set[int], longest: int) -> list[Span]:
+    """Runs of words up to each of those in `endings`, split evenly where longer than `longest`."""
     spans: list[Span] = []
     first = 0
-    for last, (_, end) in enumerate(words):
-        if last + 1 == len(words) or last in endings or (at_lines and "\n" in text[end : words[last + 1][0]]):
+    for last in range(len(words)):
+        if last in endings or last == len(words) - 1:
             count = last + 1 - first
-            pieces = -(-count // longest)
+            pieces = math.ceil(count / longest)
             cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
-            spans += [(words[a][0], words[b - 1][1]) for a, b in itertools.pairwise(cuts)]
+            spans += [(words[start][0], words[stop - 1][1]) for start, stop in itertools.pairwise(cuts)]
             first = last + 1
     return spans
 
 
 def merge_shortest(spans: list[Span], most: int) -> list[Span]:
+    """Join the two neighbours that are shortest together, until at most `most` spans are left."""
     # A very long text is first thinned evenly, which keeps the loop below short.
     step = max(1, len(spans) // (4 * most))
-    spans = [(spans[i][0], spans[i : i + step][-1][1]) for i in range(0, len(spans), step)]
-    while len(spans) > most:
-        i = min(range(len(spans) - 1), key=lambda i: spans[i + 1][1] - spans[i][0])
-        spans[i : i + 2] = [(spans[i][0], spans[i + 1][1])]
-    return spans
+    runs = [spans[k : k + step] for k in range(0, len(spans), step)]
+    merged = [(run[0][0], run[-1][1]) for run in runs]
+    while len(merged) > most:
+        lengths = [right[1] - left[0] for left, right in itertools.pairwise(merged)]
+        k = lengths.index(min(lengths))
+        merged[k : k + 2] = [(merged[k][0], merged[k + 1][1])]
+    return merged
 
 
 class Words(Parts[str]):
-    """Parts that were neighbours keep the gap that they had; others are joined by a space, or by
-    nothing between scripts that use none. An absent part is deleted, or replaced by `mask`."""
+    """A text's parts. An absent part is deleted, or replaced by `mask`.
+
+    Parts that were neighbours keep the gap that they had. Others are joined by a space, or by nothing between
+    scripts that use none.
+    """
 
     def __init__(self, text: str, spans: list[Span], mask: str | None = None) -> None:
-        self.original, self.spans, self.places = text, spans, np.array(spans)
+        self.original = self.content = text
+        self.spans = spans
+        self.places = np.array(spans)
         self.names = [text[start:end] for start, end in spans]
         self.geometry = Spans(n=len(spans))
-        self.content, self._mask, self.is_grouped = text, mask, False
+        self.is_grouped = False  # whether `auto` made phrases of its words
+        self._mask = mask
         self._pieces = [*self.names, mask or ""]  # so that a layout's -1 picks the mask
-        self._gap_before = ["", *(text[a[1] : b[0]] for a, b in itertools.pairwise(spans))]
+        self._gap_before = ["", *(text[left[1] : right[0]] for left, right in itertools.pairwise(spans))]
         self._starts_unspaced = [bool(_STARTS_UNSPACED.match(piece)) for piece in self._pieces]
         self._ends_unspaced = [bool(_ENDS_UNSPACED.match(piece)) for piece in self._pieces]
         # A Latin word or a sign that is written into such a script without spaces moves without them.
         gaps = [*self._gap_before, ""]
         for part in range(len(spans)):
-            beside = self._ends_unspaced[max(part - 1, 0) : part] + self._starts_unspaced[part + 1 : part + 2]
-            if any(beside) and not gaps[part] and not gaps[part + 1]:
+            follows_unspaced = part > 0 and self._ends_unspaced[part - 1]
+            precedes_unspaced = self._starts_unspaced[part + 1]
+            if (follows_unspaced or precedes_unspaced) and not gaps[part] and not gaps[part + 1]:
                 self._starts_unspaced[part] = self._ends_unspaced[part] = True
 
     def build(self, layouts: Array) -> list[str]:
@@ -130,7 +148,9 @@ class Words(Parts[str]):
         return {"text": self.original, "spans": self.spans}
 
     def check_fields(self, check: Check) -> dict[str, Any]:
-        return {"of": "parts", "text": self.build(self.check_layout(check.present(len(self.names))))[0]}
+        layout = self.check_layout(check.present(len(self.names)))
+        (text,) = self.build(layout)
+        return {"of": "parts", "text": text}
 
     def _join(self, layout: list[int]) -> str:
         pieces: list[str] = []
@@ -145,4 +165,6 @@ class Words(Parts[str]):
                     pieces.append(" ")
             pieces.append(self._pieces[part])
             previous = part
-        return self.original[: self.spans[0][0]] + "".join(pieces) + self.original[self.spans[-1][1] :]
+        leading_space = self.original[: self.spans[0][0]]
+        trailing_space = self.original[self.spans[-1][1] :]
+        return leading_space + "".join(pieces) + trailing_space

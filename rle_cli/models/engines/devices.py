@@ -9,6 +9,7 @@ import platform
 import sys
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 from rle_cli.errors import UsageError, cause
 from rle_cli.notices import Notice
@@ -17,25 +18,38 @@ _FIRST_WITH_BFLOAT16 = (8, 0)  # Ampere; older cards only emulate it
 
 
 def choose_device(requested: str) -> tuple[str, tuple[Notice, ...]]:
-    """With a notice if there is a card that cannot be used."""
-    if requested == "cpu" or (requested == "auto" and not _may_have_accelerator()):
+    """The device for --device, with a notice if there is a card that cannot be used."""
+    if requested == "cpu":
         return "cpu", ()
+    if requested == "auto":
+        return _fastest_device()
     import torch
 
-    if requested == "auto":
-        if not torch.cuda.is_available():
-            return "mps" if torch.backends.mps.is_available() else "cpu", ()
-        problem = _problem_with("cuda")
-        return ("cpu", (Notice("engine", f"The model runs on the CPU, as {problem}."),)) if problem else ("cuda", ())
     if requested == "mps":
         available = torch.backends.mps.is_available()
     else:
         available = int(requested.partition(":")[2] or 0) < torch.cuda.device_count()
     if not available:
         raise UsageError(f"--device {requested} is not available here; try --device cpu")
-    if problem := _problem_with(requested):
+    problem = _problem_with(requested)
+    if problem:
         raise UsageError(f"--device {requested}: {problem}; try --device cpu")
     return requested, ()
+
+
+def _fastest_device() -> tuple[str, tuple[Notice, ...]]:
+    if not _may_have_accelerator():
+        return "cpu", ()
+    import torch
+
+    if torch.cuda.is_available():
+        problem = _problem_with("cuda")
+        if problem:
+            return "cpu", (Notice("engine", f"The model runs on the CPU, as {problem}."),)
+        return "cuda", ()
+    if torch.backends.mps.is_available():
+        return "mps", ()
+    return "cpu", ()
 
 
 def _problem_with(device: str) -> str | None:
@@ -100,23 +114,32 @@ def usable_cores() -> int:
 
 @contextlib.contextmanager
 def computing_in(precision: str, device: str, threads: int | None = None) -> Iterator[None]:
-    """torch's switches are the whole process's, so each is put back. Left alone, a card would round float32
-    convolutions to TF32, and could pick its algorithms by timing, which changes the last digits from run to run."""
+    """Set torch's switches, and put them back afterwards, as they are the whole process's."""
     import torch
 
-    cudnn, kind = torch.backends.cudnn, device.partition(":")[0]
-    switches = (
-        *((owner, "fp32_precision", "ieee") for owner in (cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul)),
-        (cudnn, "benchmark", False),
-        (cudnn, "deterministic", True),
-    )
+    kind = device_kind(device)
     with contextlib.ExitStack() as stack:
-        for owner, name, value in switches if kind == "cuda" else ():
-            stack.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, value)
+        if kind == "cuda":
+            for owner, name, value in _exact_cuda_switches():
+                stack.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, value)
         if threads:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)
         if precision != "float32":
             stack.enter_context(torch.autocast(kind, dtype=getattr(torch, precision)))
         yield
+
+
+def _exact_cuda_switches() -> list[tuple[Any, str, Any]]:
+    """Left alone, a card would round float32 to TF32, and pick its algorithms by timing, which varies the digits."""
+    import torch
+
+    cudnn = torch.backends.cudnn
+    return [
+        (cudnn.conv, "fp32_precision", "ieee"),
+        (cudnn.rnn, "fp32_precision", "ieee"),
+        (torch.backends.cuda.matmul, "fp32_precision", "ieee"),
+        (cudnn, "benchmark", False),
+        (cudnn, "deterministic", True),
+    ]

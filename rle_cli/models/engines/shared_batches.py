@@ -19,13 +19,19 @@ class _Request:
     done: int = 0
     outputs: list[Any] = field(default_factory=list)
 
+    @property
+    def remaining(self) -> int:
+        return self.count - self.done
+
 
 class SharedBatches:
     """A short batch is padded. With one shape the card always does the same arithmetic, so a result does not
     depend on what ran beside it."""
 
     def __init__(self, forward: Callable[[Any], Any], size: int, wait: Callable[[], None]) -> None:
-        self._forward, self.size, self._wait = forward, size, wait
+        self.size = size
+        self._forward = forward
+        self._wait = wait
         self._waiting: list[_Request] = []
 
     def run(self, count: int, rows: Callable[[slice], Any], shape: tuple[int, ...], advance: Advance) -> list[Any]:
@@ -35,36 +41,43 @@ class SharedBatches:
                 outputs = [self._forward(rows(slice(1)))]
             advance(1)
             return outputs
-        self._waiting.append(request := _Request(count, rows, shape))
-        told = 0
+        request = _Request(count, rows, shape)
+        self._waiting.append(request)
+        reported = 0
         try:
-            while told < count:
+            while reported < count:
                 with TORCH_LOCK:
                     if request.done < count:
                         self._run_next(shape)
                     done = request.done
-                advance(done - told)
-                told = done
+                advance(done - reported)
+                reported = done
         finally:
             self._waiting.remove(request)
         return request.outputs
 
     def _run_next(self, shape: tuple[int, ...]) -> None:
-        if sum(one.count - one.done for one in self._waiting[:]) < self.size:
+        # The list is copied wherever it is read, since other threads add to it.
+        if sum(request.remaining for request in self._waiting.copy()) < self.size:
             self._wait()  # for the batch before; more may have come by then
-        taken, room = [], self.size
-        for request in self._waiting[:]:
-            if request.shape == shape and (count := min(request.count - request.done, room)):
+        taken = []
+        room = self.size
+        for request in self._waiting.copy():
+            count = min(request.remaining, room)
+            if request.shape == shape and count:
                 taken.append((request, count))
                 room -= count
         try:
             pieces = [request.rows(slice(request.done, request.done + count)) for request, count in taken]
-            outputs = self._forward(torch.cat([*pieces, pieces[0][:1].expand(room, *shape)]))
+            padding = pieces[0][:1].expand(room, *shape)
+            outputs = self._forward(torch.cat([*pieces, padding]))
         except (MemoryError, RuntimeError) as error:
             if self.size == 1 or not is_out_of_memory(error):
                 raise
             self.size //= 2
             return
-        for (request, count), own in zip(taken, outputs.split([*(count for _, count in taken), room]), strict=False):
-            request.outputs.append(own)
+        start = 0
+        for request, count in taken:
+            request.outputs.append(outputs[start : start + count])
             request.done += count
+            start += count

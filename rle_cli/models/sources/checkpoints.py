@@ -147,13 +147,13 @@ def _without_wrappers(state: dict[str, Any]) -> dict[str, Any]:
 
 def _fitting_sizes(network: Any, own_positions: Any, trained_positions: Any) -> list[str]:
     """The squarest sizes with as many patches as a timm ViT's (1, tokens, width) position embedding was trained on."""
-    embedding = getattr(network, "patch_embed", None)
+    embedding: Any = getattr(network, "patch_embed", None)
     if not hasattr(embedding, "grid_size") or not hasattr(network, "pos_embed") or own_positions.dim() != 3:
         return []
-    patches = math.prod(embedding.grid_size) + trained_positions.shape[1] - own_positions.shape[1]  # type: ignore[union-attr]
+    patches = math.prod(embedding.grid_size) + trained_positions.shape[1] - own_positions.shape[1]
     if patches < 1:
         return []
     short = max(side for side in range(1, math.isqrt(patches) + 1) if patches % side == 0)
-    patch_height, patch_width = embedding.patch_size  # type: ignore[union-attr]
+    patch_height, patch_width = embedding.patch_size
     grids = dict.fromkeys([(patches // short, short), (short, patches // short)])
     return [f"{rows * patch_height}x{columns * patch_width}" for rows, columns in grids]
