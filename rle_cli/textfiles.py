@@ -48,9 +48,15 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[Notice,
     decoded = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup
     used = decoded.original_encoding or ""
-    if text is None or "\0" in text or (encoding and used != encoding):
+    if text is None or (encoding and used != encoding):
         raise InputError(f"is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; give its own --encoding")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"is not text: it has a NUL byte on line {line}; remove that or, if the file is UTF-16 with no byte-order "
+            "mark, give --encoding utf-16-le"
+        )
     if encoding or used.startswith("utf"):
         return text, ()
     return text, (_assumed_encoding(text, used),)
@@ -59,7 +65,7 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[Notice,
 def _assumed_encoding(text: str, used: str) -> Notice:
     """Shows a word as it was read, since only the user can tell whether it is right."""
     message = f"The file is not UTF-8 and was read as {used}"
-    letter = re.search(r"[^\x00-\x7f]\w{0,20}", text)
+    letter = re.search(r"[^\x00-\x7f][\w\x80-\xff]{0,20}", text)
     if letter:
         before = text[: letter.start()]
         word = re.split(r"\W", before[-20:])[-1] + letter[0]

@@ -89,6 +89,7 @@ def test_an_ambiguous_number_needs_the_option():
         ("a,b\n1,2\n3,4\n5,6,7\n", "but 3 on line 4"),
         ("a,a\n1,2\n", "two columns named 'a'"),
         (b"PK\x03\x04\0\0\x81", "not text"),
+        ("a,b\n1,x\0\n", "NUL byte on line 2"),
     ],
 )
 def test_a_broken_table_names_its_fault(content, cause):
@@ -359,3 +360,9 @@ def test_whether_a_model_gets_dates_does_not_depend_on_earlier_rows():
         results = rle_cli.Explainer(month, scores="raw", background=table).explain(rows)
         assert [result.prediction for result in results] == months
         assert [result.warning_codes for result in results] == [["cell-type"]] * 2
+
+
+def test_a_function_that_fails_on_a_column_with_a_stray_word_is_told_the_word():
+    Path("t.csv").write_text("a,b\n1,2\n2,#DIV/0!\n3,4\n4,5\n")
+    with pytest.raises(InputError, match="column 'b' as text, because one cell there is '#DIV/0!'"):
+        rle_cli.explain("t.csv", linear, rows="1")

@@ -6,13 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from rle_cli.child_process import ChildLost
 from rle_cli.core import Schema
-from rle_cli.errors import InputError, RleError, cause
+from rle_cli.errors import ModelError, RleError, cause, is_out_of_memory
 from rle_cli.modalities.base import Feed
 from rle_cli.notices import Notice
 
-# The key in a batch's `attrs` for its columns of dates as text. One row alone may have a gap there, and cannot tell.
-DATE_COLUMNS = "rle_date_columns"
+# Keys in a batch's `attrs`, for what the whole table shows and the batch's own rows may not.
+DATE_COLUMNS = "rle_date_columns"  # the names of those that hold dates as text
+STRAY_WORDS = "rle_stray_words"  # for each column of numbers that is read as text, a word that made it so
 
 _BATCH_SIZE = 20_000  # a call to an estimator costs about as much as thousands of its rows
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[ T])")
@@ -33,34 +35,52 @@ class RowFeed(Feed):
         self.notices = ()
         try:
             return function(_own_copy(batch))
-        except (RleError, MemoryError):
-            raise
         except Exception as error:
+            if not _may_be_about_types(error):
+                raise
             marked = batch.attrs.get(DATE_COLUMNS, ())
             dates = [name for k, name in enumerate(batch) if name in marked and k not in self._typed_positions]
             if not dates:
-                raise
-            return self._call_with_dates(function, batch, dates, error)
+                raise _explained(_failure(error), batch) from error
+            return self._call_with_dates(function, batch, dates, _failure(error))
 
     def _call_with_dates(
-        self, function: Callable[[Any], Any], batch: pd.DataFrame, dates: list[str], error_on_text: Exception
+        self, function: Callable[[Any], Any], batch: pd.DataFrame, dates: list[str], failure_on_text: str
     ) -> Any:
         listed = ", ".join(map(repr, dates))
+        rows = _own_copy(batch)
         try:
-            rows = _own_copy(batch)
             for name in dates:
                 rows[name] = pd.to_datetime(rows[name], format="ISO8601")
+        except ValueError as error:  # such as a 31st of February, or several time zones
+            raise _explained(f"{failure_on_text}, and {listed} cannot be read as dates", batch) from error
+        try:
             returned = function(rows)
-        except (RleError, MemoryError):
-            raise
         except Exception as error:
-            if cause(error) == cause(error_on_text):
+            if not _may_be_about_types(error):
                 raise
-            raise InputError(
-                f"the model raised {cause(error_on_text)} with {listed} as text, and {cause(error)} with dates"
-            ) from error
+            failure = _failure(error)
+            if failure != failure_on_text:
+                failure = f"{failure_on_text} with {listed} as text, and {failure} with dates"
+            raise _explained(failure, batch) from error
         self.notices = (Notice("cell-type", f"The model failed on {listed} as text, so it was given dates."),)
         return returned
+
+
+def _may_be_about_types(error: Exception) -> bool:
+    return not (isinstance(error, RleError | ChildLost) or is_out_of_memory(error))
+
+
+def _failure(error: Exception) -> str:
+    """What the model did, worded to follow "the model"."""
+    return str(error) if isinstance(error, ModelError) else f"raised {cause(error)}"
+
+
+def _explained(failure: str, batch: pd.DataFrame) -> ModelError:
+    """A failed input has no record to hold a warning, so its likely cause goes into the error."""
+    for name, word in batch.attrs.get(STRAY_WORDS, {}).items():
+        failure += f"; it got column {name!r} as text, because one cell there is {word!r}"
+    return ModelError(failure)
 
 
 def _own_copy(batch: pd.DataFrame) -> pd.DataFrame:

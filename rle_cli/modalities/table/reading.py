@@ -138,7 +138,10 @@ class _TypedRows:
 
         # Where the model knows a column, what it has never seen has been named already.
         unknown_columns = self._references.drop(columns=list(typed_background.columns))
-        self._notices += stray_words(unknown_columns)
+        self._stray_words = stray_words(unknown_columns)
+        for name, word in self._stray_words.items():
+            message = f"Column {name!r} of the background is read as text, because it holds {word!r}."
+            self._notices.append(Notice("suspect-cell", message))
         self._spelling_check = SpellingCheck(unknown_columns)
 
     def example(self, name: str, position: int) -> Example[Row]:
@@ -153,7 +156,7 @@ class _TypedRows:
             *unseen_values(self._rows, cells.index, "This row"),
             *self._spelling_check.notices(cells.iloc[0]),
         )
-        row = Row(cells, self._references)
+        row = Row(cells, self._references, self._stray_words)
         return Example(
             name, "tabular", _checksum(cells), row, background_sha256=self._references_checksum, notices=notices
         )

@@ -1,7 +1,7 @@
 """A table row cut into columns, with background rows as its references."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from pandas.api import types
 from pandas.api.extensions import ExtensionArray
 
 from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, layouts_of, untouched_layout
-from rle_cli.modalities.table.feed import DATE_COLUMNS, holds_dates
+from rle_cli.modalities.table.feed import DATE_COLUMNS, STRAY_WORDS, holds_dates
 from rle_cli.modalities.table.groups import columns_by_part
 
 _CELLS_IN_A_CHUNK = 1_000_000  # about 8 MB of numbers
@@ -24,6 +24,7 @@ class Row:
 
     cells: pd.DataFrame
     background: pd.DataFrame
+    stray_words: dict[str, str] = field(default_factory=dict)  # by the column of numbers that each turned into text
 
 
 class Columns(Parts[Row]):
@@ -97,6 +98,8 @@ class Columns(Parts[Row]):
         batch = pd.DataFrame(columns)
         if self._date_columns:
             batch.attrs[DATE_COLUMNS] = self._date_columns
+        if self.original.stray_words:
+            batch.attrs[STRAY_WORDS] = self.original.stray_words
         return batch
 
     def keys(self, layouts: Array) -> Sequence[Hashable]:

@@ -32,15 +32,14 @@ def unseen_values(table: Typed, rows: pd.Index, holder: str) -> list[Notice]:
     return notices
 
 
-def stray_words(background: pd.DataFrame) -> list[Notice]:
-    """Columns of numbers that a few words have turned into text."""
-    notices = []
+def stray_words(background: pd.DataFrame) -> dict[str, str]:
+    """Each column of numbers that a few words have turned into text, with the first of them."""
+    words = {}
     for name, column in _text_columns(background).items():
         strays = column[pd.to_numeric(column, errors="coerce").isna()]
-        if 0 < len(strays) < _LARGEST_STRAY_SHARE * len(column):
-            message = f"Column {name!r} of the background is read as text, because it holds {strays.iloc[0]!r}."
-            notices.append(Notice("suspect-cell", message))
-    return notices
+        if 0 < len(strays) <= _LARGEST_STRAY_SHARE * len(column):
+            words[name] = strays.iloc[0]
+    return words
 
 
 def total_row(background: pd.DataFrame) -> list[Notice]:
