@@ -1,5 +1,7 @@
 """For each objective and each way of saving a boosted model, rle gives the library's own prediction and class."""
 
+from pathlib import Path
+
 import catboost
 import joblib
 import lightgbm
@@ -266,3 +268,15 @@ def test_catboosts_plain_class():
     assert_explained_as(pickled(model), model.predict(ROWS, "Probability"), model.predict(ROWS, "Class"))
     model = catboost.CatBoost(QUIET | {"loss_function": "Poisson"}).fit(TABLE, TARGETS["number"])
     assert_explained_as(pickled(model), model.predict(ROWS))
+
+
+@pytest.mark.parametrize("read_as", [int, str])
+@pytest.mark.parametrize("options", [{}, {"one_hot_max_size": 9}])
+def test_catboost_gets_a_padded_code_as_it_was_in_training(read_as, options):
+    Path("rows.csv").write_text("kind,area\n" + "".join(f"{code:03},0\n" for code in [20, 62, 125] * 20))
+    table = pd.read_csv("rows.csv", dtype={"kind": read_as})
+    model = catboost.CatBoostRegressor(cat_features=["kind"], **QUIET | options | {"iterations": 30})
+    model.fit(table, [9, -7, 1] * 20)
+    results = rle_cli.Explainer(saved(model, "model.cbm"), rows="1-3").explain("rows.csv")
+    assert model.predict(table[:2]).tolist() != model.predict(table[:2].assign(kind="unseen")).tolist()
+    assert [result.prediction for result in results] == pytest.approx(model.predict(table[:3]))

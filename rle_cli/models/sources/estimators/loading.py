@@ -17,6 +17,7 @@ from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.source import Request
 from rle_cli.models.sources.estimators.booster_files import library_of
 from rle_cli.models.sources.estimators.booster_heads import booster_head
+from rle_cli.models.sources.estimators.catboost_codes import with_known_codes
 from rle_cli.models.sources.estimators.fitted_columns import schema_of
 from rle_cli.models.sources.estimators.head import Head, conventional_head
 from rle_cli.models.sources.estimators.steps import predicting_steps
@@ -68,6 +69,8 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     _check_can_predict(estimator, name)
     schema = schema_of(estimator)
     head = booster_head(estimator) or conventional_head(estimator, name)
+    if library_of(estimator) == "catboost":
+        head = with_known_codes(head, estimator)
 
     # A Pipeline that starts with a vectoriser takes strings and knows no columns.
     has_pipeline = any(isinstance(step, Pipeline) for step in predicting_steps(estimator))
