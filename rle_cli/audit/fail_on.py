@@ -112,7 +112,7 @@ class ForbiddenName:
             return "The others all have the same value there; audit inputs that differ in it."
         if len(test.features) > 1:
             return "Audit more inputs that have both members or neither."
-        return "In the others it falls past the model's window; name a shorter phrase."
+        return "Elsewhere it falls past the model's window; name a shorter phrase."
 
     def _is_in_fixed_field(self, features: Features) -> bool:
         if not self._experiment.settings.fixed:

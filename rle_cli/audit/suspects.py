@@ -37,18 +37,22 @@ class Suspect:
 
     @property
     def kind(self) -> FindingKind:
+        """What its finding calls it."""
         return "pair" if self.is_pair else self.features[0].kind
 
     @property
     def is_pair(self) -> bool:
+        """Whether it is about what two features do together."""
         return len(self.features) > 1
 
     @property
     def name(self) -> str:
+        """A pair's is "a + b"."""
         return " + ".join(feature.name for feature in self.features)
 
     @property
     def members(self) -> list[str]:
+        """The names of its words, columns or patches."""
         return [name for feature in self.features for name in feature.members]
 
     @property

@@ -45,6 +45,7 @@ class Verdict:
 
     @cached_property
     def evidence(self) -> list[Outcome]:
+        """The outcomes that count toward its effect."""
         return [outcome for outcome in self.outcomes if outcome.trial.is_evidence]
 
     @cached_property
