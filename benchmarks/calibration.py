@@ -13,7 +13,7 @@ import numpy as np
 
 import rle_cli
 from benchmarks.reporting import run_rle, with_error
-from rle_cli.analysis.diff import compare_runs
+from rle_cli.diff import compare_runs
 from rle_cli.results.record import Record
 from rle_cli.stats import correlation, upper_triangle
 

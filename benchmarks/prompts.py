@@ -49,12 +49,12 @@ class Prompt:
         return self._answered.predict(self.parts.build(layouts), ignore_progress)[:, 0]
 
     def explained(self, budget: int, tolerance: float | None = None) -> Record:
-        settings = self._settings.replace(permutations=budget, answer=self.answer, tolerance=tolerance)
+        settings = self._settings.replace(permutations=budget, tolerance=tolerance)
         return explain_job(Job(self._example, settings, self._model.card), self._model)[0].record
 
     def context_cite(self, rng: np.random.Generator) -> tuple[Array, int]:
         """Cohen-Wang et al. (2024). It reuses nothing, so every token of every sample counts."""
-        kept, length = rng.random((SAMPLES, self.n)) < 0.5, len(self._model._answer_tokens(self.answer, self.answer)[0])
+        kept, length = rng.random((SAMPLES, self.n)) < 0.5, len(self._answered._reply.tokens)
         scores = self.ask(layouts_of(kept))
         scaler = StandardScaler().fit(kept)
         fit = Lasso(alpha=0.01, random_state=0).fit(

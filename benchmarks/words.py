@@ -10,7 +10,7 @@ import numpy as np
 import rle_cli
 from benchmarks import zoo
 from benchmarks.calibration import FAMILIES, spread_over_error
-from rle_cli.analysis.diff import compare_runs
+from rle_cli.diff import compare_runs
 from rle_cli.methods.removal.proxy import Enumerated
 from rle_cli.methods.rle.text import deletions
 from rle_cli.results.record import Record

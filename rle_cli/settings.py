@@ -16,12 +16,14 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_serializer,
     field_validator,
 )
 
 from rle_cli import limits
 from rle_cli.errors import InputError, UsageError, did_you_mean
+from rle_cli.origins import EndpointFromConfig
 
 ModalityName = Literal["image", "text", "tabular"]
 Command = Literal["explain", "audit", "evaluate", "python"]
@@ -263,7 +265,11 @@ class Settings(BaseModel):
     seed: Count = _option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)
 
     fail_on: Strings = _of_audit(
-        (), "Audit", "NAME", "Exit 1 if this word, place or column is confirmed; repeatable.", repeatable=True
+        (),
+        "Audit",
+        "NAME",
+        "Exit 1 unless this word, phrase, pair, patch or column is tested and not confirmed; repeatable.",
+        repeatable=True,
     )
     max_flip_rate: float | None = _of_audit(
         None, "Audit", "P", "Exit 1 if a confirmed finding flips more than this share, from 0 to 1.", ge=0, le=1
@@ -315,6 +321,12 @@ class Settings(BaseModel):
                 raise ValueError("should be square, such as 7 or 7x7")
             return sides[1]
         return value
+
+    @field_validator("endpoint", mode="wrap")
+    @classmethod
+    def _keep_origin(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Validation would make it a plain string, which is trusted with the key."""
+        return value if isinstance(value, EndpointFromConfig) else validate(value)
 
     @field_validator("encoding")
     @classmethod

@@ -26,7 +26,21 @@ from rle_cli.settings import make_settings
 from tests.support import CAT, ROOT
 
 # Each may import only from those before it.
-LAYERS = ["modalities", "models", "methods", "results", "objectives", "analysis", "render", "run", "cli", "api"]
+LAYERS = [
+    "modalities",
+    "models",
+    "methods",
+    "results",
+    "objectives",
+    "analysis",
+    "diff",
+    "render",
+    "run",
+    "audit",
+    "render.report",
+    "cli",
+    "api",
+]
 LIMIT_ROWS = {
     "PIXELS": "Pixels in an image", "IMAGE_FILE_BYTES": "Image file", "IMAGE_SIZE": "`--image-size`",
     "TEXT_CHARACTERS": "Characters in one text", "TEXT_FILE_BYTES": "Text, CSV, JSON or Excel file",
@@ -56,12 +70,19 @@ def import_graph():
     return graph
 
 
+def layer_of(module):
+    """Its package under rle_cli, or its subpackage if that is a layer of its own."""
+    names = module.split(".")[1:]
+    subpackage = ".".join(names[:2])
+    return subpackage if subpackage in LAYERS else "".join(names[:1])
+
+
 def test_imports_point_down_and_form_no_cycle():
     graph = import_graph()
     assert graph.number_of_edges() > 500
     assert list(nx.simple_cycles(graph)) == []
     for edge in graph.edges:
-        own, other = ([*module.split("."), ""][1] for module in edge)
+        own, other = map(layer_of, edge)
         if other in LAYERS and own != "__main__":
             assert own in LAYERS[LAYERS.index(other) :], edge
 

@@ -135,7 +135,7 @@ class Explainer:
         if not self._stores:
             yield None
             return
-        with manifest.kept_store(self._settings.out) as store:
+        with manifest.kept_store(self._settings.out, self._settings, plan.all_inputs) as store:
             yield store
 
     def _run(self, plan: Plan, store: Store | None, receive: Receiver) -> list[tuple[str, str]]:

@@ -43,7 +43,7 @@ def run_audit(settings: Settings, output: console.Output) -> int:
             plan = runner.plan(inputs)
             auditor = watcher.auditor = Auditor(runner, plan)
             watcher.planned(len(plan.items), plan.remark)
-            with manifest.kept_store(settings.out) as store:
+            with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
                 runner.run(runner.read(plan), store)
                 audit = auditor.audit()
                 folder = auditor.save(audit, store)

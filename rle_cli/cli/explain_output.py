@@ -48,7 +48,7 @@ def run_explain(settings: Settings, output: console.Output) -> int:
         with Runner(settings, watcher) as runner:
             steps = runner.read(plan := runner.plan(inputs))
             watcher.planned(len(plan.items), plan.remark)
-            with manifest.kept_store(settings.out) as store:
+            with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
                 runner.run(steps, store)
     if watcher.inputs != 1:
         counts = ", ".join(f"{count:,} {what}" for what, count in watcher.counts.items()) or "No inputs in this share"

@@ -32,14 +32,14 @@ def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evalu
     """The inputs that every method could explain, each with one entry a method."""
     if len(settings.target) > 1 or "," in settings.device:
         raise UsageError("evaluate takes one --target and one --device")
-    refuse_clashes(settings.out, "evaluate")
+    refuse_clashes(settings.out, "evaluate", settings.shard)
     runner, complete = Runner(settings, watcher), []
     plan = runner.plan(Inputs(settings))
     if len(plan.groups) > 1:
         raise UsageError("evaluate takes one kind of input at a time; choose it with --modality")
     by_method = [one for group in plan.groups for one in _settings_by_method(settings, group)]
     watcher.planned(len(plan.items) * len(by_method), plan.remark)
-    with manifest.kept_store(settings.out) as store:
+    with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
         for item in plan.items:
             entries: list[Evaluated] = []
             method = None

@@ -28,6 +28,7 @@ class Plan:
     groups: list[Group]
     unusable: list[Item]
     remark: str | None = None
+    all_inputs: tuple[str, ...] = ()  # the names of every shard's items
 
     @property
     def items(self) -> list[Item]:
@@ -54,4 +55,5 @@ def make_plan(settings: Settings, inputs: Inputs, describe: Callable[[Modality |
     remark = f"Files in the folders that are not {kinds} input, and were passed over: {passed_over}."
     share, shares = map(int, (settings.shard or "1/1").split("/"))
     groups = [Group(card, listed[share - 1 :: shares]) for card, listed in zip(cards, items, strict=True)]
-    return Plan(groups, unusable[share - 1 :: shares], remark if passed_over else None)
+    all_inputs = tuple(item.name for listed in items for item in listed)
+    return Plan(groups, unusable[share - 1 :: shares], remark if passed_over else None, all_inputs)

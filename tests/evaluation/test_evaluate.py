@@ -39,7 +39,7 @@ def test_on_a_model_that_reads_one_region_only_random_falls_short(rle):
     assert len(irofs) == 5
     assert min(irofs.values()) > best - 0.03, irofs
     assert max(row["model_calls"] for row in ran.records) <= 600
-    assert {path.name for path in Path("rle-out/evaluation").iterdir()} == {
+    assert {path.name for path in Path("rle-out/evaluation").glob("[!.]*")} == {
         "summary.csv",
         "summary.md",
         "scores.csv",

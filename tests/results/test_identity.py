@@ -39,7 +39,7 @@ def changes(rle, old="old", new="out"):
     return [(change["id"], change["kind"]) for change in rle("diff", old, new, "--json").records]
 
 
-@pytest.mark.parametrize(("now", "expected"), [("acd", [("b", "missing")]), ("dcba", [])])
+@pytest.mark.parametrize(("now", "expected"), [("acd", [("b", "missing")]), ("dcba", []), ("abc", [("d", "missing")])])
 def test_deleted_and_moved_rows_go_by_their_ids(rle, explain, now, expected):
     explain("abcd")
     shutil.copytree("out", "old")
@@ -125,3 +125,19 @@ def test_another_answer_of_the_same_likelihood_is_a_change(rle):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"answer": " Lyon"}))
     ran = rle("diff", "old", "out", "--json")
     assert (ran.status, [(one["kind"], one["detail"]) for one in ran.records]) == (1, [("answer", "' Oslo' → ' Lyon'")])
+
+
+def test_shards_of_a_shortened_file_leave_no_ghost_and_a_mended_file_no_failure(rle):
+    run = ("explain", "t.txt", "--lines", *toy("sentiment"), *QUICK, "--out", "out")
+    for text in ("good\nbad\ndull\nfine\n", "", "good\n\ndull\n"):
+        Path("t.txt").write_text(text)
+        for shard in ("1/2", "2/2"):
+            rle(*run, "--shard", shard)
+    assert ([text for _, text in latest()], rle_cli.load_run("out").failures) == (["good", "dull"], [])
+
+
+def test_an_empty_cell_in_a_second_column_hides_nothing(rle):
+    Path("p.csv").write_text("title,body\ngood film,\n")
+    for column in ("title", "body"):
+        rle("explain", "p.csv", "--column", column, *toy("sentiment"), *QUICK, "--out", "out")
+    assert latest() == [(None, "good film")]

@@ -111,7 +111,7 @@ def test_a_full_disk_stops_the_run_and_keeps_what_is_finished(rle, monkeypatch):
 
     def filling_up(descriptor):
         synced.append(descriptor)
-        if len(synced) > 15:
+        if len(synced) > 17:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
@@ -134,8 +134,8 @@ def test_a_failed_redo_keeps_the_old_result(rle):
 
 def test_a_result_caught_between_two_renames_is_put_back(rle):
     folder = Path(rle(*RUN, "--rows", 1, *toy("sentiment"), "--json").record["dir"])
-    Path("rle-out/.rle/killed/replaced").mkdir(parents=True)
-    folder.rename(Path("rle-out/.rle/killed/replaced", folder.name))
+    Path("rle-out/.rle/00000000000000000000000000000000/replaced").mkdir(parents=True)
+    folder.rename(Path("rle-out/.rle/00000000000000000000000000000000/replaced", folder.name))
     with store.Store(Path("rle-out")):
         assert rle_cli.load(folder).input == "t.txt:1"
 
@@ -226,7 +226,7 @@ def test_a_refit_keeps_the_latest_result_the_latest_and_names_foreign_samples(rl
 
 
 def test_another_machines_staging_folder_is_left_until_it_is_old():
-    fresh, old = (Path(f"out/.rle/{name}@elsewhere") for name in ("fresh", "old"))
+    fresh, old = (Path(f"out/.rle/{digit * 32}@elsewhere") for digit in "01")
     for staging in (fresh, old):
         staging.mkdir(parents=True)
     os.utime(old, (0, 0))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from rle_cli.analysis.audit.editors import EDITORS
-from rle_cli.analysis.audit.survey import Survey
-from rle_cli.analysis.audit.suspects import recurring
 from rle_cli.analysis.evaluation import Scores, readable_table, summarise
+from rle_cli.audit.editors import EDITORS
+from rle_cli.audit.survey import Survey
+from rle_cli.audit.suspects import recurring
 from rle_cli.core import Array
 from rle_cli.methods.registry import METHODS
 from rle_cli.plaintext import printable
@@ -89,10 +89,10 @@ class _Run:
         rows = []
         for one in recurring(self._survey):
             if one.kind != "column":  # those have their bars
-                (label, turn), name = self._survey.class_of(one.lean), printable(f"{one.kind} “{one.name}”", 200)
+                (label, turn), name = self._survey.class_of(one.direction), printable(f"{one.kind} “{one.name}”", 200)
                 key = f"{prefix}{one.kind}/{printable(one.name)}/{printable(label)}"
                 sets[key] = f"with the {name}", [self.cards[number] for number in one.inputs]
-                mean = turn * one.lean.sign * float(np.mean(one.effects))
+                mean = turn * one.direction.sign * float(np.mean(one.effects))
                 rows.append([key, name, class_text(label), signed(mean), f"{len(one.inputs):,}"])
         return rows
 

@@ -54,7 +54,9 @@ def build_report(root: Path) -> tuple[str, list[str]]:
             audit = read_audit(root)
         except InputError as error:
             unreadable.append(str(error))
-    index = {"audit": audit and audit_view(audit, root, cards, overview.sets), "sections": overview.sections(audit)}
+    view = audit_view(audit, root, cards, overview.sets) if audit else None
+    current_audit = None if view and view["outdated"] else audit
+    index: dict[str, Any] = {"audit": view, "sections": overview.sections(current_audit)}
     failures = [*archive.failures, *(("unreadable result", problem) for problem in unreadable)]
     index |= {"sets": overview.sets, "cards": cards + [failed_card(*failure) for failure in failures]}
     return _page(printable(root.resolve().name), _script_data(index), details), unreadable
