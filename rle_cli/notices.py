@@ -13,5 +13,7 @@ Code = Literal[
 
 @dataclass(frozen=True)
 class Notice:
+    """One warning, as a record keeps it."""
+
     code: Code
     message: str

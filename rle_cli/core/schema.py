@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Column:
+    """What one column held in training."""
+
     kind: Literal["number", "text", "category", "date"]
     categories: tuple[Any, ...] | None = None  # as they were in training, missing values included
     categorical_dtype: bool = False  # whether the model wants a pandas Categorical

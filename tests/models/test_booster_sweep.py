@@ -19,6 +19,8 @@ from sklearn.preprocessing import StandardScaler
 import rle_cli
 from rle_cli.errors import UsageError
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.normal(size=(160, 2)).round(3), columns=["a", "b c"])
 SIGNAL = TABLE["a"].to_numpy() + RNG.normal(size=160)

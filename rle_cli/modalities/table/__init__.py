@@ -14,27 +14,33 @@ if TYPE_CHECKING:
 
 
 def is_table_file(path: Path, named: bool) -> bool:
-    # In a folder, JSON is more often metadata than an input.
-    json = (".json", ".jsonl", ".ndjson") if named else ()
-    return path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", *json)
+    """Going by its suffix. `named`: typed by the user, not met in a folder."""
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return named  # in a folder, JSON is more often metadata than an input
+    return suffix in (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm")
 
 
 def is_frame(given: object) -> bool:
+    """Whether an object is a DataFrame or a Series, found without importing pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(given, pandas.DataFrame | pandas.Series)
 
 
 def as_rows(given: Any) -> Any:
-    """A Series is one row."""
+    """A DataFrame as it is, and a Series as one row."""
     return given.to_frame().T.infer_objects() if given.ndim == 1 else given
 
 
 class Tables(Modality["Row"]):
+    """Each row is an input, and its columns are its parts."""
+
     name = "tabular"
     default_method = "ime"
     options = ("decimal", "exclude", "group")
     trial_calls = 1000  # in one batch, as a call's own cost would swamp that of a few rows
-    leads_in_folders = can_be_evaluated = False
+    leads_in_folders = False
+    can_be_evaluated = False
     other_readings: ClassVar = {"text": "; --column NAME explains a column of texts"}
 
     def claims(self, path: Path, settings: Settings, named: bool) -> bool:

@@ -175,6 +175,6 @@ def _show(value: Any, missing: str = "") -> str:
         return missing
     if not isinstance(value, float | np.floating):
         return str(value)
-    if value.is_integer() and abs(value) <= _LARGEST_EXACT_INTEGER:
+    if value.is_integer() and abs(float(value)) <= _LARGEST_EXACT_INTEGER:
         return str(int(value))
     return f"{value:.10g}"

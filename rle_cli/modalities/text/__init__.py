@@ -18,28 +18,38 @@ from rle_cli.modalities.text.words import READABLE_PARTS
 from rle_cli.notices import Notice
 from rle_cli.settings import Settings, Unit
 
+_BATCH_SIZE = 128  # of a function, which may well run a network
+# A call's time grows with a text's characters, up to about what a model's window holds, from a small fixed cost.
+_CHARACTERS_IN_A_WINDOW = 2000
+_FIXED_COST = 10
+
 
 class Texts(Modality[str | Fields]):
+    """An input is one text, or several as its fields."""
+
     name = "text"
     default_model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     fills = ("delete", "mask")
     options = ("unit",)
     trial_calls = 8
-    has_empty_input = has_templates = True
+    has_empty_input = True
+    has_templates = True
 
     def claims(self, path: Path, settings: Settings, named: bool) -> bool:
         suffix = path.suffix.lower()
         if named and suffix == ".md":  # in a folder, it is more often a note than an input
             return True
-        return is_table_file(path, named) or suffix in (".jsonl", ".ndjson") if settings.column else suffix == ".txt"
+        if settings.column:
+            return is_table_file(path, named) or suffix in (".jsonl", ".ndjson")
+        return suffix == ".txt"
 
     def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
         return reading.Reader(settings).file_items
 
     def typed_items(self, settings: Settings) -> list[Item]:
-        return (
-            reading.Reader(settings).typed_items() if settings.text or settings.pair or "-" in settings.inputs else []
-        )
+        if settings.text or settings.pair or "-" in settings.inputs:
+            return reading.Reader(settings).typed_items()
+        return []
 
     def has_rows(self, settings: Settings) -> bool:
         return bool(settings.column)
@@ -49,40 +59,54 @@ class Texts(Modality[str | Fields]):
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
         reader = reading.Reader(settings)
-        return [reader.mapping_item(given)] if isinstance(given, dict) else reader.row_items(as_rows(given), "table")
+        if isinstance(given, dict):
+            return [reader.mapping_item(given)]
+        return reader.row_items(as_rows(given), "table")
 
     def cut(self, content: str | Fields, model: Viewer, settings: Settings, is_fine: bool) -> TextParts:
         mask = model.mask_token if settings.reference == "mask" else None
         if settings.reference == "mask" and mask is None:
             raise UsageError("--reference mask needs a model whose tokenizer has a mask token; use delete")
         content, notices = within_window(content, model)
-        parts = parts_of(
-            content, _unit(content, settings.unit, model), limits.WORD_PARTS if is_fine else READABLE_PARTS, mask
-        )
-        grouped = f"The text is long, so its words were grouped into {len(parts.names)} phrases; --unit changes that."
-        parts.notices = notices + (Notice("grouped", grouped),) * parts.is_grouped
+        most_words = limits.WORD_PARTS if is_fine else READABLE_PARTS
+        parts = parts_of(content, _unit(content, settings.unit, model), most_words, mask)
+        if parts.is_grouped:
+            count = len(parts.names)
+            message = f"The text is long, so its words were grouped into {count} phrases; --unit changes that."
+            notices += (Notice("grouped", message),)
+        parts.notices = notices
         return parts
 
     def feed(self, settings: Settings, schema: Schema) -> Feed:
-        return Feed(128)
+        return Feed(_BATCH_SIZE)
 
     def cost(self, example: Example[str | Fields]) -> float:
-        return min(len(str(example.content)), 2000) + 10  # up to about what a model's window holds
+        return min(len(str(example.content)), _CHARACTERS_IN_A_WINDOW) + _FIXED_COST
 
     def for_scoring(self, parts: TextParts, attributions: Array, heatmap: None, model: Viewer, unit: Unit) -> Scoring:
-        # Every method is scored on the same parts: a phrase's words share its attribution.
-        mask, unit = model.mask_token, _unit(parts.content, unit, model)
+        """Every method is scored on the same parts: a phrase's words share its attribution equally."""
+        unit = _unit(parts.content, unit, model)
         deleted = parts_of(parts.content, unit, limits.WORD_PARTS)
-        masked = parts_of(parts.content, unit, limits.WORD_PARTS, mask) if mask else None
-        order = np.argsort(parts.places[:, 0])
-        owners = order[parts.places[order, 0].searchsorted(deleted.places[:, 0], "right") - 1]
-        return Scoring(attributions[owners] / np.bincount(owners)[owners], deleted, deleted, masked)
+        masked = None
+        if model.mask_token:
+            masked = parts_of(parts.content, unit, limits.WORD_PARTS, model.mask_token)
+        owners = _containing_parts(parts.places[:, 0], deleted.places[:, 0])
+        words_per_part = np.bincount(owners)
+        return Scoring(attributions[owners] / words_per_part[owners], deleted, deleted, masked)
+
+
+def _containing_parts(part_starts: Array, word_starts: Array) -> Array:
+    """(parts,) and (words,) offsets in a text -> (words,) the last part that starts at or before each word."""
+    order = np.argsort(part_starts)
+    return order[np.searchsorted(part_starts[order], word_starts, side="right") - 1]
 
 
 def _unit(content: str | Fields, asked: Unit, model: Viewer) -> Unit:
     """A language model's context is cut into sentences, unless it has only one."""
-    usual = model.usual_unit
-    return usual if asked == "auto" != usual and len(parts_of(content, usual, 0).names) > 1 else asked
+    if asked != "auto" or model.usual_unit == "auto":
+        return asked
+    has_several = len(parts_of(content, model.usual_unit, 0).names) > 1
+    return model.usual_unit if has_several else "auto"
 
 
 TEXT = MODALITIES.add(Texts.name, Texts())
