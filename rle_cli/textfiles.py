@@ -8,6 +8,9 @@ from rle_cli import limits
 from rle_cli.errors import InputError, cause
 from rle_cli.notices import Notice
 
+# Any bytes can be read as Windows-1252, but its languages never write five accented letters in a row.
+_NO_WESTERN_WORD = re.compile("[À-ÿ]{5,20}")
+
 
 def size_problem(size: int, limit: int) -> str | None:
     """What to say of a file with so many bytes, if that is too many."""
@@ -59,19 +62,12 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, tuple[Notice,
         )
     if encoding or used.startswith("utf"):
         return text, ()
-    return text, (_assumed_encoding(text, used),)
-
-
-def _assumed_encoding(text: str, used: str) -> Notice:
-    """Shows a word as it was read, since only the user can tell whether it is right."""
-    message = f"The file is not UTF-8 and was read as {used}"
-    letter = re.search(r"[^\x00-\x7f][\w\x80-\xff]{0,20}", text)
-    if letter:
-        before = text[: letter.start()]
-        word = re.split(r"\W", before[-20:])[-1] + letter[0]
-        line = before.count("\n") + 1
-        message += f", which makes {word!r} of a word on line {line}"
-    return Notice("encoding", f"{message}. If that is wrong, give the file's own --encoding, such as cp1251.")
+    if garbled := _NO_WESTERN_WORD.search(text):
+        raise InputError(
+            f"is not UTF-8, and as {used} it reads {garbled[0]!r}; give its own --encoding, such as cp1251 or gbk"
+        )
+    assumed = f"The file is not UTF-8 and was read as {used}. If its letters look wrong, give --encoding."
+    return text, (Notice("encoding", assumed),)
 
 
 def read_text(path: Path, limit: int = limits.TEXT_FILE_BYTES) -> str:

@@ -188,7 +188,10 @@ def test_a_stray_quote_never_merges_rows(rest):
 
 def test_an_assumed_encoding_is_said_and_can_be_given():
     data = "review\nОчень хорошо\n".encode("cp1251")
-    assert re.search("makes 'Î÷åíü' of a word on line 2.*--encoding", texts(data)[1][0].message)
+    with pytest.raises(InputError, match=r"reads 'Î÷åíü'; give its own --encoding"):
+        texts(data)
+    read, (notice,) = texts("review\nÞýðing, hääyö\n".encode("cp1252"))
+    assert (read, notice.code) == (["Þýðing, hääyö"], "encoding")
     assert texts(data, encoding="CP1251") == (["Очень хорошо"], ())
     with pytest.raises(InputError, match="not text in ascii"):
         texts(data, encoding="ascii")

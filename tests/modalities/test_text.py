@@ -81,7 +81,7 @@ def test_a_latin_word_in_chinese_moves_without_spaces():
 def test_a_file_that_is_not_utf_8_is_said_to_be_and_its_encoding_changes_the_result(rle):
     Path("a.txt").write_bytes("Очень good".encode("cp1251"))
     run = ("explain", "a.txt", *toy("sentiment"), *QUICK, "--json")
-    assert "not UTF-8" in rle(*run).record["warnings"][0]
+    assert "not UTF-8" in rle(*run).records[0]["error"]
     assert rle(*run, "--encoding", "cp1251").record["text"] == "Очень good"
 
 
