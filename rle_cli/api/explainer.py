@@ -71,7 +71,7 @@ class Explainer:
 
         self._refuse_clashes("explain")
         plan = self._identified(self._given.many(inputs))
-        with self._store() as store:
+        with self._store(plan) as store:
             failures = self._run(plan, store, keep)
         return Run(explanations, failures)
 
@@ -84,7 +84,7 @@ class Explainer:
         self._refuse_clashes("audit")
         plan = self._identified(self._given.many(inputs))
         auditor = Auditor(self._runner, plan)
-        with self._store() as store:
+        with self._store(plan) as store:
             self._run(plan, store, auditor.add)
             audit = auditor.audit()
             if store:
@@ -106,7 +106,7 @@ class Explainer:
         except InputError as error:
             raise type(error)(f"{plan.items[0].name}: {error}") from error
         card = plan.groups[0].card
-        with self._store() as store:
+        with self._store(plan) as store:
             (done,) = self._runner.complete(Job(example, resolve(self._settings, card), card), store)
         return self._public(done)
 
@@ -131,7 +131,7 @@ class Explainer:
         return replace(plan, groups=[identified(group) for group in plan.groups])
 
     @contextlib.contextmanager
-    def _store(self) -> Iterator[Store | None]:
+    def _store(self, plan: Plan) -> Iterator[Store | None]:
         if not self._stores:
             yield None
             return

@@ -40,8 +40,8 @@ class _ModelHost(distributed.WorkerPlugin):
         self._files: dict[str, bytes] = {}
         try:
             if self._model:
-                folder = f"model/{self._model.name}" if self._model.is_dir() else "model"
-                self._files = {f"{folder}/{file.name}": file.read_bytes() for file in model_files(self._model)}
+                for file in model_files(self._model):
+                    self._files[f"model/{file.relative_to(self._model.parent)}"] = file.read_bytes()
             if settings.weights:
                 self._files[f"weights/{settings.weights.name}"] = settings.weights.read_bytes()
         except OSError as error:
