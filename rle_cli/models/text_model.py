@@ -84,7 +84,7 @@ class TextModel(NetworkModel):
         if not is_long.any() or not self._may_convert():
             return self._engine().predict(encoded, advance)
         # A perturbed copy can be longer than its original.
-        outputs = {}
+        outputs: dict[int, Array] = {}
         for model, rows in ((self, np.flatnonzero(~is_long)), (self._in_torch(), np.flatnonzero(is_long))):
             if len(rows):
                 predicted = model._engine().predict([encoded[row] for row in rows], advance)

@@ -149,15 +149,16 @@ def test_a_vit_of_another_size_runs_at_that_size_and_asks_for_it(shape, hint):
         rle_cli.explain(WIDE, "test_vit", weights="own.pt", **BARELY)
 
 
-@pytest.mark.parametrize(
-    ("layer", "name", "bias"), [("conv1", "resnet18", False), ("conv1.0", "shufflenet_v2_x0_5", True)]
-)
+@pytest.mark.parametrize(("layer", "name", "bias"), [("conv1", "resnet18", False), ("layers.0", "mnasnet0_5", True)])
 def test_a_grey_torchvision_checkpoint_with_an_average(layer, name, bias):
     torch.manual_seed(0)
     network = torchvision.models.get_model(name, num_classes=2)
     first = network.get_submodule(layer)
     grey = torch.nn.Conv2d(1, first.out_channels, first.kernel_size, first.stride, first.padding, bias=bias)
     network.set_submodule(layer, grey)
+    for module in network.modules():  # in training mode, statistics that let the picture reach the scores
+        module.momentum = 1.0
+    network(torch.randn(8, 1, 40, 64))
     torch.save({"model": {}, "model_ema": torch.optim.swa_utils.AveragedModel(network).state_dict()}, "own.pt")
     options = {"image_size": (40, 64), "crop": "none", "mean": 0.5, "std": 0.25}
     found = rle_cli.explain(WIDE, f"torchvision:{name}", weights="own.pt", **BARELY | options)

@@ -145,9 +145,8 @@ def test_a_slow_tokenizer_takes_a_long_text(method):
         "own"
     )
     transformers.ByT5Tokenizer(model_max_length=30).save_pretrained("own")
-    assert (
-        rle_cli.explain("a dull film " * 9, "own", method=method, permutations=20).text == "a dull film a dull film a"
-    )
+    found = rle_cli.explain("a dull film " * 9, "own", method=method, permutations=20)
+    assert found.text == "a dull film a dull film a dull"  # the 29 bytes before the end token reach into the last word
 
 
 @pytest.mark.parametrize("status", [429, 503])

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import math
+from collections import OrderedDict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -69,8 +70,11 @@ class Checkpoint:
 
     def load_into(self, network: Any) -> Any:
         """The network with these weights, ready to predict."""
+        state: Any = OrderedDict(self.state)
+        # torch keeps the layers' versions beside the names. Safetensors and renaming lose them; MNASNet needs one.
+        state._metadata = getattr(self.state, "_metadata", None) or {"": {"version": network._version}}
         try:
-            network.load_state_dict(self.state)
+            network.load_state_dict(state)
         except RuntimeError as error:
             self._check_picture_size(network)
             raise UsageError(
@@ -137,7 +141,9 @@ def _reading_cause(path: Path, error: Exception) -> str:
 
 def _without_wrappers(state: dict[str, Any]) -> dict[str, Any]:
     # torch's AveragedModel adds a counter, and torch.compile also renames the weights of a single compiled layer.
-    state = {key.replace("._orig_mod.", "."): tensor for key, tensor in state.items() if key != "n_averaged"}
+    state.pop("n_averaged", None)
+    if any("._orig_mod." in key for key in state):
+        state = {key.replace("._orig_mod.", "."): tensor for key, tensor in state.items()}
     while True:
         prefixes = {key.partition(".")[0] for key in state}
         if len(prefixes) != 1 or not prefixes <= _PREFIXES:
