@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 
+from rle_cli.models.engines.torch_state import restoring
+
 _SAMPLE_TOKENS = 8  # from each of the vocabulary's spread and its end, where added tokens lie
 _USUAL_IMAGE_SIDE = 224
 _TOLERANCE = 1e-4  # of the largest logit; float32 rounds a merge by far less
@@ -31,12 +33,14 @@ def _merge(adapted: Any) -> Any:
     """The merged network, or None if PEFT cannot merge it or its logits change."""
     sample = _sample_input(adapted.get_base_model())
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # PEFT warns of what is measured here
-        expected = adapted(**sample)[0]
+        with restoring(adapted):
+            expected = adapted(**sample)[0]
         try:
             merged = adapted.merge_and_unload()
         except (NotImplementedError, ValueError, TypeError, AttributeError, RuntimeError):  # each method's own refusal
             return None
-        found = merged(**sample)[0]
+        with restoring(merged):
+            found = merged(**sample)[0]
     is_equal = torch.allclose(found, expected, rtol=0, atol=_TOLERANCE * expected.abs().max().item())
     return merged if is_equal else None
 
