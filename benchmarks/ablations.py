@@ -1,4 +1,4 @@
-"""What each of the removal estimator's choices is worth: the same fits with one of them taken out.
+"""What each of the proxy's choices is worth: the same fits with one of them taken out.
 
 python -m benchmarks.ablations DIR, where DIR is an evaluation of rle on texts
 """
@@ -14,18 +14,21 @@ import pandas as pd
 import rle_cli
 from benchmarks.fidelity import on_fresh_deletions
 from benchmarks.shapley import black_box, relative_error, tables
+from rle_cli.estimators.kriging import Kriging
+from rle_cli.estimators.proxy.tuning import TUNING
+from rle_cli.estimators.regression import selection
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
 from rle_cli.results.record import Record
 
 WITHOUT = {
-    "nothing": ("removal.kernel._TILT_SPREAD", 0.5),
-    "tilts": ("removal.kernel._TILT_SPREAD", 1e-6),
-    "a reach for each part": ("removal.kernel._REACH_SPREAD", 0.03),
-    "terms that stand out": ("kriging._PATIENCE", -1),
-    "the logistic guess": ("removal.logistic._MOST_LEFT", 0),
-    "the jackknife": ("kriging.Kriging.left_out", np.zeros(1)),
-    "the errors' correlation": ("removal.proxy._SHARED_ERROR", 0),
+    "nothing": mock.patch.dict(vars(TUNING)),
+    "tilts": mock.patch.dict(vars(TUNING), tilt_spread=1e-6),
+    "a relevance for each part": mock.patch.dict(vars(TUNING), relevance_spread=0.03),
+    "terms that stand out": mock.patch.object(selection, "PATIENCE", -1),
+    "the logistic trend": mock.patch.dict(vars(TUNING), trend_error_share=0),
+    "the jackknife": mock.patch.object(Kriging, "left_out_residuals", np.zeros(1)),
+    "the errors' correlation": mock.patch.dict(vars(TUNING), error_correlation=0),
 }
 TABLES = ("breast cancer, MLP", "breast cancer, boosted regression")
 COLUMNS, REFERENCES, ROWS, BUDGET = 13, 20, 4, 4000
@@ -46,9 +49,9 @@ def main() -> None:
         return [rle_cli.explain(row, model, background=rows, permutations=budget) for row, model, rows in cases]
 
     exact = explained(REFERENCES * 2**COLUMNS)
-    for name, (setting, value) in WITHOUT.items():
-        with mock.patch(f"rle_cli.methods.{setting}", value):
-            foretold = np.mean([on_fresh_deletions(read_result(folder), folder) for folder in folders])
+    for name, ablation in WITHOUT.items():
+        with ablation:
+            predicted = np.mean([on_fresh_deletions(read_result(folder), folder) for folder in folders])
             pairs = list(zip(explained(BUDGET), exact, strict=True))
         errors = [relative_error(np.array(one.attributions), np.array(true.attributions)) for one, true in pairs]
         misses = [np.abs(np.subtract(one.relations, true.relations)) for one, true in pairs]
@@ -56,7 +59,7 @@ def main() -> None:
             [miss <= 1.96 * np.array(one.relations_stderr) for miss, (one, _) in zip(misses, pairs, strict=True)]
         )
         by_table = np.reshape(errors, (len(TABLES), -1)).mean(axis=1).round(4)
-        print(f"without {name}: R² {foretold:.3f}; errors {by_table}; pairs covered {covered:.0%}", flush=True)
+        print(f"without {name}: R² {predicted:.3f}; errors {by_table}; pairs covered {covered:.0%}", flush=True)
 
 
 if __name__ == "__main__":

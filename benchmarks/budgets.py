@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.reporting import with_error
-from rle_cli.analysis.evaluation import MEASURES, Scores
 from rle_cli.core import Array
+from rle_cli.evaluation.scores import MEASURES, Scores
 from rle_cli.render.evaluation import METHOD_COLOURS
 from rle_cli.results.files import read_record
 from rle_cli.stats import mean_and_error

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.reporting import with_error
-from rle_cli.analysis.lds import fresh_sets
-from rle_cli.methods.removal.proxy import fit_proxy
+from rle_cli.estimators.proxy.fit import fit_proxy
+from rle_cli.evaluation.lds import fresh_coalitions
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
@@ -24,7 +24,8 @@ from rle_cli.run.refitting import refit
 def on_fresh_deletions(result: Result, folder: Path) -> float:
     scores = np.array(json.loads((folder / "evaluation.json").read_text())["fresh_scores"])
     proxy = fit_proxy(result.samples["layouts"] >= 0, result.samples["scores"])
-    return 1 - np.mean((proxy(fresh_sets(len(result.record.parts), result.record.seed)) - scores) ** 2) / scores.var()
+    predictions = proxy.predict(fresh_coalitions(len(result.record.parts), result.record.seed))
+    return 1 - np.mean((predictions - scores) ** 2) / scores.var()
 
 
 def main() -> None:
@@ -33,7 +34,7 @@ def main() -> None:
     parser.add_argument("--budgets", type=int, nargs="*", default=[], help="refit rle on its first shuffles")
     arguments = parser.parse_args()
     fidelities: dict[str, dict[str, float]] = defaultdict(dict)
-    pairs, foretold = [], []
+    pairs, predicted = [], []
     for stored in open_archive(arguments.folder).results:
         result = read_result(stored.folder)
         if stored.current and result.record.fidelity is not None:
@@ -41,7 +42,7 @@ def main() -> None:
             if stored.method == "rle":
                 pairs.append(len(result.record.pairs))
                 if "orders" in result.samples:
-                    foretold.append(on_fresh_deletions(result, stored.folder))
+                    predicted.append(on_fresh_deletions(result, stored.folder))
                     continue
                 for budget in arguments.budgets:
                     first = {
@@ -53,8 +54,10 @@ def main() -> None:
         shared = by_input.keys() & fidelities["rle"].keys()
         lead = [fidelities["rle"][key] - by_input[key] for key in shared]
         print(f"{name}: {with_error(list(by_input.values()))}, n = {len(by_input)}; rle less this: {with_error(lead)}")
-    if foretold:
-        print(f"rle's R² on an evaluation's fresh deletions: {with_error(foretold)}, median {np.median(foretold):.3f}")
+    if predicted:
+        print(
+            f"rle's R² on an evaluation's fresh deletions: {with_error(predicted)}, median {np.median(predicted):.3f}"
+        )
     print(f"rle shows pairs of parts for {sum(map(bool, pairs))} of {len(pairs)} inputs")
 
 

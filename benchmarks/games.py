@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from rle_cli.core import Array, Estimate, Game, Grid, Spans
 
-Game = Callable[[Array], Array]
+Payoff = Callable[[Array], Array]  # (m, n) layouts -> (m,) scores
 NULL_KINDS = ("count", "present", "home", "slot")
 GEOMETRIES = {"text": Spans(n=12), "image": Grid(side=7)}
 
 
-def question(game: Game, shape: str, budget: int, seed: int = 0) -> Game:
+def as_game(game: Payoff, shape: str, budget: int, seed: int = 0) -> Game:
     return Game(lambda layouts: game(layouts)[:, None], GEOMETRIES[shape], budget, seed)
 
 
@@ -25,7 +25,7 @@ def matrix(estimate: Estimate, family: int = 0) -> Array:
     return estimate.interactions[family].matrices(len(estimate.attributions))[0]
 
 
-def own_effects(n: int, kind: str, rng: np.random.Generator) -> Game:
+def own_effects(n: int, kind: str, rng: np.random.Generator) -> Payoff:
     """Standard normal effects of single parts: for each copy, for being present, for being at
     home, or weighted by the slot, as in a model that is linear in its pixels."""
     weights, by_slot = rng.normal(size=n), rng.uniform(0, 2, size=n)
@@ -38,7 +38,7 @@ def own_effects(n: int, kind: str, rng: np.random.Generator) -> Game:
     }[kind]
 
 
-def with_pair(game: Game, edges: Array, pair: tuple[int, int], strength: float) -> Game:
+def with_pair(game: Payoff, edges: Array, pair: tuple[int, int], strength: float) -> Payoff:
     def scores(layouts: Array) -> Array:
         ends = np.sort(layouts[:, edges], axis=2)
         return game(layouts) + strength * (ends == sorted(pair)).all(axis=2).any(axis=1)
@@ -46,12 +46,12 @@ def with_pair(game: Game, edges: Array, pair: tuple[int, int], strength: float) 
     return scores
 
 
-def through_sigmoid(game: Game, n: int, rng: np.random.Generator) -> Game:
+def through_sigmoid(game: Payoff, n: int, rng: np.random.Generator) -> Payoff:
     """Scaled so that a fair share of samples saturate."""
     typical = game(rng.integers(n, size=(200, n)))
     centre, spread = typical.mean() + rng.normal() * typical.std(), typical.std() / 2
     return lambda layouts: 8 * expit((game(layouts) - centre) / spread)
 
 
-def with_noise(game: Game, spread: float, rng: np.random.Generator) -> Game:
+def with_noise(game: Payoff, spread: float, rng: np.random.Generator) -> Payoff:
     return lambda layouts: game(layouts) + spread * rng.normal(size=len(layouts))

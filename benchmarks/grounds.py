@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rle_cli.methods.rle.pictures.remeasuring import remeasured
+from rle_cli.evaluation.confirmation import remeasure_regions
 from rle_cli.modalities.image import IMAGE
 from rle_cli.modalities.image.patches import Patches
 from rle_cli.models.base import Model
@@ -33,7 +33,9 @@ def shares_kept(
     grounds = {f"grey {level}": (level,) * 3 for level in (70, 140, 200)}
     grounds |= {"a random colour": rng.integers(256, size=3), "the mean colour": model.mean_colour}
     for name, colour in grounds.items():
-        values = remeasured(canvas, result.regions, [(pair.kind, pair.members) for pair in shown], colour, record.seed)
+        values = remeasure_regions(
+            canvas, result.regions, [(pair.kind, pair.members) for pair in shown], colour, record.seed
+        )
         yield from ((name, value / pair.value) for pair, value in zip(shown, values, strict=True))
 
 

@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from benchmarks import games
-from rle_cli.methods.rle import paper, shuffled
+from rle_cli.methods.rle import paper
+from rle_cli.methods.rle.grid import steps as grid
 from rle_cli.methods.rle.pictures.budget import Split
 from rle_cli.results.graph import find_pairs
 from rle_cli.settings import Settings
@@ -24,7 +25,7 @@ def ranks_first(method: object, noise: float, seed: int, budget: int, anywhere: 
     pair = tuple(sorted(rng.choice(PATCHES, 2, replace=False) if anywhere else rng.choice(EDGES)))
     game = games.own_effects(PATCHES, games.NULL_KINDS[seed % (4 if anywhere else 3)], rng)
     game = games.with_noise(games.with_pair(game, EDGES, pair, rng.choice([-1, 1]) * TYPICAL_EFFECT), noise, rng)
-    (estimate,) = method.explain(games.question(game, "image", budget, seed))
+    (estimate,) = method.explain(games.as_game(game, "image", budget, seed))
     return divmod(np.abs(np.triu(games.matrix(estimate), 1)).argmax(), PATCHES) == pair
 
 
@@ -32,7 +33,7 @@ def shows_a_pair(sigmoid: bool, noise: float, seed: int) -> bool:
     rng = np.random.default_rng([seed, 2])
     game = games.own_effects(PATCHES, games.NULL_KINDS[seed % 4], rng)
     game = games.with_noise(games.through_sigmoid(game, PATCHES, rng) if sigmoid else game, noise, rng)
-    (estimate,) = shuffled.explain(games.question(game, "image", SHUFFLES, seed))
+    (estimate,) = grid.explain(games.as_game(game, "image", SHUFFLES, seed))
     return bool(find_pairs(estimate.interactions))
 
 
@@ -42,7 +43,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)
-    contenders = {"rle": (shuffled, SHUFFLES), "rle --refine 0": (shuffled, BUDGET), "rle-paper": (paper, BUDGET)}
+    contenders = {"rle": (grid, SHUFFLES), "rle --refine 0": (grid, BUDGET), "rle-paper": (paper, BUDGET)}
     for anywhere, (name, (method, budget)) in product((False, True), contenders.items()):
         counts = [sum(ranks_first(method, noise, seed, budget, anywhere) for seed in seeds) for noise in (0, 0.5)]
         print(f"planted {'anywhere' if anywhere else 'in neighbours'}, {name}: {counts} of {len(seeds)}", flush=True)

@@ -15,9 +15,9 @@ from sklearn.linear_model import Lasso
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.reporting import with_error
-from rle_cli.analysis.curves import top_drops
-from rle_cli.analysis.lds import lds
 from rle_cli.core import Array, ignore_progress, layouts_of
+from rle_cli.evaluation.curves import top_drops
+from rle_cli.evaluation.lds import lds
 from rle_cli.methods.registry import resolve
 from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut

@@ -11,7 +11,7 @@ import rle_cli
 from benchmarks import zoo
 from benchmarks.calibration import FAMILIES, spread_over_error
 from rle_cli.analysis.diff import compare_runs
-from rle_cli.methods.removal.proxy import Enumerated
+from rle_cli.estimators.enumeration import Enumeration
 from rle_cli.methods.rle.text import deletions
 from rle_cli.results.record import Record
 
@@ -40,7 +40,7 @@ def is_strongest(own: str, n: int, seed: int) -> bool:
     it, so a model that weighs words by their place has interactions of its own."""
     reader, members = planted_model("together", 2, own, n, seed)
     sets = (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(bool)
-    exact = Enumerated(sets, np.array([reader(np.flatnonzero(kept).tolist()) for kept in sets]))
+    exact = Enumeration(sets, np.array([reader(np.flatnonzero(kept).tolist()) for kept in sets]))
     families = deletions.together(exact, np.ones(n))
     strongest = max(families, key=lambda family: np.abs(family.values).max())
     return strongest.members[np.abs(strongest.values).argmax()].tolist() == members

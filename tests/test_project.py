@@ -27,6 +27,8 @@ from tests.support import CAT, ROOT
 
 # Each may import only from those before it.
 LAYERS = ["modalities", "models", "methods", "results", "objectives", "analysis", "render", "run", "cli", "api"]
+# The evaluation runs jobs. The report shows its stored scores, which therefore lie lower.
+LAYER_OF = {"evaluation": "run", "evaluation.scores": "analysis", "evaluation.summary": "analysis"}
 LIMIT_ROWS = {
     "PIXELS": "Pixels in an image", "IMAGE_FILE_BYTES": "Image file", "IMAGE_SIZE": "`--image-size`",
     "TEXT_CHARACTERS": "Characters in one text", "TEXT_FILE_BYTES": "Text, CSV, JSON or Excel file",
@@ -55,12 +57,18 @@ def import_graph():
     return graph
 
 
+def layer_of(module):
+    name = module.partition(".")[2]
+    package = name.partition(".")[0]
+    return LAYER_OF.get(name) or LAYER_OF.get(package, package)
+
+
 def test_imports_point_down_and_form_no_cycle():
     graph = import_graph()
     assert graph.number_of_edges() > 500
     assert list(nx.simple_cycles(graph)) == []
     for edge in graph.edges:
-        own, other = ([*module.split("."), ""][1] for module in edge)
+        own, other = map(layer_of, edge)
         if other in LAYERS and own != "__main__":
             assert own in LAYERS[LAYERS.index(other) :], edge
 

@@ -1,9 +1,9 @@
 """What `rle evaluate` prints."""
 
-from rle_cli.analysis.evaluation import readable_table, summarise
 from rle_cli.cli import console
 from rle_cli.cli.progress import RunProgress
 from rle_cli.cli.watching import RunWatcher
+from rle_cli.evaluation.summary import readable_table, summarise
 from rle_cli.run.evaluating import Evaluated, run_evaluation
 from rle_cli.run.evaluation_files import write_evaluation
 from rle_cli.settings import Settings

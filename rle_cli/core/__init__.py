@@ -18,7 +18,7 @@ from rle_cli.core.arrays import (
 from rle_cli.core.checks import Check, Edit, Prediction, check_fill, edited
 from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Item, failed_item, path_name, sha256
-from rle_cli.core.game import Ask, Canvas, Game, GradientPath, Predict, WholeInput
+from rle_cli.core.game import Canvas, Game, GradientPath, Predict, ScoreLayouts, WholeInput
 from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered, field_numbers
 from rle_cli.core.interactions import KEPT, MEAN_KEPT, Interactions, Kind, cell_share
 from rle_cli.core.parts import Parts

@@ -22,17 +22,20 @@ def digest(data: bytes) -> bytes:
 
 
 def untouched_layout(n: int) -> Array:
+    """(n,) the layout of the input itself: every part in its own slot."""
     return np.arange(n, dtype=LAYOUT_TYPE)
 
 
 def layouts_of(present: Array, references: Array | int = 0) -> Array:
-    """(..., n) which parts stay in their slots -> layouts in which the others are filled from their references."""
+    """(..., n) coalitions -> (..., n) layouts, in which each absent part is masked by its reference."""
     return np.where(present, untouched_layout(present.shape[-1]), -1 - references).astype(LAYOUT_TYPE)
 
 
 def region_sums(heatmap: Array, regions: Array) -> Array:
+    """(regions,) the sum of an (H, W) map over each region, given as (H, W) region numbers."""
     return np.bincount(regions.ravel(), weights=heatmap.ravel())
 
 
 def region_means(heatmap: Array, regions: Array) -> Array:
+    """(regions,) the mean of an (H, W) map over each region, given as (H, W) region numbers."""
     return region_sums(heatmap, regions) / np.bincount(regions.ravel())

@@ -22,20 +22,26 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Check:
+    """One real edit, and the model's prediction for it."""
+
     edit: Edit
-    members: list[int]
+    members: list[int]  # the parts that were removed, or the only ones that were kept
     answer: Prediction
     found: bool  # False where no edit did what was sought, and this is the widest that was tried
 
     def present(self, n: int) -> Array:
-        return np.isin(np.arange(n), self.members) == (self.edit == "keep")
+        """(n,) the coalition that is left after the edit."""
+        is_member = np.isin(np.arange(n), self.members)
+        if self.edit == "keep":
+            return is_member
+        return ~is_member
 
 
 def check_fill(picture: Array) -> Array:
-    """The picture's own mean colour."""
+    """(3,) the colour that masks a check's regions: the (H, W, 3) picture's own mean."""
     return picture.mean(axis=(0, 1)).round().astype(np.uint8)
 
 
 def edited(picture: Array, kept: Array) -> Array:
-    """The picture of a check, from the (H, W) pixels that stay."""
+    """(H, W, 3) the picture of a check, from the (H, W) pixels that stay."""
     return np.where(kept[..., None], picture, check_fill(picture))

@@ -1,4 +1,4 @@
-"""What a method is given."""
+"""What a method is given: a game, or for other packages' methods the whole input."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,53 +9,60 @@ from rle_cli.core.checks import Prediction
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry, Grid
 
-Ask = Callable[[Array], Array]  # (m, n) layouts -> (m, targets) scores
-# A batch of one input, or None for the untouched one -> an answer a target; none if the model has no classes.
+# (m, n) layouts -> (m, targets) scores
+ScoreLayouts = Callable[[Array], Array]
+# One edited input, or None for the untouched one -> a prediction for each target; none if the model has no classes.
 Predict = Callable[[Any], list[Prediction]]
-# A torch function from points to scores, the point with no part present, and the input's.
+# A torch function from points to scores, the point with no part present, and the input's own point.
 GradientPath = tuple[Callable[[Any], Any], Any, Any]
 
 
 @dataclass(frozen=True)
 class Canvas:
-    """A picture that a method may cut in its own way."""
+    """A picture that a method may segment and mask in its own way."""
 
     picture: Array  # (H, W, 3) uint8
     grid: Grid
-    # ((H, W) slots, (f, H, W, 3) references) -> a way to ask about layouts of that cut
-    asker: Callable[[Array, Array], Ask]
-    score: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
-    answer: Predict
+    # ((H, W) each pixel's segment, (k, H, W, 3) references) -> a function that scores layouts of those segments
+    segment_scorer: Callable[[Array, Array], ScoreLayouts]
+    score_pictures: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
+    predict: Predict  # takes (1, H, W, 3)
 
 
 @dataclass(frozen=True)
 class Game:
-    """All that a black-box method knows: the slots, a budget, and a way to ask."""
+    """All that a black-box method knows. The players are the input's parts, and the payoff is each target's score."""
 
-    ask: Ask
+    score: ScoreLayouts
     geometry: Geometry
-    budget: int  # with one call for the untouched input, which has been made
+    budget: int  # in model calls; it includes one for the untouched input, which has been made
     seed: int = 0
-    references: int = 1
-    tolerance: float | None = None
-    runs: int = 1
+    n_references: int = 1  # how many references a masked part can be filled from
+    tolerance: float | None = None  # the standard error at which to stop; 0 asks for the whole budget
+    runs: int = 1  # independent runs that share the budget
     canvas: Canvas | None = None
     refine: float = 0.0  # the share of the budget for the canvas
-    noise: Array | None = None  # (targets,) a random model's standard deviation
-    # (n,) which parts stay in a real edit, or None for all -> an answer a target; None where rle makes no such edits
-    attempt: Predict | None = None
-    # Whether it is a prompt: calls are dear, and cheaper the more of their beginning they share with another.
+    noise: Array | None = None  # (targets,) the standard deviation of a random model's scores
+    # Takes the (n,) coalition that stays in a real edit. None where rle makes no such edits.
+    predict_edit: Predict | None = None
+    # A prompt's calls are dear, and cheaper the longer the prefix that they share with another.
     is_prompt: bool = False
-    # references -> (outputs, n) Shapley values of the model's trees by a library, for a model that is only trees
+    # For a sum of trees: (k,) references -> (outputs, n) Shapley values, from the TreeSHAP of a library.
     tree_values: Callable[[Array], Array] | None = None
 
     @property
-    def n(self) -> int:
+    def n_parts(self) -> int:
+        """The number of players."""
         return self.geometry.n
 
     @property
-    def settles(self) -> bool:
-        """Whether a method may stop by a rule of its own; a tolerance of 0 asks for the whole budget."""
+    def is_random(self) -> bool:
+        """Whether the model gives the same input different scores."""
+        return self.noise is not None
+
+    @property
+    def may_stop_early(self) -> bool:
+        """Whether a method may leave some of its budget unspent by a rule of its own."""
         return self.tolerance != 0
 
 
@@ -64,11 +71,11 @@ class WholeInput(Generic[Content]):
     """What other packages' methods need: the whole input and the model's own functions."""
 
     original: Content
-    places: Array  # of the parts: each pixel's patch, or each word's start and end
-    score: Callable[[Sequence[Content] | Array], Array]  # -> (m, targets)
-    path: Callable[[], GradientPath]
-    targets: int
+    part_locations: Array  # (H, W) each pixel's patch, or (n, 2) each word's start and end
+    score_inputs: Callable[[Sequence[Content] | Array], Array]  # m finished inputs -> (m, targets)
+    gradient_path: Callable[[], GradientPath]
+    n_targets: int
     budget: int
     seed: int
-    steps: int = 50
+    steps: int = 50  # along the gradient path
     tokenizer: Callable[[], Any] = lambda: None

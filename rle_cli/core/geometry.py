@@ -17,6 +17,7 @@ class Unordered(BaseModel, frozen=True):
 
     @property
     def edges(self) -> Array:
+        """(0, 2): no slot has a neighbour."""
         return np.empty((0, 2), dtype=int)
 
 
@@ -45,6 +46,7 @@ class Grid(BaseModel, frozen=True):
 
     @property
     def n(self) -> int:
+        """The number of patches."""
         return self.side**2
 
     @property
@@ -61,13 +63,19 @@ class Grid(BaseModel, frozen=True):
 
     def patch_map(self, shape: tuple[int, ...]) -> Array:
         """(height, width): the patch that each pixel belongs to."""
-        rows, columns = (np.repeat(np.arange(self.side), np.diff(self.bounds(length))) for length in shape[:2])
+        rows = self._patch_along(shape[0])
+        columns = self._patch_along(shape[1])
         return rows[:, None] * self.side + columns
+
+    def _patch_along(self, length: int) -> Array:
+        """(length,) the row or column of patches that each pixel along an edge falls in."""
+        return np.repeat(np.arange(self.side), np.diff(self.bounds(length)))
 
 
 Geometry = Grid | Spans | Unordered
 
 
 def field_numbers(geometry: Geometry) -> Array:
-    """(n,) a part may move only to slots of its own number."""
-    return np.searchsorted(getattr(geometry, "breaks", ()), np.arange(geometry.n), "right")
+    """(n,) each slot's field. A part may move only to slots of its own field."""
+    breaks = getattr(geometry, "breaks", ())
+    return np.searchsorted(breaks, np.arange(geometry.n), "right")

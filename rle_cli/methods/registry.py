@@ -9,7 +9,7 @@ from typing import Any
 from rle_cli import limits
 from rle_cli.core import Estimate
 from rle_cli.errors import MisfitError, UsageError
-from rle_cli.modalities.base import MODALITIES
+from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import ModelCard
 from rle_cli.registry import Registry
 from rle_cli.settings import DEFAULTS, Scale, Settings, flag
@@ -21,14 +21,16 @@ class Route:
 
     explain: Callable[[Any], list[Estimate]]  # takes a Game, or a WholeInput; gives one estimate a target
     budget: int  # the default
-    refit: Callable[..., Estimate] | None = None  # (samples, geometry, picture)
+    refit: Callable[..., Estimate] | None = None  # takes (samples, geometry, picture) of the current revision
     couples_targets: bool = False  # whether it splits or steers its calls by all the targets together
 
 
 @dataclass(frozen=True)
 class Method:
+    """A method's routes, and the traits that other code asks for in place of its name."""
+
     routes: dict[str, Route]  # by the names of the modalities that it takes
-    scale: Scale
+    scale: Scale  # of the scores that it explains
     revision: int = 1  # raised whenever its numbers change, so that stored ones are not reused
     options: tuple[str, ...] = ()  # options that only some methods read
     packages: tuple[str, ...] = ()  # from the baselines extra
@@ -59,15 +61,18 @@ class Lazy:
     name: str
 
     def load(self) -> Callable[..., Any]:
+        """Import the function."""
         return resolve_name(f"{__package__}.{self.name}")
 
     def __call__(self, *arguments: Any) -> Any:
+        """Call the function."""
         return self.load()(*arguments)
 
 
 def for_method(settings: Settings, name: str) -> Settings:
     """The settings without the options that only other methods read."""
-    unread = {option for other in METHODS.values() for option in other.options} - set(METHODS[name].options)
+    method_options = {option for method in METHODS.values() for option in method.options}
+    unread = method_options - set(METHODS[name].options)
     return settings.replace(method=name, **{option: DEFAULTS[option] for option in unread})
 
 
@@ -75,33 +80,59 @@ def resolve(settings: Settings, card: ModelCard) -> Settings:
     """Fill in the method's defaults, and refuse what it cannot do."""
     modality = MODALITIES[card.modality]
     name = settings.method or modality.default_method
-    method, own = METHODS[name], for_method(settings, name)
-    if modality.name not in method.routes:
-        able = ", ".join(name for name, other in METHODS.items() if modality.name in other.routes)
-        raise UsageError(f"--method {name} does not take {modality.name} input; these do: {able}")
+    _check_can_run(name, modality.name, card)
+    _check_options(settings, name)
+    reference = _reference(settings, METHODS[name], modality)
+    budget = _budget(settings, name, modality.name)
+    return for_method(settings, name).replace(
+        modality=modality.name, permutations=budget, reference=reference, inputs=(), text=(), pair=()
+    )
+
+
+def _check_can_run(name: str, modality: str, card: ModelCard) -> None:
+    method = METHODS[name]
+    if modality not in method.routes:
+        able = ", ".join(other for other in METHODS if modality in METHODS[other].routes)
+        raise UsageError(f"--method {name} does not take {modality} input; these do: {able}")
     if method.gradients and not card.has_gradients:
         raise UsageError(
             f"--method {name} needs gradients, and this model has none; use a black-box method such as rle or ime"
         )
     if any(importlib.util.find_spec(package) is None for package in method.packages):
         raise UsageError(f"--method {name} needs the baselines extra; in rle's folder, run: pip install '.[baselines]'")
+
+
+def _check_options(settings: Settings, name: str) -> None:
+    own = for_method(settings, name)
     for option, value in settings.replace(method=name):
         if value != getattr(own, option):
-            readers = " and ".join(name for name, other in METHODS.items() if option in other.options)
+            readers = " and ".join(other for other in METHODS if option in METHODS[other].options)
             raise UsageError(f"{flag(option)} goes with {readers}, not with --method {name}")
-    fills = modality.fills if "reference" in method.options else ()
-    if settings.reference and settings.reference not in fills:
-        raise UsageError(f"--reference for {modality.name} input is {', '.join(fills) or 'given with --background'}")
-    budget = settings.permutations or method.routes[modality.name].budget * settings.runs
-    if budget < (fewest := method.smallest_budget * settings.runs):
+
+
+def _reference(settings: Settings, method: Method, modality: Modality) -> str | None:
+    choices = modality.fills if "reference" in method.options else ()
+    if not settings.reference:
+        return choices[0] if choices else None
+    if settings.reference not in choices:
+        allowed = ", ".join(choices) or "given with --background"
+        raise UsageError(f"--reference for {modality.name} input is {allowed}")
+    return settings.reference
+
+
+def _budget(settings: Settings, name: str, modality: str) -> int:
+    method = METHODS[name]
+    budget = settings.permutations or method.routes[modality].budget * settings.runs
+    fewest = method.smallest_budget * settings.runs
+    if budget < fewest:
         raise UsageError(f"--permutations {budget} is too few for {name}; give at least {fewest}")
     if method.fitted and budget > limits.FITTED_PERMUTATIONS:
         raise UsageError(f"--permutations {budget:,} is over {name}'s limit of {limits.FITTED_PERMUTATIONS:,}")
-    reference = settings.reference or (fills[0] if fills else None)
-    return own.replace(modality=modality.name, permutations=budget, reference=reference, inputs=(), text=(), pair=())
+    return budget
 
 
 def check_size(method: Method, budget: int, parts: int) -> None:
+    """Refuse a budget whose layouts would take too much memory."""
     limit = limits.FITTED_LAYOUT_CELLS if method.fitted else limits.LAYOUT_CELLS
     if budget * parts > limit:
         raise MisfitError(

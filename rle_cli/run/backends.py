@@ -85,7 +85,7 @@ class LocalBackend(Backend):
 
         if self._overlap and model.jobs_at_once > 1 and job.method.is_thread_safe:
             if self.width == 1:  # the limit is the whole process's, so fits on several threads cannot each set it
-                from rle_cli.methods.one_thread import one_thread
+                from rle_cli.estimators.one_thread import one_thread
 
                 self._overlap.enter_context(one_thread())
             self.width = model.jobs_at_once - 1  # beside the one that is being started

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rle_cli.analysis.evaluation import SCORES_FILE, Scores, stored_scores
 from rle_cli.errors import InputError, UsageError
+from rle_cli.evaluation.scores import SCORES_FILE, Scores, stored_scores
+from rle_cli.evaluation.scoring import Scorer
 from rle_cli.methods.registry import METHODS, for_method, resolve
 from rle_cli.results import manifest
 from rle_cli.results.store import Store, write_file
@@ -14,7 +15,6 @@ from rle_cli.run.inputs import Inputs
 from rle_cli.run.jobs import Job
 from rle_cli.run.planning import Group
 from rle_cli.run.runner import Runner
-from rle_cli.run.scoring import Scorer
 from rle_cli.run.worker import Worker
 from rle_cli.settings import Settings
 

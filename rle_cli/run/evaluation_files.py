@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rle_cli.analysis.evaluation import mean_curves, readable_table, summarise
+from rle_cli.evaluation.summary import mean_curves, readable_table, summarise
 from rle_cli.plaintext import markdown_table
 from rle_cli.results.files import csv_bytes, read_result
 from rle_cli.results.store import write_file

@@ -70,7 +70,7 @@ def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
     tree_values = parts.tree_values(model.tree_values) if model.tree_values else None
     question = replace(
         question,
-        attempt=probe.attempt if parts.can_be_edited else None,
+        predict_edit=probe.attempt if parts.can_be_edited else None,
         tree_values=tree_values,
         is_prompt=job.card.generates,
     )

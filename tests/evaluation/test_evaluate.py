@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rle_cli.analysis import curves
 from rle_cli.cli.progress import RunProgress
+from rle_cli.evaluation import curves
 from rle_cli.modalities.image.patches import Regions, superpixels
 from rle_cli.objectives.scales import target_scores
 from tests import toys
@@ -18,12 +18,12 @@ def best_possible_irof(picture):
     segments = superpixels(picture)
     regions = Regions(picture, segments, np.full_like(picture, 128))
 
-    def ask(layouts):
+    def score(layouts):
         return target_scores(toys.corner(np.asarray(regions.build(layouts))), [1], "logits", "probability")[:, 0]
 
     # The model is additive in log-odds, so the order of single removals is the best one.
     n = len(regions.names)
-    return curves.irof(curves.removal_curve(ask, -ask(np.where(np.eye(n), -1, np.arange(n)))))
+    return curves.irof(curves.removal_curve(score, -score(np.where(np.eye(n), -1, np.arange(n)))))
 
 
 @pytest.mark.slow

@@ -2,23 +2,24 @@ import numpy as np
 import pytest
 
 from benchmarks import games
-from rle_cli.analysis import curves
-from rle_cli.analysis.evaluation import Scores, summarise
-from rle_cli.analysis.lds import fresh_sets, lds
-from rle_cli.analysis.pair_prediction import pair_prediction
+from rle_cli.evaluation import curves
+from rle_cli.evaluation.lds import fresh_coalitions, lds
+from rle_cli.evaluation.pair_prediction import pair_prediction
+from rle_cli.evaluation.scores import Scores
+from rle_cli.evaluation.summary import summarise
 
 
-def ask(layouts):
+def score(layouts):
     return 0.1 + (layouts >= 0) @ [0.2, 0.4, -0.1, 0.2]
 
 
 def test_irof_and_insertion_equal_values_worked_out_by_hand():
     # Untouched: 0.8. Part 2 goes first, which raises it (capped), then 1, then the tie in order.
     attributions = np.array([0.0, 1.0, 5.0, 0.0])
-    removal = curves.removal_curve(ask, attributions)
+    removal = curves.removal_curve(score, attributions)
     assert removal == pytest.approx([1, 1, 5 / 8, 3 / 8, 1 / 8])
     assert curves.irof(removal) == pytest.approx(1 - (0.5 + 1 + 5 / 8 + 3 / 8 + 1 / 16) / 4)
-    assert curves.insertion_curve(ask, attributions) == pytest.approx([1 / 8, 0, 4 / 8, 6 / 8, 1])
+    assert curves.insertion_curve(score, attributions) == pytest.approx([1 / 8, 0, 4 / 8, 6 / 8, 1])
 
 
 @pytest.mark.parametrize("shape", ["text", "image"])
@@ -45,7 +46,7 @@ def test_pairs_that_count_together_are_measured_by_removal():
 
 
 def test_lds_is_one_for_true_weights_under_any_rising_link():
-    kept, weights = fresh_sets(20, 0), np.random.default_rng(0).normal(size=20)
+    kept, weights = fresh_coalitions(20, 0), np.random.default_rng(0).normal(size=20)
     assert set(kept.sum(axis=1)) == {15}
     assert [lds(kept, np.exp(kept @ weights), sign * weights) for sign in (1, -1)] == pytest.approx([1, -1])
 

@@ -4,7 +4,7 @@ import pytest
 
 from rle_cli.core import Grid, Spans
 from rle_cli.methods.rle.adjacency import adjacency
-from rle_cli.methods.rle.pair_effects import Instruments
+from rle_cli.methods.rle.grid.instruments import Instruments
 from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, graded_shuffles
 
 
@@ -34,7 +34,7 @@ def test_graded_shuffles_redraw_each_slot_at_the_rate():
 
 @pytest.mark.parametrize("edges_at_once", [100, 100_000])
 def test_sparse_instruments_equal_their_dense_definition(monkeypatch, edges_at_once):
-    monkeypatch.setattr("rle_cli.methods.rle.pair_effects._EDGES_AT_ONCE", edges_at_once)
+    monkeypatch.setattr("rle_cli.methods.rle.grid.instruments._EDGES_AT_ONCE", edges_at_once)
     rng, edges = np.random.default_rng(0), Grid(side=3).edges
     layouts, rates = graded_shuffles(9, 200, rng)
     chances = (1 - rates)[:, None, None] * np.eye(9) + rates[:, None, None] / 9
@@ -47,7 +47,7 @@ def test_sparse_instruments_equal_their_dense_definition(monkeypatch, edges_at_o
     assert m < len(layouts)
     z = np.stack([z[copy_of == row].sum(axis=0) for row in range(m)])
     residuals = rng.choice([-2.0, 2.0], m)
-    evidence = Instruments(layouts, rates, distinct, copy_of, edges, False).evidence(
+    evidence = Instruments(layouts, rates, distinct, copy_of, edges).evidence(
         np.arange(m), residuals, np.ones(m), np.zeros((9, 9))
     )
     adjacent = adjacency(distinct, edges).toarray().reshape(-1, 9, 9)

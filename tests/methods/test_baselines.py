@@ -25,7 +25,7 @@ def polynomial():
         return (2 * a * b + a**2 * c + 3 * c)[:, None]
 
     ends = torch.zeros(1, 3, dtype=torch.float64), torch.ones(1, 3, dtype=torch.float64)
-    return WholeInput("a b c", None, None, lambda: (function, *ends), targets=1, budget=100, seed=0)
+    return WholeInput("a b c", None, None, lambda: (function, *ends), n_targets=1, budget=100, seed=0)
 
 
 def test_integrated_gradients_match_the_closed_form():

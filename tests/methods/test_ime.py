@@ -10,7 +10,7 @@ from rle_cli.errors import UsageError
 from tests import toys
 from tests.support import bright_corner
 
-EXACT, SAMPLED, WALKED = 100_000, 700, 280  # on 8 columns and 10 background rows
+EXACT, SAMPLED, PERMUTED = 100_000, 700, 280  # on 8 columns and 10 background rows
 
 
 def random_game(seed, n=8):
@@ -31,7 +31,7 @@ def test_the_articles_or_example():
     assert (found.attributions, found.baseline, found.exact) == ([3 / 8, -1 / 8], 3 / 4, True)
 
 
-@pytest.mark.parametrize("budget", [EXACT, SAMPLED, WALKED, 80])
+@pytest.mark.parametrize("budget", [EXACT, SAMPLED, PERMUTED, 80])
 @pytest.mark.parametrize("seed", range(4))
 def test_efficiency_dummy_and_additivity(seed, budget):
     first, row, background = random_game(seed)
@@ -49,7 +49,7 @@ def test_efficiency_dummy_and_additivity(seed, budget):
     assert np.sum(one.relations, axis=1) == pytest.approx(one.attributions, abs=1e-12)
     assert np.abs([one.attributions[2], *one.relations[2]]).max() < 1e-12
     assert one.algorithm == {EXACT: "enumeration", SAMPLED: "proxy"}.get(budget, "walks")
-    if budget > 80:  # below that some background rows get no walk, and are allowed for by a regression
+    if budget > 80:  # below that some background rows get no permutation, and are allowed for by a regression
         # Each model gets a proxy of its own, so their values add up only within their errors.
         slack = (budget == SAMPLED) * 3 * np.linalg.norm([one.stderr, other.stderr, both.stderr], axis=0)
         assert (np.abs(np.add(one.attributions, other.attributions) - both.attributions) <= slack + 1e-12).all()
@@ -80,11 +80,9 @@ def test_exact_values_and_interactions_agree_with_shap():
 
 
 @pytest.mark.parametrize("as_probability", [False, True])
-@pytest.mark.parametrize(
-    ("budget", "rows"), [(SAMPLED, 10), (900, 100)], ids=["every-row-reached", "some-rows-reached"]
-)
-def test_walks_intervals_cover_the_exact_values(budget, rows, as_probability, monkeypatch):
-    monkeypatch.setattr("rle_cli.methods.shapley.ime.affordable_sets", lambda *_: 0)
+@pytest.mark.parametrize(("budget", "rows"), [(SAMPLED, 10), (900, 100)], ids=["every-row-used", "some-rows-used"])
+def test_permutations_intervals_cover_the_exact_values(budget, rows, as_probability, monkeypatch):
+    monkeypatch.setattr("rle_cli.methods.shapley.ime.affordable_coalitions", lambda *_: 0)
     values, pairs = [], []
     for seed in range(20):
         game, row, _ = random_game(seed)
@@ -102,22 +100,22 @@ def test_walks_intervals_cover_the_exact_values(budget, rows, as_probability, mo
 
 @pytest.mark.slow
 @pytest.mark.parametrize("as_probability", [False, True])
-def test_a_proxy_beats_walks_and_its_errors_are_neither_short_nor_idle(as_probability):
-    misses, errors, walked = [], [], []
+def test_a_proxy_beats_permutations_and_its_errors_are_neither_short_nor_idle(as_probability):
+    misses, errors, permuted = [], [], []
     for seed in range(8):
         game, row, background = random_game(seed, 10)
         model = (lambda batch, game=game: 1 / (1 + np.exp(-2 * game(batch)))) if as_probability else game
         exact, found = (ime(model, row, background[:4], spent, seed=seed) for spent in (EXACT, 600))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("rle_cli.methods.shapley.ime.affordable_sets", lambda *_: 0)
-            walks = ime(model, row, background[:4], 600, seed=seed)
+            patch.setattr("rle_cli.methods.shapley.ime.affordable_coalitions", lambda *_: 0)
+            other = ime(model, row, background[:4], 600, seed=seed)
         wanted = np.vstack([exact.attributions, exact.relations])
         misses.append(np.vstack([found.attributions, found.relations]) - wanted)
         errors.append(np.vstack([found.stderr, found.relations_stderr]))
-        walked.append(np.vstack([walks.attributions, walks.relations]) - wanted)
+        permuted.append(np.vstack([other.attributions, other.relations]) - wanted)
     for rows in (slice(1), slice(1, None)):  # the values, then the pairs
-        miss, error, by_walks = (np.array(found)[:, rows] for found in (misses, errors, walked))
-        assert np.linalg.norm(miss) < 0.6 * np.linalg.norm(by_walks)
+        miss, error, by_permutations = (np.array(found)[:, rows] for found in (misses, errors, permuted))
+        assert np.linalg.norm(miss) < 0.6 * np.linalg.norm(by_permutations)
         assert np.mean(np.abs(miss) < 1.96 * error) >= 0.9
         assert np.linalg.norm(error) < 3 * np.linalg.norm(miss)
 

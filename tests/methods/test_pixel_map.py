@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 import rle_cli
 from rle_cli.core import Grid, region_means
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.methods.rle.pictures.cell_effects import CellRegression
-from rle_cli.methods.rle.pictures.cells import Cells
+from rle_cli.methods.rle.pictures.superpixel_effects import SuperpixelRegression
+from rle_cli.methods.rle.pictures.superpixels import Superpixels
 from rle_cli.modalities.image.patches import Regions
 from tests.support import bright_corner, encoded, noise, toy
 
@@ -109,16 +109,16 @@ def test_tiny_and_flat_pictures_get_a_finite_map(picture):
     assert np.isfinite(found.heatmap).all()
 
 
-def test_cell_effects_are_recovered_whatever_the_fills_add():
+def test_superpixel_effects_are_recovered_whatever_the_fills_add():
     rng = np.random.default_rng(0)
-    cells = Cells.of(scene())
-    truth = 30.0 * region_means(DISC, cells.slots)
+    superpixels = Superpixels.of(scene())
+    truth = 30.0 * region_means(DISC, superpixels.labels)
     covered, fills = rng.random((600, len(truth))) < rng.uniform(0.2, 0.8, (600, 1)), rng.integers(5, size=600)
     covered, fills = np.stack([covered, ~covered], axis=1).reshape(1200, -1), fills.repeat(2)
-    share = covered @ cells.areas
-    scores = fills * share + 3 * share**2 - covered @ (truth * cells.areas)
-    effects = CellRegression(cells, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)[0]
-    assert np.average(np.abs(effects - (truth - truth @ cells.areas)), weights=cells.areas) < 0.3
+    share = covered @ superpixels.areas
+    scores = fills * share + 3 * share**2 - covered @ (truth * superpixels.areas)
+    effects = SuperpixelRegression(superpixels, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)[0]
+    assert np.average(np.abs(effects - (truth - truth @ superpixels.areas)), weights=superpixels.areas) < 0.3
 
 
 def test_a_region_is_filled_from_the_reference_that_the_layout_names():

@@ -12,9 +12,9 @@ import rle_cli
 from benchmarks import marks
 from benchmarks.calibration import spread_over_error
 from rle_cli.core import Canvas, Grid, Prediction
-from rle_cli.methods.checks import find_checks
+from rle_cli.evaluation.confirmation import remeasure_regions
+from rle_cli.methods.checks.search import find_checks
 from rle_cli.methods.rle.pictures import together
-from rle_cli.methods.rle.pictures.remeasuring import remeasured
 from rle_cli.modalities.image.patches import Regions
 from tests.support import CAT, ROOT, noise, toy
 
@@ -86,12 +86,13 @@ def test_the_errors_of_effects_and_pairs_are_their_spread():
     rng = np.random.default_rng(0)
     layer, by_fill, fits = rng.normal(size=(8, 12)), rng.normal(size=13), []
     for _ in range(200):
-        present, fills = together.draw_sets(8, 200, rng), together.draw_fills(200, np.full(13, 1 / 13), rng)
+        present, fills = together.draw_coalitions(8, 200, rng), together.draw_references(200, np.full(13, 1 / 13), rng)
         scores = (
             np.tanh((present - 0.5) @ layer).sum(axis=1) + by_fill[fills] + rng.normal(size=200) * (1 + present[:, 0])
         )
         fits.append(together.fit(np.arange(8)[None], present, fills, scores))
-    own, pairs = zip(*fits, strict=True)
+    own = [fit.regions for fit in fits]
+    pairs = [fit.pairs for fit in fits]
     assert 0.85 < spread_over_error([fit.effects for fit in own], [fit.stderr for fit in own]) < 1.1
     assert 0.85 < spread_over_error([fit.values for fit in pairs], [fit.stderr for fit in pairs]) < 1.1
 
@@ -101,12 +102,12 @@ def test_a_check_is_a_real_answer_and_with_enough_calls_the_smallest(weights, ba
     weights, asked = np.array(weights), []
     bar = min(bar, weights.sum())
 
-    def attempt(present):
+    def predict_edit(present):
         asked.append(present)
         return Prediction(float(present @ weights), 0, "", bool(present @ weights >= bar))
 
     picks = (np.arange(2**6)[:, None] >> np.arange(7) & 1).astype(bool)
-    removal, keeping = find_checks(attempt, lambda sets: sets @ weights, picks[1:], picks, True, calls)
+    removal, keeping = find_checks(predict_edit, lambda sets: sets @ weights, picks[1:], picks, True, calls)
     assert len(asked) <= calls
     assert removal.answer.prediction == weights.sum() - weights[removal.members].sum()
     assert keeping.answer.prediction == weights[keeping.members].sum()
@@ -124,12 +125,15 @@ def test_measuring_again_gives_a_pairs_true_value_on_the_given_colour():
         black = (np.asarray(pictures)[:, 8, [8, 24, 40]] == 0).all(axis=2)
         return (5.0 * ~black[:, 0] * ~black[:, 2] + black[:, 1])[:, None]
 
-    def asker(cut, fills):
+    def segment_scorer(cut, fills):
         return lambda layouts: score(Regions(picture, cut, *fills).build(layouts))
 
-    canvas, shown = Canvas(picture, Grid(side=3), asker, score, None), [("together", [0, 2]), ("together", [0, 1])]
-    assert remeasured(canvas, slots, shown, (0, 0, 0), 0) == pytest.approx([5, 0])
-    assert remeasured(canvas, slots, shown, (2, 2, 2), 0) == pytest.approx([0, 0])
+    canvas, shown = (
+        Canvas(picture, Grid(side=3), segment_scorer, score, None),
+        [("together", [0, 2]), ("together", [0, 1])],
+    )
+    assert remeasure_regions(canvas, slots, shown, (0, 0, 0), 0) == pytest.approx([5, 0])
+    assert remeasure_regions(canvas, slots, shown, (2, 2, 2), 0) == pytest.approx([0, 0])
 
 
 @pytest.mark.slow

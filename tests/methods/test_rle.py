@@ -6,7 +6,8 @@ import rle_cli
 from benchmarks import games
 from benchmarks.calibration import spread_over_error
 from benchmarks.planted_pairs import ranks_first, shows_a_pair
-from rle_cli.methods.rle import paper, shuffled
+from rle_cli.methods.rle import paper
+from rle_cli.methods.rle.grid import steps as grid
 from rle_cli.results.graph import find_groups, find_pairs
 from tests import toys
 from tests.support import bright_corner
@@ -16,7 +17,7 @@ TEXT = "the film was not bad and the cast good"
 
 @pytest.mark.slow
 def test_a_planted_pair_of_patches_ranks_first():
-    assert all(ranks_first(shuffled, 0.5 * (seed % 2), seed, 600) for seed in range(12))
+    assert all(ranks_first(grid, 0.5 * (seed % 2), seed, 600) for seed in range(12))
 
 
 @pytest.mark.slow
@@ -30,7 +31,7 @@ def test_grids_without_pairs_show_none():
 def test_own_effects_and_a_pair_of_patches_are_recovered_apart():
     weights = np.random.default_rng(0).normal(size=49)
     game = games.with_pair(lambda layouts: weights[layouts].sum(axis=1), games.shape_of("image")[1], (3, 4), 2)
-    (found,) = shuffled.explain(games.question(game, "image", 2000))
+    (found,) = grid.explain(games.as_game(game, "image", 2000))
     expected = np.diag(weights - weights.mean())
     expected[3, 4] = expected[4, 3] = 2
     assert games.matrix(found) == pytest.approx(expected, abs=0.02)
@@ -52,14 +53,14 @@ def test_linked_pairs_form_groups():
     game = games.own_effects(49, "count", rng)
     for pair, strength in (((0, 1), 2), ((1, 8), -2), ((40, 41), 2)):
         game = games.with_pair(game, edges, pair, strength)
-    (found,) = shuffled.explain(games.question(game, "image", 1000))
+    (found,) = grid.explain(games.as_game(game, "image", 1000))
     assert find_groups(find_pairs(found.interactions)) == [[0, 1, 8], [40, 41]]
 
 
 def test_errors_match_the_spread_across_seeds():
     rng = np.random.default_rng(0)
     game = games.with_noise(games.own_effects(49, "slot", rng), 1, rng)
-    runs = [shuffled.explain(games.question(game, "image", 600, seed))[0] for seed in range(8)]
+    runs = [grid.explain(games.as_game(game, "image", 600, seed))[0] for seed in range(8)]
     assert 0.7 < spread_over_error([run.attributions for run in runs], [run.stderr for run in runs]) < 1.4
     pairs = [run.interactions[0] for run in runs]
     assert 0.7 < spread_over_error([family.values for family in pairs], [family.stderr for family in pairs]) < 1.4
@@ -111,7 +112,7 @@ def test_runs_share_the_budget_and_report_agreement(method):
 def test_the_paper_matrix_is_mirrored_and_its_attributions_are_row_means():
     edges = games.shape_of("text")[1]
     game = games.with_pair(lambda layouts: np.zeros(len(layouts)), edges, (2, 9), -1.5)
-    (found,) = paper.explain(games.question(game, "text", 1000))
+    (found,) = paper.explain(games.as_game(game, "text", 1000))
     expected = np.zeros((12, 12))
     expected[2, 9] = expected[9, 2] = -1.5
     assert games.matrix(found) == pytest.approx(expected, abs=0.03)

@@ -84,7 +84,7 @@ def test_a_check_goes_by_the_estimators_own_threshold():
     ],
     ids=lambda value: type(value).__name__ if hasattr(value, "fit") else "",
 )
-def test_trees_are_solved_exactly_where_that_answers_the_same_question(model, is_classifier, algorithm):
+def test_trees_are_solved_exactly_where_that_solves_the_same_game(model, is_classifier, algorithm):
     model.fit(TABLE, AMOUNT > 0 if is_classifier else AMOUNT.abs())
     exact, found = (rle_cli.explain(TABLE[:1], model, background=TABLE[1:7], permutations=n) for n in (4000, 400))
     assert (exact.algorithm, found.algorithm, any(found.stderr)) == ("enumeration", algorithm, algorithm == "proxy")

@@ -3,7 +3,7 @@ import pytest
 
 import rle_cli
 from benchmarks import marks, words, zoo
-from rle_cli.methods.removal.prefix_design import cheap_sets
+from rle_cli.methods.rle.text.prompt_design import cheap_coalitions
 from tests import toys
 from tests.support import CAT
 
@@ -39,7 +39,7 @@ def test_a_prompts_sets_tell_more_for_their_cost_than_random_ones():
         return len(prefixes) + 1.5 * len(sets), np.trace(np.linalg.inv(np.cov(sets.T) * len(sets)))
 
     rng = np.random.default_rng(0)
-    chosen, plain = cheap_sets(14, 50, rng), rng.random((50, 14)) < 0.5
+    chosen, plain = cheap_coalitions(14, 50, rng), rng.random((50, 14)) < 0.5
     assert np.prod(cost_and_variance(chosen)) < 0.7 * np.prod(cost_and_variance(plain))
     assert chosen[:2].sum(axis=1).tolist() == [14, 0]
-    assert cheap_sets(14, 20, np.random.default_rng(0)) == pytest.approx(chosen[:20])
+    assert cheap_coalitions(14, 20, np.random.default_rng(0)) == pytest.approx(chosen[:20])

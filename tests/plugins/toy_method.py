@@ -6,9 +6,9 @@ from rle_cli.core import Estimate, untouched_layout
 from rle_cli.methods.registry import METHODS, Method, Route
 
 
-def explain(question):
-    whole = untouched_layout(question.n)
-    losses = question.ask(whole[None]) - question.ask(np.where(np.eye(question.n), -1, whole))
+def explain(game):
+    whole = untouched_layout(game.n_parts)
+    losses = game.score(whole[None]) - game.score(np.where(np.eye(game.n_parts), -1, whole))
     return [Estimate(column) for column in losses.T]
 
 

@@ -53,26 +53,17 @@ def test_format_1_is_reported_diffed_and_redrawn(rle):
     assert (ran.status, f"{len(STORED)} results matched" in ran.out) == (0, True)
 
 
-def test_format_1_samples_are_refitted_to_their_map(rle):
-    (stored,) = FIXTURES.glob("format-1/refined_*")
-    shutil.copytree(stored, Path("copy", stored.name))
-    assert rle("refit", "copy", "--out", "again").status == 0
-    heatmap = rle_cli.load(stored).heatmap
-    assert len(np.unique(heatmap)) > 100
-    assert rle_cli.load(Path("again", stored.name)).heatmap == pytest.approx(heatmap, abs=1e-3)
-
-
 @pytest.mark.parametrize(
     "folder", [path for path in STORED if (path / "samples.npz").exists()], ids=lambda path: path.name
 )
-def test_format_1_samples_are_refitted_to_their_numbers(rle, folder):
+def test_samples_of_an_older_revision_are_not_refitted_and_the_error_says_what_to_do(rle, folder):
     shutil.copytree(folder, Path("copy", folder.name))
-    assert rle("refit", "copy", "--out", "again").status == 0
-    stored, again = rle_cli.load(folder), rle_cli.load(Path("again", folder.name))
-    assert (again.prediction, again.parts, again.signal) == (stored.prediction, stored.parts, stored.signal)
-    # The text fixture's own fit is rough; its samples hold the toy's exact values.
-    is_rough = (stored.method, stored.modality) == ("rle", "text")
-    assert again.attributions == pytest.approx([0.5, 0.5, 2.5, 0.5] if is_rough else stored.attributions, abs=1e-3)
+    ran = rle("refit", "copy", "--out", "again")
+    error = " ".join(ran.err.split())
+    assert ran.status == 1
+    assert f"samples of revision 1 of --method {rle_cli.load(folder).method}" in error
+    assert "explain it again: run rle explain" in error
+    assert not Path("again", folder.name).exists()
 
 
 @pytest.mark.parametrize("method", ["rle", "ime"])

@@ -1,17 +1,46 @@
-"""Methods that integrate a model's derivatives from a reference to the input."""
+"""Methods that integrate a model's derivatives along the straight path from a reference x′ to the input x.
 
-from functools import partial
+A picture's path starts at the model's mean colour. A text has one *gate* for each word, which runs from 0 to 1.
+
+- `integrated_gradients.py` is `ig`: attributionᵢ = (xᵢ − x′ᵢ) ∫ ∂f/∂xᵢ (x′ + t (x − x′)) dt over t from 0 to 1.
+- `integrated_hessians.py` is `ih`, which applies that to itself and so shares each attribution among pairs.
+
+Both add up to f(x) − f(x′), but for the error of the integration.
+"""
 
 from rle_cli.methods.registry import METHODS, Lazy, Method, Route
 
-_method = partial(Method, scale="log-odds", revision=2, options=("steps",), whole_input=True)
-_IG = {
-    name: Route(Lazy(f"gradients.integrated_gradients:explain_{name}"), 1000, None, True) for name in ("image", "text")
-}
-# A gradient map has a few extreme pixels that would leave all others pale.
+
+def _route(function: str) -> Route:
+    return Route(Lazy(f"gradients.{function}"), budget=1000, couples_targets=True)
+
+
 METHODS.add(
-    "ig", _method(_IG, gradients=1, packages=("captum",), takes_many_words=True, map_unit="pixel", map_quantile=0.995)
+    "ig",
+    Method(
+        routes={
+            "image": _route("integrated_gradients:explain_image"),
+            "text": _route("integrated_gradients:explain_text"),
+        },
+        scale="log-odds",
+        revision=2,
+        options=("steps",),
+        packages=("captum",),
+        whole_input=True,
+        gradients=1,
+        takes_many_words=True,
+        map_unit="pixel",
+        map_quantile=0.995,  # a gradient map has a few extreme pixels that would leave all others pale
+    ),
 )
 METHODS.add(
-    "ih", _method({"text": Route(Lazy("gradients.integrated_hessians:explain"), 1000, None, True)}, gradients=2)
+    "ih",
+    Method(
+        routes={"text": _route("integrated_hessians:explain")},
+        scale="log-odds",
+        revision=2,
+        options=("steps",),
+        whole_input=True,
+        gradients=2,
+    ),
 )

@@ -1,21 +1,72 @@
-"""Other packages' black-box methods, and chance, to compare with."""
+"""Other packages' black-box methods, and chance, to compare with.
 
-from functools import partial
+Each takes the `WholeInput`, cuts and masks it in its own way, and calls the same model within the same budget. Its
+values are then carried over to rle's parts: summed or averaged over a patch's pixels, or shared among the words that a
+token overlaps (`onto_parts.py`).
+
+- `lime_adapter.py`: LIME, a weighted linear fit to random masks.
+- `shap_adapter.py`: SHAP's Partition explainer, which gives Owen values over a tree of halves.
+- `shap_bpt_adapter.py`: ShapBPT, which gives Owen values over a tree of the picture's own shapes.
+- `random_order.py`: random values.
+
+They run at their packages' defaults. Each file gives the few values that a package leaves to its caller.
+"""
 
 from rle_cli.methods.registry import METHODS, Lazy, Method, Route
 
 
 def _routes(module: str, budget: int, couples_targets: bool = False) -> dict[str, Route]:
     return {
-        name: Route(Lazy(f"peers.{module}:explain_{name}"), budget, None, couples_targets) for name in ("image", "text")
+        modality: Route(Lazy(f"peers.{module}:explain_{modality}"), budget, couples_targets=couples_targets)
+        for modality in ("image", "text")
     }
 
 
-_peer = partial(Method, whole_input=True, takes_many_words=True)
-METHODS.add("lime", _peer(_routes("lime_adapter", 1000), "probability", 2, (), ("lime",), fitted=True))
-_SHAP = _routes("shap_adapter", 1000, couples_targets=True)
-METHODS.add("shap", _peer(_SHAP, "probability", 2, (), ("shap", "cv2"), map_unit="pixel"))
-_BPT = {"image": Route(Lazy("peers.shap_bpt_adapter:explain_image"), 1000, couples_targets=True)}
-# Its smallest pieces have values far above the rest, which would leave the map blank.
-METHODS.add("shap-bpt", _peer(_BPT, "probability", packages=("shap_bpt",), map_unit="pixel", map_quantile=0.99))
-METHODS.add("random", _peer(_routes("random_order", 1), "raw", 2, smallest_budget=1, reads_model=False))
+METHODS.add(
+    "lime",
+    Method(
+        routes=_routes("lime_adapter", budget=1000),
+        scale="probability",
+        revision=2,
+        packages=("lime",),
+        whole_input=True,
+        fitted=True,
+        takes_many_words=True,
+    ),
+)
+METHODS.add(
+    "shap",
+    Method(
+        routes=_routes("shap_adapter", budget=1000, couples_targets=True),
+        scale="probability",
+        revision=2,
+        packages=("shap", "cv2"),
+        whole_input=True,
+        takes_many_words=True,
+        map_unit="pixel",
+    ),
+)
+METHODS.add(
+    "shap-bpt",
+    Method(
+        routes={"image": Route(Lazy("peers.shap_bpt_adapter:explain_image"), budget=1000, couples_targets=True)},
+        scale="probability",
+        packages=("shap_bpt",),
+        whole_input=True,
+        takes_many_words=True,
+        map_unit="pixel",
+        map_quantile=0.99,  # its smallest pieces have values far above the rest, which would leave the map blank
+    ),
+)
+METHODS.add(
+    "random",
+    Method(
+        routes=_routes("random_order", budget=1),
+        scale="raw",
+        revision=2,
+        smallest_budget=1,
+        whole_input=True,
+        reads_model=False,
+        takes_many_words=True,
+    ),
+)

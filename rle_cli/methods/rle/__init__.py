@@ -1,14 +1,48 @@
-"""Relational Local Explanations: the default method, and the paper's own."""
+"""Relational Local Explanations (Borisov and Kasneci, 2022): what parts add alone, together, and side by side.
 
-from dataclasses import replace
+Most methods only remove parts, and so cannot see whether their arrangement matters. These also *shuffle* them, and
+regress the score on which parts ended up adjacent:
+
+    score ≈ Σᵢ own effect of part i + Σᵢⱼ aᵢⱼ [i is beside j].
+
+- `paper.py` is `--method rle-paper`, the paper's own algorithm. It is short; read it first.
+- `text/` is `--method rle` on a text.
+- `pictures/` is `--method rle` on a picture. Its first step is `grid/`, which shuffles square patches.
+
+`adjacency.py`, `shuffles.py` and `agreement.py` serve all of them.
+"""
 
 from rle_cli.methods.registry import METHODS, Lazy, Method, Route
 
-_PICTURES = Route(Lazy("rle.pictures.steps:explain"), 1000, Lazy("rle.pictures.steps:refit"), couples_targets=True)
-_TEXTS = Route(Lazy("rle.text.steps:explain"), 1000, Lazy("rle.text.steps:refit"), couples_targets=True)
-_RLE = Method({"image": _PICTURES, "text": _TEXTS}, "log-odds", 5, ("tolerance", "runs", "refine"), fitted=True)
-# Shuffles know a pair to two or three digits; seven keep sums right and files small.
-METHODS.add("rle", replace(_RLE, digits=7, map_unit="patch", takes_many_words=True))
-_PAPER, _REFIT = Lazy("rle.paper:explain"), Lazy("rle.paper:fit")
-_ROUTES = {"image": Route(_PAPER, 5000, _REFIT), "text": Route(_PAPER, 2000, _REFIT)}
-METHODS.add("rle-paper", Method(_ROUTES, "probability", 2, ("runs",), fitted=True, remedy="or --method rle"))
+
+def _route(module: str, budget: int, couples_targets: bool = False) -> Route:
+    return Route(Lazy(f"rle.{module}:explain"), budget, Lazy(f"rle.{module}:refit"), couples_targets)
+
+
+METHODS.add(
+    "rle",
+    Method(
+        routes={
+            "image": _route("pictures.steps", budget=1000, couples_targets=True),
+            "text": _route("text.steps", budget=1000, couples_targets=True),
+        },
+        scale="log-odds",
+        revision=5,
+        options=("tolerance", "runs", "refine"),
+        fitted=True,
+        takes_many_words=True,
+        digits=7,  # shuffles know a pair to two or three digits; seven keep sums right and files small
+        map_unit="patch",
+    ),
+)
+METHODS.add(
+    "rle-paper",
+    Method(
+        routes={"image": _route("paper", budget=5000), "text": _route("paper", budget=2000)},
+        scale="probability",
+        revision=2,
+        options=("runs",),
+        fitted=True,
+        remedy="or --method rle",
+    ),
+)

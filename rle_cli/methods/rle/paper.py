@@ -1,62 +1,74 @@
-"""Algorithm 1 of Borisov and Kasneci (2022): full shuffles, adjacency, a Lasso, row means."""
+"""rle-paper: Algorithm 1 of Borisov and Kasneci (2022), arXiv:2212.12374.
 
-import warnings
+1. Fill every slot with a part drawn uniformly, with replacement.
+2. Regress the score on which pairs are adjacent, by the lasso: score ≈ c + Σᵢⱼ wᵢⱼ [i is beside j].
+3. Mirror the weights into a matrix. Its row means are the attributions.
+
+Several runs' matrices are averaged, which is the paper's ensembling.
+"""
+
 from dataclasses import replace
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LassoCV
-from sklearn.model_selection import PredefinedSplit
 
 from rle_cli.core import Array, Estimate, Game, Geometry, Interactions, field_numbers
-from rle_cli.methods.rle.adjacency import adjacency, mirrored, pair_ids
+from rle_cli.estimators import streams
+from rle_cli.estimators.regression.lasso import cross_validated_lasso
+from rle_cli.methods.rle.adjacency import adjacency, pair_ids
 from rle_cli.methods.rle.agreement import agreement
-from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles, run_generators
+from rle_cli.methods.rle.shuffles import distinct_rows, full_shuffles
 
+# The paper leaves the lasso's penalty open. It is cross-validated, because a fixed one zeroes everything on a
+# saturated model. Five folds are the custom.
 _FOLDS = 5
 
 
-def explain(question: Game) -> list[Estimate]:
-    share = (question.budget - 1) // question.runs
-    generators = run_generators(question.seed, question.runs)
-    layouts = np.vstack([full_shuffles(field_numbers(question.geometry), share, rng) for rng in generators])
-    runs = np.repeat(np.arange(question.runs), share)
+def explain(game: Game) -> list[Estimate]:
+    """Shuffle, score, and fit each target."""
+    per_run = (game.budget - 1) // game.runs
+    fields = field_numbers(game.geometry)
+    generators = [streams.SLOT_SHUFFLES.generator(game.seed, run) for run in range(game.runs)]
+    layouts = np.vstack([full_shuffles(fields, per_run, rng) for rng in generators])
+    runs = np.repeat(np.arange(game.runs), per_run)
     return [
-        fit({"layouts": layouts, "scores": scores, "runs": runs}, question.geometry)
-        for scores in question.ask(layouts).T
+        refit({"layouts": layouts, "scores": scores, "runs": runs}, game.geometry) for scores in game.score(layouts).T
     ]
 
 
-def fit(samples: dict[str, Array], geometry: Geometry, picture: Array | None = None) -> Estimate:
-    """The mean of the runs' matrices, which is the paper's ensembling."""
-    members = [samples["runs"] == run for run in np.unique(samples["runs"])]
-    fits = [_lasso(samples["layouts"][rows], samples["scores"][rows], geometry.edges) for rows in members]
-    fidelities = [fidelity for _, fidelity in fits if fidelity is not None]
+def refit(samples: dict[str, Array], geometry: Geometry, picture: Array | None = None) -> Estimate:
+    """One target's estimate, from (m, n) `layouts`, their (m,) `scores` and the (m,) `runs` that drew them."""
+    matrices = []
+    fidelities = []
+    for run in np.unique(samples["runs"]):
+        rows = samples["runs"] == run
+        matrix, fidelity = _fit_run(samples["layouts"][rows], samples["scores"][rows], geometry.edges)
+        matrices.append(matrix)
+        if fidelity is not None:
+            fidelities.append(fidelity)
     return replace(
-        _estimate(np.mean([relations for relations, _ in fits], axis=0)),
+        _estimate(np.mean(matrices, axis=0)),
         fidelity=float(np.mean(fidelities)) if fidelities else None,
-        agreement=agreement([_estimate(relations) for relations, _ in fits]),
+        agreement=agreement([_estimate(matrix) for matrix in matrices]),
         samples=samples,
     )
 
 
-def _estimate(relations: Array) -> Estimate:
-    return Estimate(relations.mean(axis=1), None, (Interactions.from_matrix("adjacent", relations, own=True),))
+def _estimate(matrix: Array) -> Estimate:
+    pairs = Interactions.from_matrix("adjacent", matrix, own=True)
+    return Estimate(matrix.mean(axis=1), interactions=(pairs,))
 
 
-def _lasso(layouts: Array, scores: Array, edges: Array) -> tuple[Array, float | None]:
-    """The matrix, and its cross-validated R²."""
+def _fit_run(layouts: Array, scores: Array, edges: Array) -> tuple[Array, float | None]:
+    """The symmetric (n, n) matrix of weights, and its cross-validated R²."""
     n = layouts.shape[1]
+    matrix = np.zeros((n, n))
     # Copies of a layout share a fold, or the held-out score would be of samples already seen.
-    folds = distinct_rows(layouts)[1] % _FOLDS
-    spread = scores.std()
+    _, copy_of = distinct_rows(layouts)
+    folds = copy_of % _FOLDS
     if np.ptp(scores) == 0 or folds.max() == 0:
-        return np.zeros((n, n)), None
-    features = adjacency(layouts, edges)[:, pair_ids(*np.triu_indices(n, 1), n)].astype(float)
-    # The penalty comes from the data: a fixed one zeroes everything on a saturated model.
-    model = LassoCV(alphas=15, eps=1e-2, cv=PredefinedSplit(folds), tol=1e-3)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(features.tocsc(), (scores - scores.mean()) / spread)
-    relations = mirrored(model.coef_ * spread, n)
-    held_out_error = np.average(model.mse_path_, axis=1, weights=np.bincount(folds)).min()
-    return relations, float(1 - held_out_error)
+        return matrix, None
+    first, second = np.triu_indices(n, 1)
+    terms = adjacency(layouts, edges)[:, pair_ids(first, second, n)]
+    weights, fidelity = cross_validated_lasso(terms, scores, folds)
+    matrix[first, second] = weights
+    return matrix + matrix.T, fidelity

@@ -1,4 +1,4 @@
-"""Drawing rearranged layouts.
+"""Drawing layouts whose slots are filled at random, with replacement.
 
 Each sample is made from one row of one random array, so a larger budget extends a smaller one.
 """
@@ -9,27 +9,26 @@ from rle_cli.core import LAYOUT_TYPE, Array, untouched_layout
 
 
 def full_shuffles(fields: Array, count: int, rng: np.random.Generator) -> Array:
-    """(count, n): every slot drawn uniformly, with replacement, from its own of the (n,) fields."""
-    firsts, sizes = fields.searchsorted(fields), np.bincount(fields)[fields]
-    return (firsts + rng.random((count, len(fields))) * sizes).astype(LAYOUT_TYPE)
+    """(count, n) layouts. Each slot gets a part drawn uniformly from its own field; `fields` is (n,) each slot's."""
+    field_starts = fields.searchsorted(fields)
+    field_sizes = np.bincount(fields)[fields]
+    return (field_starts + rng.random((count, len(fields))) * field_sizes).astype(LAYOUT_TYPE)
 
 
-def graded_shuffles(n: int, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Layouts whose slots are each redrawn at their sample's rate, and those (count,) rates."""
-    draws = rng.random((count, n + 1))
-    rates, slots = 1 - draws[:, :1], draws[:, 1:]
-    # Given that a draw is below the rate, draw / rate is uniform again and picks the new part.
-    layouts = np.where(slots < rates, slots / rates * n, untouched_layout(n))
+def graded_shuffles(n_parts: int, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """(count, n) layouts and their (count,) rates. A sample draws a rate, and redraws each slot with that chance."""
+    draws = rng.random((count, n_parts + 1))
+    rates = 1 - draws[:, :1]
+    slot_draws = draws[:, 1:]
+    # Given that a draw is below the rate, draw / rate is uniform again, and picks the new part.
+    layouts = np.where(slot_draws < rates, slot_draws / rates * n_parts, untouched_layout(n_parts))
     return layouts.astype(LAYOUT_TYPE), rates[:, 0]
 
 
-def run_generators(seed: int, runs: int) -> list[np.random.Generator]:
-    return [np.random.default_rng([seed, run]) for run in range(runs)]
-
-
 def distinct_rows(layouts: Array) -> tuple[Array, Array]:
-    """Where each distinct layout first stands, in order, and each row's number among them."""
-    rows = np.ascontiguousarray(layouts).view(f"V{layouts.itemsize * layouts.shape[1]}").ravel()
-    _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[inverse]
+    """For (m, n) layouts: the (d,) rows where each distinct one first stands, and (m,) which of them each row is."""
+    row_bytes = layouts.itemsize * layouts.shape[1]
+    rows = np.ascontiguousarray(layouts).view(f"V{row_bytes}").ravel()  # whole rows compare faster as bytes
+    _, first_rows, copy_of = np.unique(rows, return_index=True, return_inverse=True)
+    by_appearance = np.argsort(first_rows)
+    return first_rows[by_appearance], np.argsort(by_appearance)[copy_of]

@@ -1,8 +1,40 @@
-"""Shapley values and their pairwise interactions."""
+"""ime: Shapley values (Štrumbelj and Kononenko, 2010), with pairwise Shapley interactions.
+
+A coalition's worth f(S) is the score with all other parts masked, averaged over the references. For a table those
+are the background rows. A part's Shapley value is its mean gain over all permutations in which parts can be revealed:
+
+    φᵢ = E[ f(the parts before i, and i) − f(the parts before i) ].
+
+The values add up to the input's score less the baseline f(∅). Pairs get the Shapley-Taylor index (Sundararajan et al.,
+2020), as in shap's exact explainer: half in each of a pair's two cells and each part's effect alone on the diagonal,
+so that a row sums to the part's value.
+
+`ime.py` picks an algorithm by the budget. Read it first, and then any of them:
+
+- `exact.py` scores every coalition.
+- `proxied.py` reads the values off a proxy (`estimators.proxy`) that is fitted to a sample of coalitions.
+- `permutations.py` samples permutations. It uses `paths.py`, `control_variate.py`, `stratified.py` and
+  `permutation_pairs.py`.
+- `trees.py` then swaps in TreeSHAP's exact values, if they fit.
+
+`efficiency.py` makes values add up, and `tuning.py` has the tuning values.
+"""
 
 from rle_cli.methods.registry import METHODS, Lazy, Method, Route
 
-_IME = Lazy("shapley.ime:explain")
-_BUDGETS = {"image": 2000, "text": 2000, "tabular": 20_000}
-_ROUTES = {modality: Route(_IME, budget, couples_targets=True) for modality, budget in _BUDGETS.items()}
-METHODS.add("ime", Method(_ROUTES, "probability", 3, ("tolerance", "reference"), smallest_budget=1))
+_EXPLAIN = Lazy("shapley.ime:explain")
+
+METHODS.add(
+    "ime",
+    Method(
+        routes={
+            "image": Route(_EXPLAIN, budget=2000, couples_targets=True),
+            "text": Route(_EXPLAIN, budget=2000, couples_targets=True),
+            "tabular": Route(_EXPLAIN, budget=20_000, couples_targets=True),
+        },
+        scale="probability",
+        revision=3,
+        options=("tolerance", "reference"),
+        smallest_budget=1,
+    ),
+)

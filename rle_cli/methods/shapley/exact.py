@@ -1,39 +1,33 @@
-"""Shapley values and interactions from every coalition."""
-
-from collections.abc import Callable
-from math import comb
+"""Shapley values and interactions from every coalition on every reference."""
 
 import numpy as np
 
-from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Interactions, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Game, Interactions, ScoreLayouts, layouts_of
+from rle_cli.estimators.enumeration import Enumeration, all_coalitions
 
 
-def exact_shapley(ask: Callable[[Array], Array], n: int, references: Array) -> list[Estimate]:
-    present = np.indices((2,) * n, dtype=np.int8).reshape(n, -1).T.astype(bool)
-    fills = (-1 - references).astype(LAYOUT_TYPE)
-    layouts = np.where(present[:, None], untouched_layout(n), fills[:, None])
-    worths = ask(layouts.reshape(-1, n)).reshape(2**n, len(references), -1).mean(axis=1)
-    return [_solve(worth.reshape((2,) * n)) for worth in worths.T]
+def exact_cost(game: Game) -> int:
+    """The calls that enumeration takes. The full coalition is the same input on every reference."""
+    return (2**game.n_parts - 1) * game.n_references + 1
 
 
-def _solve(worth: Array) -> Estimate:
-    """`worth` has one axis of length 2 for each part: absent, present."""
-    n = worth.ndim
-    single = _weights(n - 1)
-    # Shapley-Taylor weighs a coalition by its chance of coming before both parts.
-    double = single[: len(single) // 2]
-    values, relations = np.zeros(n), np.zeros((n, n))
-    for i in range(n):
-        gains = np.diff(worth, axis=i)
-        values[i] = gains.ravel() @ single
-        for j in range(i):
-            relations[i, j] = relations[j, i] = np.diff(gains, axis=j).ravel() @ double
-    np.fill_diagonal(relations, values - relations.sum(axis=1))
-    pairs = Interactions.from_matrix("together", relations, np.zeros((n, n)), own=True)
-    return Estimate(values, np.zeros(n), (pairs,), baseline=float(worth.flat[0]), exact=True, algorithm="enumeration")
-
-
-def _weights(others: int) -> Array:
-    """The chance of each coalition of the others being the one that comes first in a random order."""
-    by_size = np.array([1 / ((others + 1) * comb(others, size)) for size in range(others + 1)])
-    return by_size[np.bitwise_count(np.arange(2**others))]
+def exact_shapley(score: ScoreLayouts, n_parts: int, references: Array) -> list[Estimate]:
+    """One estimate for each target, with errors of 0, on (k,) references."""
+    coalitions = all_coalitions(n_parts)
+    layouts = layouts_of(coalitions[:, None], references.astype(LAYOUT_TYPE)[:, None])  # (2ⁿ, k, n)
+    scores = score(layouts.reshape(-1, n_parts)).reshape(len(coalitions), len(references), -1)
+    estimates = []
+    for worths in scores.mean(axis=1).T:
+        values, matrix = Enumeration(coalitions, worths).shapley_interactions()
+        pairs = Interactions.from_matrix("together", matrix, np.zeros_like(matrix), own=True)
+        estimates.append(
+            Estimate(
+                values,
+                np.zeros(n_parts),
+                (pairs,),
+                baseline=float(worths[0]),
+                exact=True,
+                algorithm="enumeration",
+            )
+        )
+    return estimates

@@ -1,11 +1,5 @@
-"""IME (Štrumbelj and Kononenko, 2010): Shapley values, with pairwise Shapley interactions.
+"""Choosing among the algorithms for Shapley values, by what the budget covers."""
 
-Pairs get the Shapley-Taylor index (Sundararajan et al., 2020), as in shap's exact explainer: half
-in each of a pair's two cells, and each part's effect alone on the diagonal, so that a row sums to
-the part's attribution.
-"""
-
-import sys
 from dataclasses import replace
 from functools import partial
 
@@ -13,69 +7,94 @@ import numpy as np
 
 from rle_cli.core import Array, Estimate, Game
 from rle_cli.errors import MisfitError
-from rle_cli.methods.checks import check_calls, checks_of_parts
-from rle_cli.methods.shapley.exact import exact_shapley
-from rle_cli.methods.shapley.proxied import affordable_sets, is_settled, proxied_shapley, shared_out
-from rle_cli.methods.shapley.walks import FEWEST_WALKS, sampled_shapley, walk_cost
+from rle_cli.estimators import streams
+from rle_cli.methods.checks.parts import calls_for_checks, with_checks
+from rle_cli.methods.shapley.exact import exact_cost, exact_shapley
+from rle_cli.methods.shapley.permutations import calls_for_input, permutation_cost, permutation_shapley
+from rle_cli.methods.shapley.proxied import affordable_coalitions, is_settled, proxied_shapley
+from rle_cli.methods.shapley.trees import with_tree_values
+from rle_cli.methods.shapley.tuning import TUNING
 from rle_cli.notices import Notice
 
-_TREE_ROUNDING = 1e-5  # of the scores' size; libraries keep their leaves in float32
 
-
-def explain(question: Game) -> list[Estimate]:
-    n, budget = question.n, question.budget
-    # A random model has no exact values: only repeated draws show its errors.
-    exact_cost = (2**n - 1) * question.references + 1 if question.noise is None else sys.maxsize
-    # A tolerance asks for the cheapest answer that is good enough, which a large table's exact one is not.
-    if exact_cost <= (min(budget, 100 * walk_cost(n)) if question.tolerance and n > 2 else budget):
-        estimates, spare = exact_shapley(question.ask, n, np.arange(question.references)), budget - exact_cost
+def explain(game: Game) -> list[Estimate]:
+    """One estimate for each target. Checks get only the calls that the values can spare."""
+    if _should_enumerate(game):
+        estimates = exact_shapley(game.score, game.n_parts, np.arange(game.n_references))
+        check_calls = min(game.budget - exact_cost(game), calls_for_checks(game))
     else:
-        # The baseline takes one call for each background row, and gets at most a quarter of the budget.
-        drawn = np.random.default_rng([question.seed, 0]).permutation(question.references)[: max(1, budget // 4)]
-        spare = budget - 1 - (question.noise is not None) - len(drawn) - FEWEST_WALKS * walk_cost(n)
+        references = _draw_references(game)
+        spare = game.budget - _least_permutation_calls(game) - len(references)
         if spare < 0:
-            needed = FEWEST_WALKS * walk_cost(n) + 1 + (question.noise is not None)
-            needed = min(exact_cost, needed + min(question.references, needed // 3 + 1))
-            # The budget here is what is left after the untouched input was asked twice.
-            raise MisfitError(f"--permutations is too few for ime on {n} parts; give at least {needed + 1}")
-        spare = min(spare, check_calls(question))
-        estimates = _sampled(replace(question, budget=budget - spare), drawn)
-    foretellers = [partial(np.dot, b=estimate.attributions) for estimate in estimates]
-    return checks_of_parts(question, estimates, foretellers, min(spare, check_calls(question)))
+            raise _too_few_calls(game)
+        check_calls = min(spare, calls_for_checks(game))
+        estimates = _sampled_shapley(replace(game, budget=game.budget - check_calls), references)
+        estimates = _with_background_notice(estimates, len(references), game.n_references)
+    sums_of_values = [partial(np.dot, b=estimate.attributions) for estimate in estimates]
+    return with_checks(game, estimates, sums_of_values, check_calls)
 
 
-def _sampled(question: Game, references: Array) -> list[Estimate]:
-    if question.noise is not None:
-        # All walks share one draw of the input and one of each reference, and each part gets 1/n of either.
-        shared = question.noise * np.sqrt(1 + 1 / len(references)) / question.n
-        estimates = [
-            replace(own, stderr=np.hypot(np.asarray(own.stderr), error))
-            for own, error in zip(sampled_shapley(question, references), shared, strict=True)
-        ]
+def _should_enumerate(game: Game) -> bool:
+    if game.is_random:  # it has no exact values: only repeated draws show its errors
+        return False
+    limit = game.budget
+    if game.tolerance and game.n_parts > 2:
+        limit = min(limit, TUNING.permutations_worth_enumerating * permutation_cost(game.n_parts))
+    return exact_cost(game) <= limit
+
+
+def _draw_references(game: Game) -> Array:
+    """(k,) the references in a random order, as many as the budget covers."""
+    most = max(1, game.budget // TUNING.calls_per_reference)
+    return streams.REFERENCE_ORDER.generator(game.seed).permutation(game.n_references)[:most]
+
+
+def _least_permutation_calls(game: Game) -> int:
+    """What the fewest permutations cost, without the references' own scores."""
+    return calls_for_input(game) + TUNING.fewest_permutations * permutation_cost(game.n_parts)
+
+
+def _too_few_calls(game: Game) -> MisfitError:
+    needed = _least_permutation_calls(game)
+    needed += min(game.n_references, needed // (TUNING.calls_per_reference - 1) + 1)
+    if not game.is_random:
+        needed = min(needed, exact_cost(game))
+    # A game's budget is one less than the user's, since the untouched input was scored twice.
+    return MisfitError(f"--permutations is too few for ime on {game.n_parts} parts; give at least {needed + 1}")
+
+
+def _sampled_shapley(game: Game, references: Array) -> list[Estimate]:
+    if game.noise is not None:
+        return _with_shared_noise(permutation_shapley(game, references), game.noise, len(references))
+    if affordable_coalitions(game, len(references)):
+        estimates = proxied_shapley(game, references)
     else:
-        route = proxied_shapley if affordable_sets(question, len(references)) else sampled_shapley
-        estimates = route(question, references)
-        if question.tree_values and not all(map(is_settled, estimates)):
-            candidates = question.tree_values(references)
-            estimates = [_made_exact(estimate, candidates) for estimate in estimates]
-    if len(references) == question.references:
+        estimates = permutation_shapley(game, references)
+    if game.tree_values and not all(is_settled(estimate) for estimate in estimates):
+        tree_values = game.tree_values(references)
+        return [with_tree_values(estimate, tree_values) for estimate in estimates]
+    return estimates
+
+
+def _with_shared_noise(estimates: list[Estimate], noise: Array, n_references: int) -> list[Estimate]:
+    """Add the error that a random model's (targets,) noise gives all permutations alike.
+
+    They share one draw of the input's score and one of each reference's, and each part gets 1 / n of either.
+    """
+    n_parts = len(estimates[0].attributions)
+    shared_errors = noise * np.sqrt(1 + 1 / n_references) / n_parts
+    return [
+        replace(estimate, stderr=np.hypot(np.asarray(estimate.stderr), error))
+        for estimate, error in zip(estimates, shared_errors, strict=True)
+    ]
+
+
+def _with_background_notice(estimates: list[Estimate], n_used: int, n_references: int) -> list[Estimate]:
+    if n_used == n_references:
         return estimates
-    note = (
-        f"The budget covers {len(references):,} of the {question.references:,} background rows, drawn at "
-        f"random; --permutations {4 * question.references} covers them all."
+    notice = Notice(
+        "background",
+        f"The budget covers {n_used:,} of the {n_references:,} background rows, drawn at random; "
+        f"--permutations {TUNING.calls_per_reference * n_references} covers them all.",
     )
-    return [replace(estimate, notices=(Notice("background", note),)) for estimate in estimates]
-
-
-def _made_exact(estimate: Estimate, candidates: Array) -> Estimate:
-    """With the row of (outputs, n) exact values that answers the question which was sampled, if one does: it has
-    the same sum, and lies within the errors. A link function, or a split that the library misreads, fails that."""
-    sampled, stderr = estimate.attributions, np.asarray(estimate.stderr)
-    rounding = _TREE_ROUNDING * (abs(estimate.baseline or 0) + np.abs(sampled).sum())
-    for values in sorted(candidates, key=lambda values: np.linalg.norm(values - sampled))[:1]:
-        is_near = np.linalg.norm(values - sampled) <= 3 * np.linalg.norm(stderr) + rounding
-        if is_near and abs(values.sum() - sampled.sum()) <= rounding:
-            return shared_out(
-                replace(estimate, attributions=values, stderr=0 * stderr, algorithm="trees"), sampled.sum()
-            )
-    return estimate
+    return [replace(estimate, notices=(notice,)) for estimate in estimates]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from rle_cli.core import Array, Ask, Canvas, Check, Grid, Parts, Predict, Unordered, check_fill, digest
+from rle_cli.core import Array, Canvas, Check, Grid, Parts, Predict, ScoreLayouts, Unordered, check_fill, digest
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.mosaic import Mosaic
 
@@ -79,7 +79,7 @@ class Patches(Regions):
         return {"of": "regions", "fill": check_fill(self.original).tolist()}
 
     def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Predict) -> Canvas:
-        def asker(slots: Array, fills: Array) -> Ask:
+        def asker(slots: Array, fills: Array) -> ScoreLayouts:
             regions = Regions(self.original, slots, *fills)
             return lambda layouts: ask(layouts, regions)
 

@@ -9,8 +9,9 @@ from PIL import Image
 from rle_cli.analysis.audit.editors import EDITORS
 from rle_cli.analysis.audit.survey import Survey
 from rle_cli.analysis.audit.suspects import recurring
-from rle_cli.analysis.evaluation import Scores, readable_table, summarise
 from rle_cli.core import Array
+from rle_cli.evaluation.scores import Scores
+from rle_cli.evaluation.summary import readable_table, summarise
 from rle_cli.methods.registry import METHODS
 from rle_cli.plaintext import printable
 from rle_cli.render.report import embedding

@@ -11,8 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from rle_cli import __version__
-from rle_cli.analysis.evaluation import stored_scores
 from rle_cli.errors import InputError
+from rle_cli.evaluation.scores import stored_scores
 from rle_cli.plaintext import printable
 from rle_cli.render.report.audit_view import audit_view
 from rle_cli.render.report.overview import Overview

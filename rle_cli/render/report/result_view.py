@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.analysis.evaluation import MEASURES, Scores
 from rle_cli.core import cell_share
+from rle_cli.evaluation.scores import MEASURES, Scores
 from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.render.image.regions import label_places
 from rle_cli.render.image.tint import heat_limit

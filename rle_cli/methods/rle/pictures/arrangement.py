@@ -1,8 +1,8 @@
 """Do two regions count more as they lie than apart?
 
-They stand alone on a flat colour, and one of them, B, is moved to a random free place B'. A trial is
+They stand alone on a flat background, and one of them, B, is moved to a random free place B′. A trial is
 
-    [f(A, B) − f(B)] − [f(A, B') − f(B')]:  what A adds beside B, less what it adds with B elsewhere.
+    [f(A, B) − f(B)] − [f(A, B′) − f(B′)]:  what A adds beside B, less what it adds with B elsewhere.
 
 It is zero for a model that only needs both present, and whatever B gains or loses by moving cancels.
 """
@@ -15,106 +15,142 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.signal import fftconvolve
 
-from rle_cli.core import Array, Canvas, Interactions, RegionEffects
+from rle_cli.core import Array, Canvas, Interactions
+from rle_cli.estimators.remeasuring import FACTORIAL_CONTRAST, Experiment
 from rle_cli.methods.rle.pictures.regions import touching
-
-_CALLS_A_TRIAL = 4
-_TRIALS_A_PAIR, _MOST_PAIRS = 10, 6
-_CALLS_A_SCREENED_PAIR = 12
-# As shares of the picture's side: the least gap between the two when apart, and the least move.
-_GAP, _MOVE = 0.1, 0.2
+from rle_cli.methods.rle.pictures.together import RegionFit
+from rle_cli.methods.rle.pictures.tuning import TUNING
 
 
-class Mover:
-    def __init__(self, canvas: Canvas, regions: Array) -> None:
-        self._canvas, self._regions = canvas, regions
-        self._moves = functools.cache(self._free_moves)
+class Stage:
+    """Makes pictures in which some regions of a picture stand alone on a flat background."""
 
-    def can_part(self, pair: Sequence[int]) -> bool:
-        return any(len(self._moves(*order)) for order in (pair, pair[::-1]))
+    def __init__(self, picture: Array, regions: Array) -> None:
+        """From an (H, W, 3) picture and its (H, W) regions."""
+        self._picture = picture
+        self._regions = regions
+        self._free_shifts = functools.cache(self._find_free_shifts)
 
-    def joint_effects(self, pairs: list[list[int]], colour: Array) -> Array:
-        """(pairs, targets) f(A, B) − f(A) − f(B) + f(), on one colour."""
+    def can_separate(self, pair: Sequence[int]) -> bool:
+        """Whether either region has room to move away from the other."""
+        return any(len(self._free_shifts(*order)) for order in (pair, pair[::-1]))
 
-        def alone(*members: int) -> Array:
-            shown = np.isin(self._regions, members)[..., None]
-            return np.where(shown, self._canvas.picture, colour.astype(np.uint8))
+    def joint_experiment(self, pairs: list[list[int]], background: Array) -> Experiment:
+        """One trial of f(A, B) − f(A) − f(B) + f() for each pair, on one (3,) colour."""
 
-        four_ways = np.array([[alone(a, b), alone(a), alone(b), alone()] for a, b in pairs])
-        return contrasts(self._scores(four_ways).swapaxes(1, 2))
+        def showing(*members: int) -> Array:
+            is_shown = np.isin(self._regions, members)[..., None]
+            return np.where(is_shown, self._picture, background.astype(np.uint8))
 
-    def trials(self, pair: Sequence[int], colours: Array, rng: np.random.Generator) -> Array:
-        """(trials, 4, targets) scores, one trial on each of the colours. The two take turns at moving."""
-        orders = [order for order in (pair, pair[::-1]) if len(self._moves(*order))]
-        picture, regions, trials = self._canvas.picture, self._regions, []
-        for (still, moving), colour in zip(cycle(orders), colours):
-            places = (0, 0), rng.choice(self._moves(still, moving))
-            pictures = np.full((2, 2, *picture.shape), colour, dtype=np.uint8)
-            for both_ways, (down, across) in zip(pictures, places, strict=True):
-                rows, columns = np.nonzero(regions == moving)
-                both_ways[:, rows + down, columns + across] = picture[rows, columns]
-            pictures[:, 0, regions == still] = picture[regions == still]
-            trials.append(pictures.reshape(_CALLS_A_TRIAL, *picture.shape))
-        return self._scores(np.array(trials))
+        trials = [[showing(a, b), showing(a), showing(b), showing()] for a, b in pairs]
+        return Experiment(np.array(trials), FACTORIAL_CONTRAST)
 
-    def _scores(self, pictures: Array) -> Array:
-        """(k, 4, H, W, 3) -> (k, 4, targets), in one request, which keeps every core or a card busy."""
-        return self._canvas.score(pictures.reshape(-1, *pictures.shape[2:])).reshape(*pictures.shape[:2], -1)
+    def moving_experiment(self, pair: Sequence[int], backgrounds: Array, rng: np.random.Generator) -> Experiment:
+        """One trial of the arrangement on each of (trials, 3) colours. The two regions take turns at moving."""
+        orders = [order for order in (pair, pair[::-1]) if len(self._free_shifts(*order))]
+        trials = []
+        for (still, moving), background in zip(cycle(orders), backgrounds):
+            down, across = rng.choice(self._free_shifts(still, moving))
+            rows, columns = np.nonzero(self._regions == moving)
+            # In the order of the contrast: (A, B), (B), (A, B′), (B′).
+            pictures = np.full((4, *self._picture.shape), background, dtype=np.uint8)
+            pictures[:2, rows, columns] = self._picture[rows, columns]
+            pictures[2:, rows + down, columns + across] = self._picture[rows, columns]
+            pictures[::2, self._regions == still] = self._picture[self._regions == still]
+            trials.append(pictures)
+        return Experiment(np.array(trials), FACTORIAL_CONTRAST)
 
-    def _free_moves(self, still: int, moving: int) -> Array:
-        """(k, 2) the shifts that keep `moving` inside the picture and clear of `still`."""
-        side, pixels = max(self._regions.shape), np.argwhere(self._regions == moving)
-        (top, left), (bottom, right) = pixels.min(axis=0), pixels.max(axis=0) + 1
-        taken = distance_transform_edt(self._regions != still) < _GAP * side
-        shape = (self._regions == moving)[top:bottom, left:right]
-        shifts = np.argwhere(fftconvolve(1.0 * taken, 1.0 * shape[::-1, ::-1], "valid") < 0.5) - (top, left)
-        return shifts[np.hypot(*shifts.T) >= _MOVE * side]
-
-
-def contrasts(scores: Array) -> Array:
-    """(…, 4) -> (…,)"""
-    return scores @ [1, -1, -1, 1]
+    def _find_free_shifts(self, still: int, moving: int) -> Array:
+        """(k, 2) the shifts, down and across, that keep `moving` inside the picture and clear of `still`."""
+        side = max(self._regions.shape)
+        pixels = np.argwhere(self._regions == moving)
+        top, left = pixels.min(axis=0)
+        bottom, right = pixels.max(axis=0) + 1
+        silhouette = (self._regions == moving)[top:bottom, left:right]
+        is_too_near = distance_transform_edt(self._regions != still) < TUNING.least_gap * side
+        # For each position of the silhouette's corner, how many of its pixels would be too near.
+        collisions = fftconvolve(is_too_near.astype(float), silhouette[::-1, ::-1].astype(float), "valid")
+        shifts = np.argwhere(collisions < 0.5) - (top, left)
+        return shifts[np.hypot(*shifts.T) >= TUNING.least_move * side]
 
 
 def sample(
     canvas: Canvas,
-    fits: Sequence[tuple[RegionEffects, Interactions]],
+    fits: Sequence[RegionFit],
     colours: Array,
     calls: int,
     rng: np.random.Generator,
 ) -> dict[str, Array]:
-    """Screens pairs by their joint effect, then gives fresh trials to the strongest. `fits` has one entry a target."""
-    regions = fits[0][0].slots
-    mover = Mover(canvas, regions)
-    pairs = _candidates(mover, regions, [family for _, family in fits], calls // _CALLS_A_SCREENED_PAIR)
-    if not pairs:
+    """Screen pairs by their joint effect, and give fresh trials to the strongest.
+
+    `fits` has each target's Together fit, and `colours` is (k, 3) the picture's own. Returns `moved`, (pairs, 2), and
+    `moved_scores`, (pairs, trials, 4, targets); or nothing, if no pair can be separated.
+    """
+    stage = Stage(canvas.picture, fits[0].regions.slots)
+    candidates = _candidates(stage, fits, calls // TUNING.calls_per_screened_pair)
+    if not candidates:
         return {}
-    largest = np.array([np.abs(own.effects).max() or 1 for own, _ in fits])
-    joint = mover.joint_effects(pairs, colours.mean(axis=0).round()) / largest
-    # A negative joint effect is most often saturation, which does not depend on place.
-    strength = np.maximum(joint, -joint / 2).max(axis=1)
-    trials = (calls - len(pairs) - len(np.unique(pairs)) - 1) // _CALLS_A_TRIAL
-    chosen = np.argsort(-strength, kind="stable")[: np.clip(trials // _TRIALS_A_PAIR, 1, _MOST_PAIRS)]
-    # Halfway from the picture's colours to any shade of grey, so that the errors cover what depends on the ground.
-    shape = len(chosen), trials // len(chosen)
-    grounds = (rng.choice(colours, shape) + rng.integers(256, size=(*shape, 1))) // 2
-    scores = [mover.trials(pairs[k], own, rng) for k, own in zip(chosen, grounds, strict=True)]
-    return {"moved": np.array(pairs)[chosen], "moved_scores": np.array(scores)}
+    strengths = _joint_strengths(canvas, stage, candidates, fits, colours.mean(axis=0).round())
+
+    screening_calls = len(candidates) + len(np.unique(candidates)) + 1  # each pair, each region, and the background
+    n_trials = (calls - screening_calls) // len(FACTORIAL_CONTRAST)
+    n_pairs = int(np.clip(n_trials // TUNING.trials_per_pair, 1, TUNING.most_moved_pairs))
+    pairs = [candidates[index] for index in np.argsort(-strengths, kind="stable")[:n_pairs]]
+
+    # Halfway from the picture's colours to any shade of grey, so that the errors cover what depends on the background.
+    shape = (len(pairs), n_trials // len(pairs))
+    own_colours = rng.choice(colours, shape)
+    greys = rng.integers(256, size=(*shape, 1))
+    backgrounds = (own_colours + greys) // 2
+    scores = [
+        stage.moving_experiment(pair, pair_backgrounds, rng).scores(canvas.score_pictures)
+        for pair, pair_backgrounds in zip(pairs, backgrounds, strict=True)
+    ]
+    return {"moved": np.array(pairs), "moved_scores": np.array(scores)}
 
 
-def _candidates(mover: Mover, regions: Array, together: Sequence[Interactions], count: int) -> list[list[int]]:
-    """Of the pairs that there is room to part: neighbours, and those that count most together."""
-    members = together[0].members
-    promise = np.max([family.values / (np.abs(family.values).max() or 1) for family in together], axis=0)
-    ranked = members[np.argsort(-promise - touching(regions)[tuple(members.T)], kind="stable")].tolist()
-    return list(islice((pair for pair in ranked if regions.max() not in pair and mover.can_part(pair)), count))
+def _candidates(stage: Stage, fits: Sequence[RegionFit], count: int) -> list[list[int]]:
+    """Up to `count` pairs that can be separated: neighbours, and those that count most together."""
+    regions = fits[0].regions.slots
+    members = fits[0].pairs.members
+    promise = np.max([fit.pairs.values / _largest(fit.pairs.values) for fit in fits], axis=0)
+    promise[touching(regions)[members[:, 0], members[:, 1]]] += 1
+    ranked = members[np.argsort(-promise, kind="stable")].tolist()
+    rest = regions.max()
+    separable = (pair for pair in ranked if rest not in pair and stage.can_separate(pair))
+    return list(islice(separable, count))
+
+
+def _joint_strengths(
+    canvas: Canvas,
+    stage: Stage,
+    pairs: list[list[int]],
+    fits: Sequence[RegionFit],
+    background: Array,
+) -> Array:
+    """(pairs,) each one's joint effect alone on the background, over the strongest region's, for its best target."""
+    experiment = stage.joint_experiment(pairs, background)
+    joint = experiment.scores(canvas.score_pictures).swapaxes(1, 2) @ experiment.contrast  # (pairs, targets)
+    joint = joint / np.array([_largest(fit.regions.effects) for fit in fits])
+    # A negative joint effect is most often saturation, which does not depend on place, so it counts half.
+    return np.maximum(joint, -joint / 2).max(axis=1)
+
+
+def _largest(values: Array) -> float:
+    """A size to divide by: the largest, or 1 if all are 0."""
+    return float(np.abs(values).max()) or 1.0
 
 
 def fit(pairs: Array, scores: Array, smallest: float | Array) -> Interactions:
-    """From (pairs, trials, 4) scores: each pair's mean trial and its standard error."""
-    trials = contrasts(scores)
-    count = trials.shape[1]
-    stderr = trials.std(axis=1, ddof=1) / np.sqrt(count)
+    """From (pairs, 2) regions and their (pairs, trials, 4) scores: each pair's mean trial and its standard error."""
+    trials = scores @ FACTORIAL_CONTRAST
+    n_trials = trials.shape[1]
     return Interactions(
-        "adjacent", pairs, trials.mean(axis=1), stderr, of="regions", smallest=smallest, freedom=count - 1
+        "adjacent",
+        pairs,
+        trials.mean(axis=1),
+        trials.std(axis=1, ddof=1) / np.sqrt(n_trials),
+        of="regions",
+        smallest=smallest,
+        freedom=n_trials - 1,
     )

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-_FEWEST_SHUFFLES = 10  # in a run
-_FEWEST_FOR_A_MAP, _FEWEST_FOR_REGIONS = 60, 200
-# Past these, a step has stopped improving, and the calls go to the shuffles.
-_MOST_FOR_THE_MAP, _MOST_FOR_A_TEST, _MOST_CHECKS = 1500, 1200, 20
-_FEWEST_TOGETHER = 72  # 36 sets and their complements, for 21 pairs
+from rle_cli.methods.rle.pictures.tuning import TUNING
 
 
 @dataclass(frozen=True)
 class Split:
+    """The most calls for each step after the shuffles. Masks come with their complements, so some counts are even."""
+
     map: int = 0
     together: int = 0
     arrangement: int = 0  # with the test of the seams
@@ -18,21 +16,32 @@ class Split:
 
     @classmethod
     def of(cls, budget: int, share: float, runs: int = 1) -> "Split":
-        """What is not shuffles: `share` of the budget."""
-        calls = min(int(share * budget), budget - _FEWEST_SHUFFLES * runs)
-        if calls < _FEWEST_FOR_REGIONS:
-            return cls(calls // 2 * 2 if calls >= _FEWEST_FOR_A_MAP else 0)
-        together = min(max(calls // 8 * 2, _FEWEST_TOGETHER), _MOST_FOR_A_TEST)
-        arrangement, checks = min(calls // 5, _MOST_FOR_A_TEST), min(calls // 20, _MOST_CHECKS)
-        return cls(
-            min(calls - together - arrangement - checks, _MOST_FOR_THE_MAP) // 2 * 2, together, arrangement, checks
-        )
+        """Share out up to `share` of the budget."""
+        calls = min(int(share * budget), budget - TUNING.fewest_shuffles * runs)
+        if calls < TUNING.fewest_for_map:
+            return cls()
+        if calls < TUNING.fewest_for_regions:
+            return cls(map=even(calls))
+        together = max(even(int(TUNING.together_share * calls)), TUNING.fewest_together)
+        together = min(together, TUNING.most_for_a_test)
+        arrangement = min(int(TUNING.arrangement_share * calls), TUNING.most_for_a_test)
+        checks = min(int(TUNING.checks_share * calls), TUNING.most_checks)
+        for_map = min(calls - together - arrangement - checks, TUNING.most_for_map)
+        return cls(even(for_map), together, arrangement, checks)
 
     @property
     def total(self) -> int:
+        """All that the shuffles do not get."""
         return self.map + self.together + self.arrangement + self.checks
 
     @property
-    def regions(self) -> int:
-        """Beside the rest. Each one more needs several sets for each of its pairs."""
-        return 7 if self.together >= 160 else 6
+    def n_regions(self) -> int:
+        """How many regions these calls can test, beside the rest of the picture."""
+        if self.together >= TUNING.calls_for_all_regions:
+            return TUNING.n_regions
+        return TUNING.n_regions - 1
+
+
+def even(calls: int) -> int:
+    """Rounded down to an even number."""
+    return calls // 2 * 2

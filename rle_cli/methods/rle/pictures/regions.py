@@ -4,58 +4,76 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, label
 
 from rle_cli.core import Array
-from rle_cli.methods.rle.pictures.cell_effects import standardised
-from rle_cli.methods.rle.pictures.cells import Cells
-
-_SEGMENTS = 12
-_COLOUR_UNIT, _PLACE_UNIT = 25, 0.15  # in CIELAB units, and as a share of the picture's side
-_IDLE_WEIGHT = 0.3  # of a cell that does not matter, beside 1 for a cell of mean importance
-_CAP = 2.5
-_CRUMB = 0.003  # of the picture
+from rle_cli.methods.rle.pictures.superpixel_effects import standardised
+from rle_cli.methods.rle.pictures.superpixels import Superpixels
+from rle_cli.methods.rle.pictures.tuning import TUNING
 
 
-def choose_regions(cells: Cells, effects: Array, count: int) -> Array:
-    """(H, W) each pixel's region: the `count` weightiest segments, then the rest. `effects` is (targets, cells)."""
+def choose_regions(superpixels: Superpixels, effects: Array, n_regions: int) -> Array:
+    """(H, W) each pixel's region, from (targets, c) effects: the weightiest segments in order, and last the rest."""
     # A map's zero is its mean. Most of a picture is idle, so the median is nearer to "no effect".
-    effects = np.stack([standardised(row) - np.median(standardised(row)) for row in effects])
-    importance = np.maximum(effects, -effects / 2).sum(axis=0)  # evidence against the class counts half
-    # Both are capped, or one small thing that decides everything would be cut into slivers.
-    traits = np.column_stack([cells.colours / _COLOUR_UNIT, cells.places / _PLACE_UNIT, effects.T.clip(-_CAP, _CAP)])
-    weights = cells.areas * (_IDLE_WEIGHT + np.minimum(importance / importance.mean(), _CAP))
-    segments = _ward(traits, weights, touching(cells.slots))
-    ranks = np.argsort(np.argsort(-np.bincount(segments, cells.areas * importance), kind="stable"))
-    return _tidied(np.minimum(ranks, count)[segments][cells.slots]).astype(np.int16)
+    effects = np.stack([standardised(target_effects) for target_effects in effects])
+    effects -= np.median(effects, axis=1, keepdims=True)
+    importance = np.maximum(effects, -effects / 2).sum(axis=0)  # evidence against a target counts half
+
+    cap = TUNING.importance_cap
+    features = np.column_stack(
+        [
+            superpixels.colours / TUNING.merge_colour_unit,
+            superpixels.centres / TUNING.merge_distance_unit,
+            effects.T.clip(-cap, cap),
+        ]
+    )
+    weights = superpixels.areas * (TUNING.idle_weight + np.minimum(importance / importance.mean(), cap))
+    segments = _ward_segments(features, weights, touching(superpixels.labels))
+
+    segment_importance = np.bincount(segments, superpixels.areas * importance)
+    ranks = np.argsort(np.argsort(-segment_importance, kind="stable"))
+    region_of_superpixel = np.minimum(ranks, n_regions)[segments]
+    return _without_strays(region_of_superpixel[superpixels.labels]).astype(np.int16)
 
 
-def touching(slots: Array) -> Array:
-    """(n, n) which slots share a border."""
-    borders = np.zeros((slots.max() + 1,) * 2, dtype=bool)
-    borders[slots[:-1], slots[1:]] = borders[slots[:, :-1], slots[:, 1:]] = True
-    return (borders | borders.T) & ~np.eye(len(borders), dtype=bool)
+def touching(labels: Array) -> Array:
+    """(k, k) which of the k pieces of an (H, W) cut share a border."""
+    n_pieces = labels.max() + 1
+    borders = np.zeros((n_pieces, n_pieces), dtype=bool)
+    borders[labels[:-1], labels[1:]] = True
+    borders[labels[:, :-1], labels[:, 1:]] = True
+    np.fill_diagonal(borders, False)
+    return borders | borders.T
 
 
-def _tidied(regions: Array) -> Array:
-    """Each lettered region in one piece. Stray pixels go to the nearest region."""
-    stray = np.zeros(regions.shape, dtype=bool)
-    for index in range(regions.max() + 1):
-        pieces = label(regions == index)[0]
+def _ward_segments(features: Array, weights: Array, neighbours: Array) -> Array:
+    """(c,) each superpixel's segment, from (c, k) features, (c,) weights and (c, c) neighbours, which it uses up.
+
+    Ward's method merges the neighbours i and j of the least cost wᵢwⱼ / (wᵢ + wⱼ) · |fᵢ − fⱼ|². The weights keep the
+    cut finest where the picture matters.
+    """
+    segments = np.arange(len(features))
+    for _ in range(len(features) - TUNING.n_segments):
+        first, second = np.nonzero(np.triu(neighbours, 1))
+        squared_distances = ((features[first] - features[second]) ** 2).sum(axis=1)
+        cheapest = np.argmin(squared_distances / (1 / weights[first] + 1 / weights[second]))
+        kept = first[cheapest]
+        merged = second[cheapest]
+        features[kept] = np.average(features[[kept, merged]], axis=0, weights=weights[[kept, merged]])
+        weights[kept] += weights[merged]
+        neighbours[kept] = neighbours[:, kept] = neighbours[kept] | neighbours[merged]
+        neighbours[merged] = neighbours[:, merged] = False
+        segments[segments == merged] = kept
+    return np.unique(segments, return_inverse=True)[1]
+
+
+def _without_strays(regions: Array) -> Array:
+    """(H, W) each region in one piece, and the rest without crumbs. Stray pixels go to the nearest region."""
+    rest = regions.max()
+    is_stray = np.zeros(regions.shape, dtype=bool)
+    for region in range(rest + 1):
+        pieces, _ = label(regions == region)  # 0 is outside the region
         sizes = np.bincount(pieces.ravel())
-        least = sizes[1:].max() if index < regions.max() else min(sizes[1:].max(), _CRUMB * regions.size)
-        stray |= (pieces > 0) & (sizes[pieces] < least)
-    return regions[tuple(distance_transform_edt(stray, return_distances=False, return_indices=True))]
-
-
-def _ward(traits: Array, weights: Array, neighbours: Array) -> Array:
-    """Ward's merging of neighbours, with weights so that the cut is finest where the picture matters.
-    Merging i and j costs wᵢwⱼ / (wᵢ + wⱼ) · |tᵢ − tⱼ|²."""
-    labels = np.arange(len(traits))
-    for _ in range(len(traits) - _SEGMENTS):
-        a, b = np.nonzero(np.triu(neighbours, 1))
-        best = np.argmin(((traits[a] - traits[b]) ** 2).sum(axis=1) / (1 / weights[a] + 1 / weights[b]))
-        i, j = a[best], b[best]
-        traits[i] = np.average(traits[[i, j]], axis=0, weights=weights[[i, j]])
-        weights[i] += weights[j]
-        neighbours[i] = neighbours[:, i] = neighbours[i] | neighbours[j]
-        neighbours[j] = neighbours[:, j] = False
-        labels[labels == j] = i
-    return np.unique(labels, return_inverse=True)[1]
+        smallest_kept = sizes[1:].max()
+        if region == rest:
+            smallest_kept = min(smallest_kept, TUNING.smallest_crumb * regions.size)
+        is_stray |= (pieces > 0) & (sizes[pieces] < smallest_kept)
+    nearest = distance_transform_edt(is_stray, return_distances=False, return_indices=True)
+    return regions[tuple(nearest)]

@@ -1,89 +1,96 @@
-"""The steps in their order. Each draws its own samples, so nothing is tested on the calls that chose it."""
+"""The steps in their order: the grid's shuffles, the map, the tests of regions, the fit, and checks."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from rle_cli.core import Array, Canvas, Check, Estimate, Game, Grid, Prediction, edited
-from rle_cli.methods.checks import find_checks
-from rle_cli.methods.one_thread import one_thread
-from rle_cli.methods.rle import shuffled
-from rle_cli.methods.rle.pictures import arrangement, pixel_map, seams, together
+from rle_cli.estimators import streams
+from rle_cli.estimators.enumeration import numbered_coalitions
+from rle_cli.methods.checks.search import FEWEST_CALLS, find_checks
+from rle_cli.methods.rle.grid import steps as grid_steps
+from rle_cli.methods.rle.pictures import arrangement, seams, together
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.methods.rle.pictures.cells import Cells, Fills, fills
+from rle_cli.methods.rle.pictures.fit import refined
+from rle_cli.methods.rle.pictures.heatmap import grid_weight, smoothed_grid
+from rle_cli.methods.rle.pictures.map_sampling import MapSampler
+from rle_cli.methods.rle.pictures.references import References
 from rle_cli.methods.rle.pictures.regions import choose_regions
+from rle_cli.methods.rle.pictures.superpixels import Superpixels
+from rle_cli.methods.rle.pictures.tuning import TUNING
 
-Samples = dict[str, Array]  # the last axis of each "…scores" is the target, until an estimate gets its own
+Samples = dict[str, Array]  # `fit.py` lists the keys
 
 
-def explain(question: Game) -> list[Estimate]:
-    canvas, split = question.canvas, Split.of(question.budget, question.refine, question.runs)
+def explain(game: Game) -> list[Estimate]:
+    """One estimate for each target. All targets share the same calls and the same regions."""
+    canvas = game.canvas
     assert canvas
-    estimates = shuffled.explain(replace(question, budget=question.budget - split.total))
-    if question.tolerance:  # if that ended the shuffles early, the other steps keep their proportion to them
-        spent = len(estimates[0].samples["layouts"]) + question.runs
-        split = Split.of(min(round(spent / (1 - question.refine)), question.budget), question.refine, question.runs)
+    split = Split.of(game.budget, game.refine, game.runs)
+    estimates = grid_steps.explain(replace(game, budget=game.budget - split.total))
+    n_shuffles = len(estimates[0].samples["layouts"])
+    if game.tolerance:  # if that ended the shuffles early, the other steps keep their proportion to them
+        shrunk_budget = round((n_shuffles + game.runs) / (1 - game.refine))
+        split = Split.of(min(shrunk_budget, game.budget), game.refine, game.runs)
     if not split.map:
         return estimates
-    cells = Cells.of(canvas.picture)
-    covers = fills(canvas.picture, cells)
-    samples, effects = pixel_map.sample(estimates, canvas, cells, covers, split.map, question.seed, question.settles)
+
+    superpixels = Superpixels.of(canvas.picture)
+    references = References.of(canvas.picture, superpixels.edge_strength)
+    grid_maps = [smoothed_grid(one.attributions, canvas.grid, superpixels.labels.shape) for one in estimates]
+    sampler = MapSampler(canvas, superpixels, references, grid_maps, split.map, streams.MAP_MASKS.generator(game.seed))
+    samples, effects = sampler.run(game.may_stop_early)
+    samples["grid_weight"] = np.array(grid_weight(n_shuffles))
+
     if split.together and effects.any():
-        rng = np.random.default_rng([question.seed, 0, 2])
-        samples |= _test_regions(
-            canvas, choose_regions(cells, effects, split.regions), covers, split, question.settles, rng
-        )
+        regions = choose_regions(superpixels, effects, split.n_regions)
+        samples |= _test_regions(game, canvas, regions, references, split)
+
+    finished = []
     for target, estimate in enumerate(estimates):
-        own = {name: values[..., target] if name.endswith("scores") else values for name, values in samples.items()}
-        estimate = _fitted(replace(estimate, samples=estimate.samples | own), canvas.grid, cells)
-        estimates[target] = replace(estimate, checks=_checks(canvas, estimate, target, split.checks // len(estimates)))
-    return estimates
+        estimate = replace(estimate, samples=estimate.samples | _for_target(samples, target))
+        estimate = refined(estimate, canvas.grid, superpixels)
+        checks = _checks(canvas, estimate, target, split.checks // len(estimates))
+        finished.append(replace(estimate, checks=checks))
+    return finished
 
 
 def refit(samples: Samples, grid: Grid, picture: Array) -> Estimate:
-    estimate = shuffled.fit(samples, grid)
-    return _fitted(estimate, grid, Cells.of(picture, samples["cells"])) if "cells" in samples else estimate
-
-
-def _test_regions(
-    canvas: Canvas, regions: Array, covers: Fills, split: Split, settles: bool, rng: np.random.Generator
-) -> Samples:
-    present = together.draw_sets(int(regions.max()) + 1, split.together, rng)
-    used = together.draw_fills(split.together, covers.chances, rng)
-    scores, fits = together.sample(canvas, regions, present, covers.pictures, used, settles)
-    present, used = present[: len(scores)], used[: len(scores)]
-    samples = {"regions": regions, "present": present, "region_fills": used, "region_scores": scores}
-    samples["seam_scores"] = seams.sample(canvas, regions, present, covers.pictures, used)
-    return samples | arrangement.sample(canvas, fits, covers.colours, split.arrangement - seams.CALLS, rng)
-
-
-@one_thread()
-def _fitted(estimate: Estimate, grid: Grid, cells: Cells) -> Estimate:
-    estimate, samples = pixel_map.mapped(estimate, grid, cells), estimate.samples
-    if "regions" not in samples:
+    """One target's estimate from its stored samples and the (H, W, 3) picture."""
+    estimate = grid_steps.fit(samples, grid)
+    if "cells" not in samples:
         return estimate
-    regions, pairs = together.fit(*(samples[name] for name in ("regions", "present", "region_fills", "region_scores")))
-    least_move = pairs.smallest
-    if seams.is_local(samples["region_fills"], samples["region_scores"], samples["seam_scores"]):
-        # Only an arrangement that dwarfs what the other borders do is more than a cut.
-        least_move = max(np.abs(regions.effects).max(), 2 * np.sort(np.abs(pairs.values))[-2])
-        is_near = seams.neighbours(regions.slots)[tuple(pairs.members.T)]
-        pairs = replace(pairs, smallest=np.where(is_near, np.inf, pairs.smallest))
-    moved = [arrangement.fit(samples["moved"], samples["moved_scores"], least_move)] if "moved" in samples else []
-    return replace(estimate, regions=regions, interactions=(*estimate.interactions, pairs, *moved))
+    return refined(estimate, grid, Superpixels.of(picture, samples["cells"]))
+
+
+def _test_regions(game: Game, canvas: Canvas, regions: Array, references: References, split: Split) -> Samples:
+    """The samples of Together, the seams and the arrangement, for (H, W) regions."""
+    rng = streams.REGION_TESTS.generator(game.seed)
+    samples, fits = together.sample(canvas, regions, references, split.together, game.may_stop_early, rng)
+    samples["seam_scores"] = seams.sample(canvas, regions, references, samples["present"], samples["region_fills"])
+    calls = split.arrangement - TUNING.seam_calls
+    return samples | arrangement.sample(canvas, fits, references.flat_colours, calls, rng)
+
+
+def _for_target(samples: Samples, target: int) -> Samples:
+    """One target's samples. Until now, every array of scores has had the targets as its last axis."""
+    own_scores = {name: values[..., target] for name, values in samples.items() if name.endswith("scores")}
+    return samples | own_scores
 
 
 def _checks(canvas: Canvas, estimate: Estimate, target: int, calls: int) -> tuple[Check, ...]:
-    regions, whole = estimate.regions, canvas.answer(None)
-    if regions is None or not whole or calls < 2:
+    regions = estimate.regions
+    untouched = canvas.predict(None)
+    if regions is None or not untouched or calls < FEWEST_CALLS:
         return ()
-    (pairs,) = (family for family in estimate.interactions if (family.of, family.kind) == ("regions", "together"))
 
-    def attempt(present: Array) -> Prediction:
-        return canvas.answer(edited(canvas.picture, present[regions.slots])[None])[target]
+    def predict_edit(coalition: Array) -> Prediction:
+        picture = edited(canvas.picture, coalition[regions.slots])
+        return canvas.predict(picture[None])[target]
 
-    foretell = partial(together.foretold, effects=regions.effects, pairs=pairs)
-    n = len(regions.effects)
-    picks = (np.arange(2 ** (n - 1))[:, None] >> np.arange(n) & 1).astype(bool)  # never the rest of the picture
-    return find_checks(attempt, foretell, picks[1:], picks, whole[target].leads, calls)
+    (pairs,) = (family for family in estimate.interactions if family.of == "regions" and family.kind == "together")
+    surrogate = together.RegionFit(regions, pairs).predict
+    n_regions = len(regions.effects)
+    # Every set without the last region, which is the rest of the picture. The first is empty, and removes nothing.
+    sets = numbered_coalitions(np.arange(2 ** (n_regions - 1)), n_regions)
+    return find_checks(predict_edit, surrogate, sets[1:], sets, untouched[target].leads, calls)

@@ -1,75 +1,116 @@
-"""Each region's effect and each pair's, from sets of regions that are covered.
+"""Each region's effect and each pair's, from coalitions of regions.
 
-With xᵢ = ±1 for present and covered, the score is fitted as c + Σ aᵢxᵢ + Σ bᵢⱼxᵢxⱼ. Every set comes
-with its complement under the same fill. The two scores' half-difference then holds the a's alone and
-their mean the b's alone, so a pair is not blurred by how own effects vary from fill to fill.
+With xᵢ = ±1 for present and masked, the score is fitted as c(reference) + Σ aᵢxᵢ + Σ bᵢⱼxᵢxⱼ. Every coalition comes
+with its complement under the same reference. Half the difference of their scores then holds only the a's, and their
+mean only the b's. So a pair is not blurred by how own effects vary from reference to reference.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from rle_cli.core import Array, Canvas, Interactions, RegionEffects, layouts_of
-from rle_cli.methods.one_thread import one_thread
-from rle_cli.methods.regression import least_squares
-from rle_cli.methods.removal.sampling import with_complements
-
-_SETS_A_FILL = 10
-# A pair under this share of the strongest region's effect is not shown, however sure it is.
-_SMALLEST_PAIR = 0.08
-# After this share of their calls, the pairs have settled if a typical error is that small a share of the strongest.
-_FIRST_LOOK, _FEWEST_CALLS, _SETTLED = 0.75, 150, 0.15
-
-
-def draw_sets(n: int, calls: int, rng: np.random.Generator) -> Array:
-    """(calls, n) which regions are present: each set, then its complement. None comes twice before all have come."""
-    rounds = [rng.permutation(2 ** (n - 1)) for _ in range(calls // 2**n + 1)]
-    return with_complements((np.concatenate(rounds)[: calls // 2, None] >> np.arange(n) & 1).astype(bool))
+from rle_cli.estimators.coalitions import as_signs, with_complements
+from rle_cli.estimators.enumeration import numbered_coalitions
+from rle_cli.estimators.one_thread import one_thread
+from rle_cli.estimators.regression.least_squares import least_squares
+from rle_cli.estimators.stopping import FixedRounds, GrowingSample, Progress, StoppingRule, sample_until_settled
+from rle_cli.methods.rle.pictures.budget import even
+from rle_cli.methods.rle.pictures.references import References
+from rle_cli.methods.rle.pictures.tuning import TUNING
 
 
-def draw_fills(calls: int, chances: Array, rng: np.random.Generator) -> Array:
-    """(calls,) a few fills that take turns. Each one's level has to be fitted, so each serves many sets."""
-    count = np.clip(calls // 2 // _SETS_A_FILL, 1, len(chances))
-    return np.resize(rng.choice(len(chances), count, replace=False, p=chances), calls // 2).repeat(2).astype(np.int8)
+@dataclass(frozen=True)
+class RegionFit:
+    """One target's fit."""
 
+    regions: RegionEffects  # 2aᵢ
+    pairs: Interactions  # 4bᵢⱼ
 
-def covered_scores(canvas: Canvas, regions: Array, present: Array, pictures: Array, fills: Array) -> Array:
-    """(calls, targets)"""
-    return canvas.asker(regions, pictures)(layouts_of(present, fills[:, None]))
+    def predict(self, coalitions: Array) -> Array:
+        """(m, n) coalitions of regions -> their (m,) scores, up to a constant."""
+        signs = as_signs(coalitions)
+        pair_signs = signs[:, self.pairs.members].prod(axis=2)
+        return signs @ self.regions.effects / 2 + pair_signs @ self.pairs.values / 4
 
 
 def sample(
-    canvas: Canvas, regions: Array, present: Array, pictures: Array, fills: Array, settles: bool
-) -> tuple[Array, list[tuple[RegionEffects, Interactions]]]:
-    """The scores of the sets, or of the first of them if the pairs have settled by then; and each target's fit."""
-    first = max(int(_FIRST_LOOK * len(present)), _FEWEST_CALLS) // 2 * 2 if settles else len(present)
-    rounds = []
-    for rows in (slice(first), slice(first, None))[: 1 + (first < len(present))]:
-        rounds.append(covered_scores(canvas, regions, present[rows], pictures, fills[rows]))
-        scores = np.vstack(rounds)
+    canvas: Canvas,
+    regions: Array,
+    references: References,
+    calls: int,
+    may_stop_early: bool,
+    rng: np.random.Generator,
+) -> tuple[dict[str, Array], list[RegionFit]]:
+    """The samples for (H, W) regions, under the keys of samples.npz, and each target's fit."""
+    coalitions = draw_coalitions(int(regions.max()) + 1, calls, rng)
+    used = draw_references(calls, references.chances, rng)
+    layouts = layouts_of(coalitions, used[:, None])
+    growing = GrowingSample(lambda new: canvas.segment_scorer(regions, references.pictures)(new))
+
+    def fit_first(count: int) -> list[RegionFit]:
+        scores = growing.scores(layouts[:count])
         with one_thread():
-            fits = [fit(regions, present[: len(scores)], fills[: len(scores)], column) for column in scores.T]
-        if all(np.median(np.asarray(pairs.stderr)) <= _SETTLED * np.abs(pairs.values).max() for _, pairs in fits):
-            break
-    return scores, fits
+            return [fit(regions, coalitions[:count], used[:count], target_scores) for target_scores in scores.T]
+
+    first_look = even(max(int(TUNING.together_first_look * calls), TUNING.fewest_together_to_settle))
+    rule = StoppingRule(relative=TUNING.together_relative_error) if may_stop_early else None
+    fits, count = sample_until_settled(fit_first, _progress, FixedRounds([first_look], calls), rule)
+    samples = {
+        "regions": regions,
+        "present": coalitions[:count],
+        "region_fills": used[:count],
+        "region_scores": growing.scores(layouts[:count]),
+    }
+    return samples, fits
 
 
-def fit(regions: Array, present: Array, fills: Array, scores: Array) -> tuple[RegionEffects, Interactions]:
-    signs = 2.0 * present[::2] - 1
+def _progress(region_fit: RegionFit, room: float) -> Progress:
+    pairs = region_fit.pairs
+    return Progress(float(np.median(np.asarray(pairs.stderr))), float(np.abs(pairs.values).max()))
+
+
+def draw_coalitions(n_regions: int, calls: int, rng: np.random.Generator) -> Array:
+    """(calls, n) each coalition, and then its complement. None comes twice before all have come."""
+    n_passes = calls // 2**n_regions + 1
+    # These numbers leave the last region out, and the complements have it.
+    numbers = np.concatenate([rng.permutation(2 ** (n_regions - 1)) for _ in range(n_passes)])
+    return with_complements(numbered_coalitions(numbers[: calls // 2], n_regions))
+
+
+def draw_references(calls: int, chances: Array, rng: np.random.Generator) -> Array:
+    """(calls,) a few references that take turns. A coalition and its complement have the same."""
+    count = np.clip(calls // 2 // TUNING.coalitions_per_reference, 1, len(chances))
+    chosen = rng.choice(len(chances), count, replace=False, p=chances)
+    return np.resize(chosen, calls // 2).repeat(2).astype(np.int8)
+
+
+def fit(regions: Array, coalitions: Array, references: Array, scores: Array) -> RegionFit:
+    """Fit (m, n) coalitions of the (H, W) regions, with their (m,) references and (m,) scores."""
+    signs = as_signs(coalitions[::2])
     members = np.column_stack(np.triu_indices(signs.shape[1], 1))
-    levels = fills[::2, None] == np.unique(fills)
+    pair_signs = signs[:, members].prod(axis=2)
+    levels = references[::2, None] == np.unique(references)
     own = least_squares(signs, (scores[::2] - scores[1::2]) / 2)
-    joint = least_squares(np.hstack([signs[:, members].prod(axis=2), levels]), (scores[::2] + scores[1::2]) / 2)
-    # The fills' levels say nothing about the picture, so they earn no credit.
-    spread = np.var(scores - (np.bincount(fills, scores) / np.maximum(np.bincount(fills), 1))[fills])
-    missed = np.mean(own.left_out**2 + joint.left_out**2)
-    effects, pairs = 2 * own.coefficients, slice(len(members))
-    found = RegionEffects(regions, effects, 2 * own.stderr, float(1 - missed / spread) if spread > 0 else 0.0)
-    family = Interactions("together", members, 4 * joint.coefficients[pairs], 4 * joint.stderr[pairs], of="regions")
-    return found, replace(family, smallest=_SMALLEST_PAIR * np.abs(effects).max(), freedom=joint.freedom)
+    joint = least_squares(np.hstack([pair_signs, levels]), (scores[::2] + scores[1::2]) / 2)
+
+    squared_error = np.mean(own.left_out_residuals**2 + joint.left_out_residuals**2)
+    effects = 2 * own.coefficients
+    pairs = Interactions(
+        "together",
+        members,
+        4 * joint.coefficients[: len(members)],
+        4 * joint.stderr[: len(members)],
+        of="regions",
+        smallest=TUNING.smallest_pair * np.abs(effects).max(),
+        freedom=joint.freedom,
+    )
+    fidelity = _fidelity(squared_error, references, scores)
+    return RegionFit(RegionEffects(regions, effects, 2 * own.stderr, fidelity), pairs)
 
 
-def foretold(present: Array, effects: Array, pairs: Interactions) -> Array:
-    """The fit's score for any sets, up to a constant."""
-    signs = 2.0 * present - 1
-    return signs @ effects / 2 + signs[:, pairs.members].prod(axis=2) @ pairs.values / 4
+def _fidelity(squared_error: float, references: Array, scores: Array) -> float:
+    """R² within the references. Their levels say nothing about the picture, so fitting those earns no credit."""
+    levels = np.bincount(references, scores) / np.maximum(np.bincount(references), 1)
+    variance = np.var(scores - levels[references])
+    return float(1 - squared_error / variance) if variance > 0 else 0.0

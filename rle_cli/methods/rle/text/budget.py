@@ -1,59 +1,97 @@
-"""How a text's calls are shared out, and by which rules its steps may end early."""
+"""How a text's calls are shared out among its steps, and when a step may end early."""
+
+import math
 
 import numpy as np
 
 from rle_cli.core import Game
-from rle_cli.methods.checks import check_calls
-from rle_cli.methods.removal.proxy import SAMPLES_IN_A_FIT
-from rle_cli.methods.rle.text import settling
-from rle_cli.methods.sequential import Rule
-
-_EDIT_SHARE, _MOST_EDITS = 0.05, 100
-# Past so many words a text needs its calls for the words themselves, and the shuffles' share falls.
-_SHUFFLE_SHARE, _LEAST_SHUFFLE_SHARE, _SHORT = 0.25, 0.1, 40
-_PROMPT_SHUFFLE_SHARE = 0.03  # one costs as many tokens as four or five deletions
-_FEWEST_SHUFFLES = 18  # after stopping early: enough to cut three gaps
-_FIRST_ROUND, _FIRST_FOR_A_PROMPT = 100, 64
-# rle's own first looks come after a share of the calls, so that a larger budget always gives a surer result.
-# Fewer deletions can miss the rare sets on which a model turns, and their errors then come out too small.
-_FIRST_DELETIONS, _FEWEST_DELETIONS, _FEWEST_A_WORD = 0.42, 400, 6
-_FIRST_SHUFFLES = 0.15  # a fit to fewer can put a real pair down to where the words stand, and see no promise
+from rle_cli.estimators.proxy.tuning import TUNING as PROXY_TUNING
+from rle_cli.estimators.stopping import StoppingRule, rule_for_tolerance
+from rle_cli.methods.checks.parts import calls_for_checks
+from rle_cli.methods.rle.text.tuning import TUNING
 
 
 class Budget:
-    def __init__(self, question: Game) -> None:
-        n, self._is_prompt, self.checks = question.n, question.is_prompt, check_calls(question)
-        # A random model is asked about the text itself twice more.
-        self._calls = question.budget - self.checks - 2 * (question.noise is not None)
-        share = np.clip(_SHUFFLE_SHARE * _SHORT / n, _LEAST_SHUFFLE_SHARE, _SHUFFLE_SHARE)
-        self._share = _PROMPT_SHUFFLE_SHARE if self._is_prompt else share
-        self.edits = min(int(_EDIT_SHARE * self._calls), _MOST_EDITS)
-        self.deletions = self._calls - self.edits - min(int(self._share * self._calls), SAMPLES_IN_A_FIT)
-        self.deletions_rule: Rule | float | None = question.tolerance
-        self.shuffles_rule: Rule | None = None
-        self.first_deletions = (max(_FIRST_FOR_A_PROMPT, n // 2) if self._is_prompt else _FIRST_ROUND) * question.runs
-        self.first_shuffles = max(int(_FIRST_SHUFFLES * self._calls), _FIRST_ROUND * question.runs)
-        if question.tolerance is None and self._is_prompt:
-            self.deletions_rule = settling.of_a_prompt
-        elif question.tolerance is None and question.noise is None:  # with a random model, every call helps
-            self.deletions_rule = settling.of_deletions if self.deletions < 2**n else None
-            self.shuffles_rule = settling.of_shuffles
-            fewest = max(_FEWEST_DELETIONS, _FEWEST_A_WORD * n) * question.runs
-            with_edits = _in_whole_fits(int(_FIRST_DELETIONS * self._calls) + self.edits)
-            self.first_deletions = max(with_edits - self.edits, fewest)
+    """The most calls for `deletions`, `edits` and `checks`. The shuffles' depend on what those steps spent."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.checks = calls_for_checks(game)
+        self._calls = game.budget - self.checks
+        if game.is_random:  # the untouched text is scored anew, as the first deletion and as the first shuffle
+            self._calls -= 2
+        self._shuffle_share = _shuffle_share(game)
+        self.edits = min(int(TUNING.edit_share * self._calls), TUNING.most_edits)
+        shuffles = min(int(self._shuffle_share * self._calls), PROXY_TUNING.samples_in_a_fit)
+        self.deletions = self._calls - self.edits - shuffles
+        # A prompt has a rule of its own, and with a random model every call helps.
+        self._stops_by_default = game.tolerance is None and not game.is_prompt and not game.is_random
+
+    def deletions_rule(self) -> StoppingRule | None:
+        """When the deletions may end early, if they may."""
+        game = self._game
+        if game.tolerance is not None:
+            return rule_for_tolerance(game.tolerance)
+        if game.is_prompt:
+            return StoppingRule(absolute=TUNING.prompt_error, relative=TUNING.relative_error)
+        can_enumerate = self.deletions >= 2**game.n_parts
+        if game.is_random or can_enumerate:
+            return None
+        return StoppingRule(relative=TUNING.relative_error, undecided_excess=TUNING.undecided_excess)
+
+    @property
+    def waits_for_interactions(self) -> bool:
+        """Whether the deletions also go on while a leading interaction is undecided."""
+        return self._stops_by_default
+
+    def first_deletions(self) -> int:
+        """How many deletions come before the first look."""
+        game = self._game
+        if game.is_prompt:
+            return max(TUNING.first_prompt_look, game.n_parts // 2) * game.runs
+        if not self._stops_by_default:
+            return TUNING.first_look * game.runs
+        fewest = max(TUNING.fewest_deletions, TUNING.fewest_deletions_per_word * game.n_parts) * game.runs
+        with_edits = _in_whole_fits(int(TUNING.first_deletions_share * self._calls) + self.edits)
+        return max(with_edits - self.edits, fewest)
+
+    def shuffles_rule(self) -> StoppingRule | None:
+        """When the shuffles may end early, if they may: as soon as nothing is undecided, whatever the errors."""
+        return StoppingRule(absolute=math.inf) if self._stops_by_default else None
+
+    def first_shuffles(self) -> int:
+        """How many shuffles come before the first look."""
+        return max(int(TUNING.first_shuffles_share * self._calls), TUNING.first_look * self._game.runs)
 
     def shuffles(self, deletions: int, edits: int, stopped_early: bool) -> int:
-        """What is left after so many calls, up to twice the shuffles' share. After an early stop they keep to their
-        share, which shrinks in step with the deletions unless they have a rule of their own."""
-        if stopped_early and self.shuffles_rule:
-            deletions, stopped_early = self.deletions, False
-        calls = self._calls * deletions // self.deletions if stopped_early else self._calls
-        count = min(calls - deletions - edits + 1, int(2 * self._share * calls), SAMPLES_IN_A_FIT)
-        if self._is_prompt:  # a shuffle is a whole prompt, the dearest of calls
-            count = min(count, max(deletions + edits, _FIRST_FOR_A_PROMPT))
-        return max(count, min(_FEWEST_SHUFFLES, self._calls - deletions - self.edits)) if stopped_early else count
+        """The most shuffles, after so many deletions and edits."""
+        if not stopped_early:
+            return self._shuffles_within(self._calls, deletions, edits)
+        if self._stops_by_default:  # what the deletions saved is not passed on
+            return self._shuffles_within(self._calls, self.deletions, edits)
+        # The shuffles have no rule of their own here, so the whole budget shrinks in step with the deletions.
+        count = self._shuffles_within(self._calls * deletions // self.deletions, deletions, edits)
+        fewest = min(TUNING.fewest_shuffles, self._calls - deletions - self.edits)
+        return max(count, fewest)
+
+    def _shuffles_within(self, calls: int, deletions: int, edits: int) -> int:
+        """What is left of the calls, up to twice the shuffles' share."""
+        left = calls - deletions - edits + 1  # the first shuffle is the untouched text, whose score is known
+        count = min(left, int(2 * self._shuffle_share * calls), PROXY_TUNING.samples_in_a_fit)
+        if self._game.is_prompt:  # a shuffle shares no prefix, which makes it the dearest of calls
+            count = min(count, max(deletions + edits, TUNING.first_prompt_look))
+        return count
+
+
+def _shuffle_share(game: Game) -> float:
+    if game.is_prompt:
+        return TUNING.prompt_shuffle_share
+    share = TUNING.shuffle_share * TUNING.short_text / game.n_parts
+    return float(np.clip(share, TUNING.least_shuffle_share, TUNING.shuffle_share))
 
 
 def _in_whole_fits(samples: int) -> int:
-    """One full fit is surer than two that are half full."""
-    return samples - samples % SAMPLES_IN_A_FIT or samples
+    """Rounded down to whole fits, once they fill one. One full fit is surer than two that are half full."""
+    if samples < PROXY_TUNING.samples_in_a_fit:
+        return samples
+    return samples - samples % PROXY_TUNING.samples_in_a_fit

@@ -1,0 +1,37 @@
+"""The proxy's tuning values."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ProxyTuning:
+    """The figures are from `python -m benchmarks.ablations`; docs/benchmarks.md has its table.
+
+    They show what a choice is worth beside having none. The exact values are judgements.
+    """
+
+    # These five bound a fit's time, which grows with the cube of its samples.
+    samples_in_a_fit: int = 1000
+    hyperparameter_samples: int = 400
+    hyperparameter_samples_per_part: int = 6  # if that is more, since each part has two hyperparameters
+    candidate_parts: int = 40  # the most relevant, whose pairs and triples may become terms
+    candidates_per_order: int = 800
+
+    # The prior's standard deviation of a part's log relevance. With one relevance for all parts, R² on fresh
+    # deletions falls from 0.945 to 0.936, and the error of an MLP's Shapley values rises from 0.031 to 0.038.
+    relevance_spread: float = 1.0
+    # The prior's standard deviation of all the tilts together. With no tilts, that R² falls to 0.929.
+    tilt_spread: float = 0.5
+
+    # The correlation of two fits' errors: each pulls an effect that they have in common toward zero.
+    # With none, the pairs' 95% intervals cover 97% of the time in place of 99%.
+    error_correlation: float = 0.1
+
+    # A logistic trend is used if it leaves under this share of a straight line's squared error; one that is no better
+    # only blurs a forest's steps. With no trend, the error of an MLP's Shapley values rises from 0.031 to 0.055.
+    trend_error_share: float = 0.8
+    # In the trend's fit a saturated sample still has this weight, beside 1 for a typical one.
+    saturated_weight: float = 0.1
+
+
+TUNING = ProxyTuning()

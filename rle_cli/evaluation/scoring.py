@@ -1,0 +1,138 @@
+"""Scoring one explanation against its model."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rle_cli.core import Array, Parts, layouts_of
+from rle_cli.errors import InputError
+from rle_cli.evaluation import curves
+from rle_cli.evaluation.confirmation import Shown, remeasure_regions, remeasure_words
+from rle_cli.evaluation.curves import ScoreTarget
+from rle_cli.evaluation.lds import fresh_coalitions, lds
+from rle_cli.evaluation.pair_prediction import pair_prediction
+from rle_cli.evaluation.scores import CONFIRMED_KINDS, Scores
+from rle_cli.modalities.base import Scoring
+from rle_cli.models.base import Model
+from rle_cli.objectives.base import Goal
+from rle_cli.results.record import Record
+from rle_cli.results.result import Result
+from rle_cli.results.summary import shown_pairs
+from rle_cli.run.jobs import Job
+from rle_cli.run.probe import Probe
+from rle_cli.settings import Scale
+from rle_cli.stats import correlation, upper_triangle
+
+
+class Scorer:
+    """The measures of one result. `attributions` makes its `Scores`, and the other methods give further fields."""
+
+    def __init__(self, job: Job, model: Model, result: Result) -> None:
+        self._job = job
+        self._result = result
+        self._record = result.record
+        self._parts = job.cut(model)
+        self._unbound_model = model
+        # Not the recorded answer: its text need not give back the tokens that a language model generated.
+        self._model = job.bind(model, self._parts)
+
+    def attributions(self) -> Scores:
+        """IROF and insertion, which every result gets."""
+        record = self._record
+        scoring = self._scoring
+        if record.prediction <= 0 and record.answer is None:
+            raise InputError(f"IROF needs a prediction above 0, and this one is {record.prediction:g}; see --scores")
+        removal = curves.removal_curve(self._probabilities(scoring.removed), scoring.values)
+        insertion = curves.insertion_curve(self._probabilities(scoring.inserted), scoring.values)
+        return Scores(
+            input=record.input,
+            method=record.method,
+            irof=curves.irof(removal),
+            insertion=curves.area(insertion),
+            model_calls=record.model_calls,
+            seconds=round(self._result.seconds, 3),
+            removal_curve=removal.tolist(),
+            insertion_curve=insertion.tolist(),
+        )
+
+    def words(self, fresh_scores: list[float] | None) -> dict[str, Any]:
+        """The measures that only a text gets. Every method has the same `fresh_scores`, so they may be known."""
+        scoring = self._scoring
+        log_odds = _first_target(self._probe(scoring.removed, "log-odds"))
+        coalitions = fresh_coalitions(len(scoring.values), self._record.seed)
+        scores = np.array(fresh_scores or log_odds(layouts_of(coalitions)))
+        masked_irof = None
+        if scoring.masked:
+            masked_irof = curves.irof(curves.removal_curve(self._probabilities(scoring.masked), scoring.values))
+        return {
+            "lds": lds(coalitions, scores, scoring.values),
+            "fresh_scores": scores.tolist(),
+            "masked_irof": masked_irof,
+            **curves.top_drops(log_odds, scoring.values),
+        }
+
+    def pairs(self, second_seed: Record | None) -> dict[str, Any]:
+        """The measures of the matrix of pairs. `second_seed` is the same explanation with another seed, if any."""
+        record = self._record
+        relations = np.array(record.relations)
+        agreement = None
+        if second_seed:
+            agreement = correlation(upper_triangle(relations), upper_triangle(np.array(second_seed.relations)))
+        # Every method is measured on the scale that does not saturate.
+        log_odds = _first_target(self._probe(self._parts, "log-odds"))
+        prediction = pair_prediction(log_odds, relations, str(record.relation), record.geometry, record.seed)
+        return {"pair_agreement": agreement, "pair_prediction": prediction, "pairs_checked": True}
+
+    def confirmed(self) -> dict[str, int]:
+        """How many interactions were shown, and how many keep their sign when they are measured again."""
+        shown = shown_pairs(self._record)
+        values = self._remeasure([(interaction.kind, interaction.members) for interaction in shown])
+        counts = {}
+        for kind in CONFIRMED_KINDS:
+            products = [one.value * value for one, value in zip(shown, values, strict=True) if one.kind == kind]
+            counts[f"{kind}_shown"] = len(products)
+            counts[f"{kind}_confirmed"] = sum(product > 0 for product in products)
+        return counts
+
+    def finish(self) -> None:
+        """Tell the model that this input is done."""
+        self._model.finish()
+
+    def _remeasure(self, shown: Shown) -> list[float]:
+        record = self._record
+        probe = self._probe(self._parts, record.scale)
+        canvas = probe.canvas()
+        if canvas:
+            return remeasure_regions(canvas, self._result.regions, shown, self._model.mean_colour, record.seed)
+        return remeasure_words(_first_target(probe), record.geometry, shown, record.seed)
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        """The explanation, carried over to the parts on which all methods are scored."""
+        attributions = np.array(self._record.attributions)
+        return self._job.modality.for_scoring(
+            self._parts, attributions, self._result.heatmap, self._unbound_model, self._job.settings.unit
+        )
+
+    def _probe(self, parts: Parts, scale: Scale) -> Probe:
+        settings = self._job.settings
+        if scale == "probability":  # the curves are of the target's own probability, whatever it was set against
+            settings = settings.replace(against=None)
+        return Probe(Goal(self._model, settings, [self._record.target.index], scale), parts)
+
+    def _probabilities(self, parts: Parts) -> ScoreTarget:
+        """The target's probability. For a language model's answer, that as a share of the untouched prompt's."""
+        score = _first_target(self._probe(parts, "probability"))
+        if self._record.answer is None:
+            return score
+
+        def share_of_untouched(layouts: Array) -> Array:
+            log_ratios = score(layouts) - self._record.output
+            return np.exp(np.minimum(log_ratios, 1))  # against overflow; the curves are capped anyway
+
+        return share_of_untouched
+
+
+def _first_target(probe: Probe) -> ScoreTarget:
+    return lambda layouts: probe.ask(layouts)[:, 0]
