@@ -163,7 +163,7 @@ def _candidate_terms(relevance: Array) -> Array:
     for order in (2, 3):
         members = subsets(leading, order)
         best = np.argsort(-relevance[members].prod(axis=1), kind="stable")[: TUNING.candidates_per_order]
-        terms.append(single_parts[members[best]].any(axis=1))
+        terms.append(np.asarray(single_parts[members[best]].any(axis=1)))
     return np.vstack(terms)
 
 

@@ -2,7 +2,7 @@
 
 A word's attribution is the mean of f(with it) − f(without it), over texts that keep each other word with a chance p,
 for p uniform from 0.3 to 1. Two words' `together` effect is the same mean of f(both) − f(one) − f(other) + f(neither).
-Texts that keep most of their words are what the model knows, so p stays above the Shapley value's lower end of 0.
+Shapley values have p from 0. Starting at 0.3 is a judgement, which gives more weight to texts that are near the input.
 
 1. *Deletions.* Random coalitions of words are scored, and the effects are read off a proxy (`estimators.proxy`).
 2. *Direct edits.* The strongest interactions are tried on the whole text. One is shown only if its sign holds there.

@@ -22,7 +22,7 @@ from rle_cli.methods.rle.adjacency import adjacency, pair_ids
 from rle_cli.methods.rle.text.tuning import TUNING
 from rle_cli.stats import above_noise
 
-_ROUNDING = 1e-6  # of the scores' size; float32 sums differ by less in another order
+_ROUNDING = 1e-6  # of the scores' size; a little over float32's precision
 
 # The effects that are estimated for each pair: their rows, and their weights on the forward and backward coefficients.
 _FORWARD, _BACKWARD, _MEAN, _DIFFERENCE = range(4)
