@@ -27,16 +27,19 @@ from tests.support import CAT, ROOT
 
 # Each may import only from those before it.
 LAYERS = [
+    "estimators",
     "modalities",
     "models",
     "methods",
     "results",
     "objectives",
-    "analysis",
+    "evaluation.scores",
+    "evaluation.summary",
     "diff",
     "render",
     "run",
     "audit",
+    "evaluation",
     "render.report",
     "cli",
     "api",

@@ -17,6 +17,7 @@ from rle_cli.core import (
     untouched_layout,
 )
 from rle_cli.errors import InputError, ModelError, RleError, cause
+from rle_cli.estimators import streams
 from rle_cli.models.base import Model
 from rle_cli.objectives.base import Goal, objective_for
 from rle_cli.results.witness import Witness
@@ -62,7 +63,7 @@ class Probe:
         if is_auto and (budget < _FEWEST_TO_REDUCE or 2**n <= budget or self.is_random):
             return
         if (reduced := self._model.reduced()) and is_auto:
-            copies = self.parts.build(layouts_of(np.random.default_rng([seed, 0, 0, 3]).random((_TRIED, n)) < 0.5))
+            copies = self.parts.build(layouts_of(streams.PRECISION_TRIAL.generator(seed).random((_TRIED, n)) < 0.5))
             exact = self._predict(copies)
             self._bind(np.vstack([self._untouched, exact]))
             try:
