@@ -8,5 +8,6 @@ The measures are plain functions of a scorer, which takes (m, n) layouts to one 
 - `confirmation.py`: whether the interactions that were shown keep their sign when they are measured again.
 
 `scoring.py` applies them to one result. `scores.py` is what is stored of that, and `summary.py` compares the methods
-over all inputs. `tuning.py` has the measures' values.
+over all inputs. `tuning.py` has the measures' values. `running.py` runs the command, and `files.py` writes
+its tables and pictures.
 """

@@ -116,7 +116,7 @@ class Scorer:
         )
 
     def _probe(self, parts: Parts, scale: Scale) -> Probe:
-        settings = self._job.settings
+        settings = self._job.settings.replace(scores=self._record.model.scores)  # as the explanation read them
         if scale == "probability":  # the curves are of the target's own probability, whatever it was set against
             settings = settings.replace(against=None)
         return Probe(Goal(self._model, settings, [self._record.target.index], scale), parts)

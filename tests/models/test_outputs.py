@@ -91,6 +91,22 @@ def test_a_random_model_is_said_to_be_and_its_errors_carry_the_noise(method, tex
     assert 0.7 < spread_over_error([run.attributions for run in runs], [run.stderr for run in runs]) < 1.4
 
 
+@pytest.mark.parametrize(
+    ("given", "options"),
+    [
+        (np.zeros((24, 24, 3), np.uint8), {"grid": 3, "refine": 0, "image_size": 24}),
+        ("a b " * 20, {"method": "ime"}),
+    ],
+    ids=["grid", "permutations"],
+)
+def test_a_random_model_keeps_to_its_budget_over_several_rounds(given, options):
+    rng = np.random.default_rng(0)
+    found = rle_cli.explain(
+        given, lambda batch: rng.normal(size=len(batch)), tolerance=1e-6, permutations=2000, **options
+    )
+    assert 1500 < found.model_calls <= 2000
+
+
 def test_rounding_is_not_taken_for_randomness():
     rng = np.random.default_rng(0)
     found = rle_cli.explain(TEXT, lambda texts: margin(texts) * (1 + 1e-7 * rng.normal()), method="ime", scores="raw")

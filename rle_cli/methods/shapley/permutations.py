@@ -9,7 +9,13 @@ import numpy as np
 
 from rle_cli.core import LAYOUT_TYPE, Array, Estimate, Game, Interactions, layouts_of, untouched_layout
 from rle_cli.estimators import streams
-from rle_cli.estimators.stopping import GrowingRounds, attribution_progress, rule_for_tolerance, sample_until_settled
+from rle_cli.estimators.stopping import (
+    GrowingRounds,
+    GrowingSample,
+    attribution_progress,
+    rule_for_tolerance,
+    sample_until_settled,
+)
 from rle_cli.methods.shapley.control_variate import control_variate
 from rle_cli.methods.shapley.paths import Paths
 from rle_cli.methods.shapley.permutation_pairs import pair_matrix
@@ -46,10 +52,14 @@ def permutation_shapley(game: Game, references: Array) -> list[Estimate]:
         ends = np.tile(input_scores, (len(ranks), 1, 1))
         return np.concatenate([starts, _scores_between(game, ranks, references[used]), ends], axis=1)
 
+    # Each is given the permutations' numbers, and scores only the new ones.
+    forward = GrowingSample(lambda rows: score_paths(all_ranks[rows], turns[rows]))
+    backward = GrowingSample(lambda rows: score_paths(n - 1 - all_ranks[rows], turns[rows]))
+
     def fit_first(count: int) -> list[Estimate]:
         ranks = all_ranks[:count]
         used = turns[:count]
-        scores = np.stack([score_paths(ranks, used), score_paths(n - 1 - ranks, used)])
+        scores = np.stack([forward.scores(np.arange(count)), backward.scores(np.arange(count))])
         return [
             _estimate(Paths(scores[..., target], ranks, used), reference_scores[:, target], game.seed)
             for target in range(scores.shape[-1])

@@ -7,7 +7,13 @@ import numpy as np
 from rle_cli.core import Array, Estimate, Game, Geometry, Interactions
 from rle_cli.estimators import streams
 from rle_cli.estimators.one_thread import one_thread
-from rle_cli.estimators.stopping import GrowingRounds, attribution_progress, rule_for_tolerance, sample_until_settled
+from rle_cli.estimators.stopping import (
+    GrowingRounds,
+    GrowingSample,
+    attribution_progress,
+    rule_for_tolerance,
+    sample_until_settled,
+)
 from rle_cli.methods.rle.agreement import agreement
 from rle_cli.methods.rle.grid.shrinkage import shrink_pairs
 from rle_cli.methods.rle.grid.surrogate import SurrogateFitter
@@ -18,10 +24,11 @@ from rle_cli.methods.rle.shuffles import graded_shuffles
 def explain(game: Game) -> list[Estimate]:
     """Spend the game's budget on shuffles, or as much of it as its tolerance needs."""
     layouts, rates, runs = _draw(game)
+    sample = GrowingSample(game.score)
 
     def fit_first(count: int) -> list[Estimate]:
         drawn = {"layouts": layouts[:count], "rates": rates[:count], "runs": runs[:count]}
-        return [fit(drawn | {"scores": scores}, game.geometry) for scores in game.score(layouts[:count]).T]
+        return [fit(drawn | {"scores": scores}, game.geometry) for scores in sample.scores(layouts[:count]).T]
 
     rounds = GrowingRounds(first=TUNING.first_look * game.runs, most=len(layouts))
     estimates, _ = sample_until_settled(fit_first, attribution_progress, rounds, rule_for_tolerance(game.tolerance))
