@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ import networkx as nx
 import numpy as np
 from PIL import Image
 
+from rle_cli.core import Array
 from rle_cli.errors import InputError, cause
 from rle_cli.folders import RECORD_FILE
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import spreadsheet_cell
+from rle_cli.results import format1
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.graph import relation_graph
-from rle_cli.results.record import Record, dump_record, parse_record
 from rle_cli.results.result import Result
 from rle_cli.results.witness import WITNESS_FILE, Witness
 
@@ -26,77 +28,126 @@ TIMING_FILE = "timing.json"
 
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    data = text.getvalue()
-    return data.encode("ascii" if data.isascii() else "utf-8-sig")  # Excel needs the mark
+    """A CSV file in which no text is run as a formula."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    for row in rows:
+        writer.writerow([spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in row])
+    text = buffer.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark
 
 
 def data_files(result: Result) -> dict[str, bytes]:
-    """Everything but the drawn pictures."""
-    record = result.record
-    errors: list[Any] = record.stderr or [None] * len(record.parts)
+    """Everything but the drawn figures, by file name."""
     files = {
-        RECORD_FILE: dump_record(record).encode(),
+        RECORD_FILE: format1.dump(result.explanation),
         TIMING_FILE: json.dumps({"seconds": round(result.seconds, 3)}).encode(),
-        "attributions.csv": csv_bytes(
-            [("part", "attribution", "stderr"), *zip(record.parts, record.attributions, errors, strict=True)]
-        ),
     }
-    if record.relations is not None:
-        rows = ([name, *row] for name, row in zip(record.parts, record.relations, strict=True))
-        files["relations.csv"] = csv_bytes([["part", *record.parts], *rows])
-        files["relations.graphml"] = _written(lambda to: nx.write_graphml_xml(relation_graph(record), to))
-    if (picture := result.picture) is not None:
-        files["input.png"] = _written(lambda to: Image.fromarray(picture).save(to, "PNG"))
-    if (heatmap := result.heatmap) is not None:
-        files["heatmap.npy"] = _written(lambda to: np.save(to, heatmap))
-    if (regions := result.regions) is not None:
-        files["regions.npy"] = _written(lambda to: np.save(to, regions.astype(np.int8)))
-    if result.samples:
-        files["samples.npz"] = _written(lambda to: np.savez_compressed(to, allow_pickle=False, **result.samples))
+    files |= _table_files(result.explanation)
+    files |= _array_files(result)
     if result.witness:
         files[WITNESS_FILE] = result.witness.model_dump_json().encode()
     return files
 
 
-def _written(write: Any) -> bytes:
+def _table_files(explanation: Explanation) -> dict[str, bytes]:
+    parts = explanation.parts
+    errors: list[Any] = explanation.effects.stderr or [None] * len(parts)
+    attributions = zip(parts, explanation.effects.attributions, errors, strict=True)
+    files = {"attributions.csv": csv_bytes([("part", "attribution", "stderr"), *attributions])}
+    if explanation.pairs.main:
+        rows = [[name, *row] for name, row in zip(parts, explanation.pairs.main.values, strict=True)]
+        files["relations.csv"] = csv_bytes([["part", *parts], *rows])
+        files["relations.graphml"] = _written(lambda file: nx.write_graphml_xml(relation_graph(explanation), file))
+    return files
+
+
+def _array_files(result: Result) -> dict[str, bytes]:
+    files = {}
+    if result.picture is not None:
+        image = Image.fromarray(result.picture)
+        files["input.png"] = _written(lambda file: image.save(file, "PNG"))
+    if result.heatmap is not None:
+        files["heatmap.npy"] = _npy(result.heatmap)
+    if result.region_map is not None:
+        files["regions.npy"] = _npy(result.region_map.astype(np.int8))
+    if result.samples:
+        files["samples.npz"] = _written(lambda file: np.savez_compressed(file, allow_pickle=False, **result.samples))
+    return files
+
+
+def _npy(array: Array) -> bytes:
+    return _written(lambda file: np.save(file, array))
+
+
+def _written(write: Callable[[io.BytesIO], object]) -> bytes:
     buffer = io.BytesIO()
     write(buffer)
     return buffer.getvalue()
 
 
-def read_record(folder: Path) -> Record:
+def read_explanation(folder: Path) -> Explanation:
+    """A result's explanation.json alone."""
+    path = folder / RECORD_FILE
     try:
-        return parse_record((folder / RECORD_FILE).read_bytes())
+        return format1.parse(path.read_bytes())
     except OSError as error:
-        raise InputError(f"{folder / RECORD_FILE} cannot be read: {cause(error)}") from error
+        raise InputError(f"{path} cannot be read: {cause(error)}") from error
     except InputError as error:
-        raise InputError(f"{folder / RECORD_FILE} {error}") from error
+        raise InputError(f"{path} {error}") from error
 
 
 def read_result(folder: Path) -> Result:
-    record = read_record(folder)
+    """A result's whole folder."""
+    explanation = read_explanation(folder)
     try:
-        picture = heatmap = None
-        if MODALITIES[record.modality].has_picture:
-            with Image.open(folder / "input.png", formats=["PNG"]) as image:
-                picture = np.array(image.convert("RGB"))
-            heatmap = np.load(folder / "heatmap.npy")
-        regions = np.load(folder / "regions.npy") if record.regions else None
-        if regions is not None and np.unique(regions).tolist() != list(range(len(record.regions or ()))):
-            raise ValueError("regions.npy does not hold the record's regions")
-        samples = {}
-        if (folder / "samples.npz").exists():
-            with np.load(folder / "samples.npz") as stored:
-                samples = dict(stored)
-        witness = None
-        if (folder / WITNESS_FILE).exists():
-            witness = Witness.model_validate_json((folder / WITNESS_FILE).read_bytes())
-        timing = folder / TIMING_FILE
-        seconds = json.loads(timing.read_bytes())["seconds"] if timing.exists() else 0.0
+        picture, heatmap = _read_picture(folder, explanation)
+        return Result(
+            explanation,
+            picture=picture,
+            heatmap=heatmap,
+            region_map=_read_region_map(folder, explanation),
+            samples=_read_samples(folder / "samples.npz"),
+            witness=_read_witness(folder / WITNESS_FILE),
+            seconds=_read_seconds(folder / TIMING_FILE),
+        )
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} is incomplete or damaged: {cause(error)}") from error
-    return Result(record, picture, heatmap, samples, seconds, regions, witness)
+
+
+def _read_picture(folder: Path, explanation: Explanation) -> tuple[Array | None, Array | None]:
+    """The (H, W, 3) picture and its (H, W) heat map, for a modality that has them."""
+    modality = MODALITIES.get(explanation.input.modality)  # a plugin's may not be loaded
+    if modality is None or not modality.has_picture:
+        return None, None
+    with Image.open(folder / "input.png", formats=["PNG"]) as image:
+        picture = np.array(image.convert("RGB"))
+    return picture, np.load(folder / "heatmap.npy")
+
+
+def _read_region_map(folder: Path, explanation: Explanation) -> Array | None:
+    if not explanation.regions:
+        return None
+    region_map = np.load(folder / "regions.npy")
+    if np.unique(region_map).tolist() != list(range(len(explanation.regions.items))):
+        raise ValueError("regions.npy does not hold the record's regions")
+    return region_map
+
+
+def _read_samples(path: Path) -> dict[str, Array]:
+    if not path.exists():
+        return {}
+    with np.load(path) as stored:
+        return dict(stored)
+
+
+def _read_witness(path: Path) -> Witness | None:
+    if not path.exists():
+        return None
+    return Witness.model_validate_json(path.read_bytes())
+
+
+def _read_seconds(path: Path) -> float:
+    if not path.exists():
+        return 0.0
+    return json.loads(path.read_bytes())["seconds"]

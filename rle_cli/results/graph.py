@@ -1,89 +1,111 @@
-"""The relation graph: which pairs count, and the groups that they form."""
+"""The relation graph: which interactions stand out, and the groups that their pairs form."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from rle_cli.core import Array, Interactions
+from rle_cli.core.sections import Interaction
 from rle_cli.plaintext import printable
-from rle_cli.results.record import Interaction, Pair, Record
+from rle_cli.results.explanation import Explanation
+from rle_cli.results.pairs import Cell
 from rle_cli.stats import above_noise, noise_threshold
 
+# A method without errors cannot tell which pairs are real, so it lists as many as one can read.
 _UNTESTED_PAIRS = 20
-# An exact method has no noise to stand above, only rounding.
+# An exact method has no noise to stand above, only rounding: this share of the largest effect.
 _NEGLIGIBLE = 1e-6
+# The chance that any of a result's pairs is given an order that it does not have.
+_FALSE_ORDER_RATE = 0.05
 
 
 def find_interactions(families: Sequence[Interactions]) -> list[Interaction]:
-    found = [
-        Interaction(of=family.of, members=members, kind=family.kind, value=value, stderr=stderr, in_input=in_input)
-        for family in families
-        if family.kind != "directed"
-        for members, value, stderr, in_input in _standing_out(family)
-    ]
+    """Those that stand out in any family, strongest first. A pair gets its order where a `directed` family tells it."""
+    directed = next((family for family in families if family.kind == "directed"), None)
+    found = []
+    for family in families:
+        if family.kind == "directed":
+            continue
+        standing = _standing_out(family)
+        if family.fills_a_matrix:
+            standing = [pair.replace(has_cell=True) for pair in standing]
+            if directed and family.kind == "adjacent" and standing:
+                standing = _with_orders(standing, directed)
+        found += standing
     return sorted(found, key=lambda interaction: -abs(interaction.value))
 
 
-def find_pairs(families: Sequence[Interactions]) -> list[Pair]:
-    """The interactions that are pairs of parts, as the matrices hold them, and turned to their stronger order."""
-    by_kind, pairs = {family.kind: family for family in families if family.fills_a_matrix}, []
-    directed = by_kind.pop("directed", None)
-    for kind, family in by_kind.items():
-        standing = _standing_out(family)
-        order = (
-            directed.matrices(directed.members.max() + 1)[:2] if directed and kind == "adjacent" and standing else None
+def _standing_out(family: Interactions) -> list[Interaction]:
+    """A family's members that are neither rounding, too small to matter nor within the noise, strongest first."""
+    sizes = family.share * np.abs(family.values)
+    largest = sizes.max(initial=0)
+    if family.own is not None:
+        largest = max(largest, np.abs(family.own).max())
+    is_real = (sizes > _NEGLIGIBLE * largest) & (np.abs(family.values) >= family.smallest)
+    if family.stderr is not None:
+        is_real &= above_noise(family.values, family.stderr, family.freedom)
+    strongest = [k for k in np.argsort(-sizes, kind="stable") if is_real[k]]
+    if family.stderr is None:
+        strongest = strongest[:_UNTESTED_PAIRS]
+    in_input = np.broadcast_to(np.array(family.in_input), family.values.shape).tolist()
+    return [
+        Interaction(
+            of=family.of,
+            members=family.members[k].tolist(),
+            kind=family.kind,
+            value=family.values[k],
+            stderr=None if family.stderr is None else family.stderr[k],
+            in_input=in_input[k],
         )
-        for members, value, stderr, in_input in standing:
-            pair = Pair(parts=members, kind=kind, value=family.share * value, stderr=stderr and family.share * stderr)
-            pairs.append(_orient(pair, *order, noise_threshold(len(standing), 0.05), in_input) if order else pair)
-    return pairs
+        for k in strongest
+    ]
 
 
-def _standing_out(family: Interactions) -> list[tuple[Any, float, float | None, Any]]:
-    values, stderr = family.values, family.stderr
-    cells = family.share * np.abs(values)
-    real = cells > _NEGLIGIBLE * max(cells.max(initial=0), 0 if family.own is None else np.abs(family.own).max())
-    real &= np.abs(values) >= family.smallest
-    if stderr is not None:
-        real &= above_noise(values, stderr, family.freedom)
-    strongest = [k for k in np.argsort(-cells, kind="stable") if real[k]][: _UNTESTED_PAIRS if stderr is None else None]
-    errors, formed = (np.broadcast_to(np.array(column), values.shape).tolist() for column in (stderr, family.in_input))
-    return [(family.members[k].tolist(), values[k], errors[k], formed[k]) for k in strongest]
+def _with_orders(pairs: list[Interaction], directed: Interactions) -> list[Interaction]:
+    values, stderr, _ = directed.matrices(directed.members.max() + 1)
+    threshold = noise_threshold(len(pairs), _FALSE_ORDER_RATE)
+    return [pair.replace(order=_order(pair, values, np.asarray(stderr), threshold)) for pair in pairs]
 
 
-def _orient(pair: Pair, directed: Array, stderr: Any, threshold: float, in_input: bool | None) -> Pair:
-    i, j = pair.parts
-    lead = np.sign(pair.value) * (directed[i, j] - directed[j, i])
+def _order(pair: Interaction, values: Array, stderr: Array, threshold: float) -> tuple[int, int] | None:
+    """From (n, n) effects of the row's part before the column's. The orders differ if |dᵢⱼ − dⱼᵢ| > z √(sᵢⱼ² + sⱼᵢ²)."""
+    i, j = pair.members
+    lead = np.sign(pair.value) * (values[i, j] - values[j, i])
     if abs(lead) <= threshold * np.hypot(stderr[i, j], stderr[j, i]):
-        return pair
+        return None
     # Neighbours' value is for the order in which they are written.
-    return pair.model_copy(update={"parts": (i, j) if lead > 0 or in_input else (j, i), "directed": True})
+    return (i, j) if lead > 0 or pair.in_input else (j, i)
 
 
-def find_groups(pairs: list[Pair]) -> list[list[int]]:
-    """Communities by greedy modularity, the most tightly bound first."""
-    graph = nx.Graph()
-    for pair in reversed(pairs):
-        graph.add_edge(*pair.parts, weight=abs(pair.value))
-    if not pairs:
+def find_groups(cells: list[Cell]) -> list[list[int]]:
+    """Communities by greedy modularity (Clauset, Newman and Moore), the most tightly bound first."""
+    if not cells:
         return []
-    groups = [sorted(group) for group in nx.community.greedy_modularity_communities(graph, "weight") if len(group) > 1]
+    graph = nx.Graph()
+    for cell in reversed(cells):  # where a pair is of both kinds, the main matrix sets the weight
+        graph.add_edge(*cell.parts, weight=abs(cell.value))
+    communities = nx.community.greedy_modularity_communities(graph, "weight")
+    groups = [sorted(community) for community in communities if len(community) > 1]
     return sorted(groups, key=lambda group: -graph.subgraph(group).size("weight"))
 
 
-def relation_graph(record: Record) -> nx.Graph:
-    """Every part as a node, and the record's pairs as edges."""
-    graph = nx.Graph(input=printable(record.input), target=printable(record.target.label), scale=record.scale)
-    group_of = {part: number for number, group in enumerate(record.groups, 1) for part in group}
-    for part, name in enumerate(record.parts):
-        graph.add_node(part, label=printable(name), attribution=record.attributions[part], group=group_of.get(part, 0))
-        if record.stderr:
-            graph.nodes[part]["stderr"] = record.stderr[part]
-    for pair in reversed(record.pairs):  # where a pair is of both kinds, adjacency sets the weight
+def relation_graph(explanation: Explanation) -> nx.Graph:
+    """Every part as a node, and the cells that stand out as edges."""
+    graph = nx.Graph(
+        input=printable(explanation.input.name),
+        target=printable(explanation.target.label),
+        scale=explanation.prediction.scale,
+    )
+    effects = explanation.effects
+    group_of = {part: number for number, group in enumerate(explanation.pairs.groups, 1) for part in group}
+    for part, name in enumerate(explanation.parts):
+        graph.add_node(part, label=printable(name), attribution=effects.attributions[part], group=group_of.get(part, 0))
+        if effects.stderr:
+            graph.nodes[part]["stderr"] = effects.stderr[part]
+    for cell in reversed(explanation.pairs.cells()):  # where a pair is of both kinds, the main matrix sets the weight
         # Gephi's layouts need a positive weight, so the sign goes in `effect`.
-        graph.add_edge(*pair.parts, weight=abs(pair.value), effect=pair.value, kind=pair.kind)
-        if pair.stderr is not None:
-            graph.edges[pair.parts]["stderr"] = pair.stderr
+        graph.add_edge(*cell.parts, weight=abs(cell.value), effect=cell.value, kind=cell.kind)
+        if cell.stderr is not None:
+            graph.edges[cell.parts]["stderr"] = cell.stderr
     return graph

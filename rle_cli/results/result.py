@@ -1,19 +1,20 @@
-"""A record with the arrays that are stored beside it."""
+"""An explanation with the arrays that are stored beside it."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from rle_cli.core import Array
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.witness import Witness
 
 
 @dataclass(frozen=True)
 class Result:
-    record: Record
+    """All that a result's folder holds, but for the drawn figures."""
+
+    explanation: Explanation
     picture: Array | None = None  # (H, W, 3), as the model saw it
     heatmap: Array | None = None  # (H, W)
     samples: dict[str, Array] = field(default_factory=dict)
     seconds: float = 0.0
-    regions: Any = None  # (H, W) each pixel's index in the record's regions
+    region_map: Array | None = None  # (H, W) each pixel's index among the explanation's regions
     witness: Witness | None = None  # only for a model that its files do not identify

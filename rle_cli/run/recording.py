@@ -1,22 +1,29 @@
-"""From an estimate to the record that is stored."""
+"""From a method's estimate to the explanation that is stored."""
 
 import contextlib
 import functools
 import platform
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
-from string import ascii_uppercase
-from typing import Any
-
-import numpy as np
 
 from rle_cli import __version__
-from rle_cli.core import Check, Estimate, Parts, RegionEffects
+from rle_cli.core import Check, Estimate, Parts
+from rle_cli.core.sections import AnswerSection, AnswerSentence, Section, Target
 from rle_cli.methods.registry import Method
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
-from rle_cli.results.graph import find_groups, find_interactions, find_pairs
-from rle_cli.results.record import AnswerSentence, CheckedEdit, Environment, ModelUsed, Record, Region, Target
-from rle_cli.results.summary import summary_text
+from rle_cli.presentation.wording.summary import summary_text
+from rle_cli.results import estimated
+from rle_cli.results.explanation import (
+    CheckedEdit,
+    Environment,
+    Explanation,
+    Input,
+    ModelUsed,
+    Provenance,
+    TargetPrediction,
+)
 from rle_cli.run.diagnosis import check_completeness, diagnose, stood_still
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
@@ -24,137 +31,70 @@ from rle_cli.run.probe import Probe
 _LIBRARIES = "numpy scipy scikit-learn pandas pillow torch torchvision timm transformers openvino"
 
 
-def make_record(
-    job: Job, model: Model, probe: Probe, position: int, estimate: Estimate, more: dict[str, Any]
-) -> Record:
-    """The record for the target at `position` among the job's. `more` has what only its model knows."""
-    method, parts, objective = job.method, probe.parts, probe.objective
-    output, ranges = probe.outputs[position], probe.output_ranges()
-    if ranges is None:
-        still = method.reads_model and not estimate.attributions.any()
-    else:
-        still = stood_still(ranges[position], output, objective.scale)
-    signal, diagnosis = diagnose(estimate, method, job.settings.tolerance, still)
-    gap, gap_notices = check_completeness(estimate, output) if method.gradients else (None, [])
-    notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis, *gap_notices, *objective.notices]
-    card, sampler, versions = job.card, probe.sampler, library_versions(method.packages)
-    record = Record(
-        input=job.example.name,
-        input_sha256=job.example.sha256,
-        id=job.example.id,
-        label=job.example.label,
-        modality=job.example.modality,
-        method=str(job.settings.method),
-        method_revision=method.revision,
-        seed=job.settings.seed,
-        target=objective.targets[position],
-        requested_target=job.targets[position],
-        against=objective.against,
-        top_class=objective.top_class,
-        prediction=objective.predictions[position],
-        scale=objective.scale,
-        output=output,
-        parts=parts.names,
-        geometry=parts.geometry,
-        completeness_gap=gap,
-        model_calls=probe.calls,
-        model=ModelUsed(
-            name=card.name, revision=card.revision, scores=objective.scores, preprocessing=card.preprocessing
-        ),
-        settings=job.settings.with_roles("result", "record"),
-        environment=Environment(
-            engine=sampler.engine, device=sampler.device, precision=sampler.precision, versions=versions
-        ),
-        fingerprint=job.fingerprint(job.targets[position]),
-        **parts.record_fields(),
-        **more,
-        checks=[_checked_edit(check, parts) for check in estimate.checks],
-        **findings(estimate, method, signal, notices),
+def make_explanation(
+    job: Job, model: Model, probe: Probe, position: int, estimate: Estimate, from_model: Sequence[Section]
+) -> Explanation:
+    """The explanation for the target at `position` among the job's. `from_model` is what `model_sections` gave."""
+    parts = probe.parts
+    signal, diagnosis = diagnose(estimate, job.method, job.settings.tolerance, _is_still(job, probe, position, estimate))
+    quality = estimated.quality(estimate, signal)
+    notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis]
+    if job.method.gradients:
+        gap, gap_notices = check_completeness(estimate, probe.outputs[position])
+        quality = quality.replace(completeness_gap=gap)
+        notices += gap_notices
+    explanation = Explanation(
+        input=_input(job, parts),
+        prediction=_prediction(job, probe, position),
+        effects=estimated.effects(estimate),
+        pairs=estimated.pairs(estimate, signal, job.method.digits),
+        checks=tuple(_checked_edit(check, parts) for check in estimate.checks),
+        quality=quality,
+        provenance=_provenance(job, probe, position),
+        notices=(*notices, *probe.objective.notices),
+        regions=estimated.regions(estimate),
     )
-    return with_summary(record)
+    sections = [*parts.sections(), *from_model, *probe.objective.sections(position)]
+    return _with_summary(explanation.with_sections(sections))
 
 
-def retagged(record: Record, job: Job) -> Record:
-    """A stored record with this run's id and label, which change no number."""
-    if (record.id, record.label) == (job.example.id, job.example.label):
-        return record
+def with_estimate(
+    explanation: Explanation, estimate: Estimate, method: Method, signal: bool, notices: Sequence[Notice]
+) -> Explanation:
+    """A stored explanation with all that follows from a new fit. Its checks stay, as they need the model."""
+    refitted = replace(
+        explanation,
+        effects=estimated.effects(estimate),
+        pairs=estimated.pairs(estimate, signal, method.digits),
+        quality=estimated.quality(estimate, signal),
+        regions=estimated.regions(estimate),
+        notices=tuple(notices),
+    )
+    return _with_summary(refitted)
+
+
+def retagged(explanation: Explanation, job: Job) -> Explanation:
+    """A stored explanation with this run's id and label, which change no number. The same object if it has them."""
+    example = job.example
+    if (explanation.input.id, explanation.input.label) == (example.id, example.label):
+        return explanation
     options = job.settings.model_dump(include={"id_column", "label_column", "label_from_folder"})
-    return record.model_copy(
-        update={"id": job.example.id, "label": job.example.label, "settings": record.settings | options}
+    return replace(
+        explanation,
+        input=explanation.input.replace(id=example.id, label=example.label),
+        provenance=explanation.provenance.replace(settings=explanation.provenance.settings | options),
     )
 
 
-def answer_sentences(model: Model, probe: Probe, estimates: list[Estimate]) -> list[AnswerSentence]:
-    rows = zip(model.answer_sentences, probe.outputs[len(probe.outputs) - len(estimates) :], estimates, strict=True)
-    return [
-        AnswerSentence(
-            text=text, prediction=output, **_effects(estimate), interactions=find_interactions(estimate.interactions)
-        )
-        for text, output, estimate in rows
+def model_sections(model: Model, probe: Probe, of_sentences: list[Estimate]) -> list[Section]:
+    """Tell the model that its input is done, and return its sections. An answer gets its sentences' estimates."""
+    outputs = probe.outputs[len(probe.outputs) - len(of_sentences) :]
+    sentences = [
+        _answer_sentence(text, output, estimate)
+        for text, output, estimate in zip(model.answer_sentences, outputs, of_sentences, strict=True)
     ]
-
-
-def _effects(estimate: Estimate) -> dict[str, Any]:
-    stderr = None if estimate.stderr is None else estimate.stderr.tolist()
-    return {"attributions": estimate.attributions.tolist(), "stderr": stderr}
-
-
-def with_summary(record: Record) -> Record:
-    return record.model_copy(update={"summary": summary_text(record)})
-
-
-def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
-    answer = check.answer
-    said: Any = {"prediction": answer.prediction, "top_class": Target(index=answer.top_index, label=answer.top_label)}
-    return CheckedEdit(edit=check.edit, members=check.members, found=check.found, **said, **parts.check_fields(check))
-
-
-def _regions(regions: RegionEffects) -> list[Region]:
-    names = [*ascii_uppercase[: len(regions.effects) - 1], "rest"]
-    rows = zip(
-        names, np.bincount(regions.slots.ravel()) / regions.slots.size, regions.effects, regions.stderr, strict=True
-    )
-    return [Region(name=name, area=area, effect=effect, stderr=stderr) for name, area, effect, stderr in rows]
-
-
-def findings(estimate: Estimate, method: Method, signal: bool, notices: list[Notice]) -> dict[str, Any]:
-    """The record's fields that follow from the estimate."""
-    tested = estimate.interactions if signal else ()
-    pairs = find_pairs(tested)
-    return _matrices(estimate, method.digits) | {
-        **_effects(estimate),
-        "order_range": estimate.order_range,
-        "interactions": find_interactions(tested),
-        "pairs": pairs,
-        "groups": find_groups(pairs),
-        "regions": estimate.regions and _regions(estimate.regions),
-        "regions_fidelity": estimate.regions and estimate.regions.fidelity,
-        "baseline": estimate.baseline,
-        "exact": estimate.exact,
-        "algorithm": estimate.algorithm,
-        "fidelity": estimate.fidelity,
-        "agreement": estimate.agreement,
-        "signal": signal,
-        "warnings": [notice.message for notice in notices],
-        "warning_codes": [notice.code for notice in notices],
-    }
-
-
-def _matrices(estimate: Estimate, digits: int | None) -> dict[str, Any]:
-    """Pairs of parts as n×n matrices. `relations` is the family with own effects; the others go by their kind."""
-    fields: dict[str, Any] = {}
-    for family in filter(lambda family: family.fills_a_matrix, estimate.interactions):
-        name = family.kind if family.own is None else "relations"
-        fields |= {} if family.own is None else {"relation": family.kind}
-        if name == "together" and len(paired := np.unique(family.members)) < len(estimate.attributions):
-            fields["together_parts"] = paired.tolist()
-        for suffix, matrix in zip(
-            ("", "_stderr", "_shrinkage"), family.matrices(len(estimate.attributions)), strict=True
-        ):
-            if matrix is not None and digits and matrix.any():
-                matrix = matrix.round(digits - int(np.ceil(np.log10(np.abs(matrix).max()))))
-            fields |= {} if matrix is None else {name + suffix: matrix.tolist()}
-    return fields
+    sections = model.finish()
+    return [one.replace(sentences=sentences) if isinstance(one, AnswerSection) else one for one in sections]
 
 
 @functools.cache
@@ -166,3 +106,89 @@ def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
         with contextlib.suppress(PackageNotFoundError):  # OpenVINO is not built for every machine
             versions[name] = version(name)
     return versions
+
+
+def _is_still(job: Job, probe: Probe, position: int, estimate: Estimate) -> bool:
+    """Whether nothing that the method changed moved the output."""
+    ranges = probe.output_ranges()
+    if ranges is None:  # the method did not ask through the probe
+        return job.method.reads_model and not estimate.attributions.any()
+    return stood_still(ranges[position], probe.outputs[position], probe.objective.scale)
+
+
+def _input(job: Job, parts: Parts) -> Input:
+    example = job.example
+    return Input(
+        name=example.name,
+        sha256=example.sha256,
+        modality=example.modality,
+        parts=parts.names,
+        geometry=parts.geometry,
+        id=example.id,
+        label=example.label,
+    )
+
+
+def _prediction(job: Job, probe: Probe, position: int) -> TargetPrediction:
+    objective = probe.objective
+    return TargetPrediction(
+        target=objective.targets[position],
+        top_class=objective.top_class,
+        value=objective.predictions[position],
+        scale=objective.scale,
+        output=probe.outputs[position],
+        requested_target=job.targets[position],
+        against=objective.against,
+    )
+
+
+def _provenance(job: Job, probe: Probe, position: int) -> Provenance:
+    model = ModelUsed(
+        name=job.card.name,
+        revision=job.card.revision,
+        scores=probe.objective.scores,
+        preprocessing=job.card.preprocessing,
+    )
+    environment = Environment(
+        engine=probe.sampler.engine,
+        device=probe.sampler.device,
+        precision=probe.sampler.precision,
+        versions=library_versions(job.method.packages),
+    )
+    return Provenance(
+        method=str(job.settings.method),
+        method_revision=job.method.revision,
+        seed=job.settings.seed,
+        model=model,
+        model_calls=probe.calls,
+        settings=job.settings.with_roles("result", "record"),
+        environment=environment,
+        fingerprint=job.fingerprint(job.targets[position]),
+    )
+
+
+def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
+    return CheckedEdit(
+        edit=check.edit,
+        of=parts.check_members,
+        members=check.members,
+        prediction=check.answer.prediction,
+        top_class=Target(index=check.answer.top_index, label=check.answer.top_label),
+        found=check.found,
+        edited=parts.edited_input(check),
+    )
+
+
+def _answer_sentence(text: str, output: float, estimate: Estimate) -> AnswerSentence:
+    effects = estimated.effects(estimate)
+    return AnswerSentence(
+        text=text,
+        prediction=output,
+        attributions=effects.attributions,
+        stderr=effects.stderr,
+        interactions=estimated.interactions_without_matrices(estimate),
+    )
+
+
+def _with_summary(explanation: Explanation) -> Explanation:
+    return replace(explanation, summary=summary_text(explanation))

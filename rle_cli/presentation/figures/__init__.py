@@ -1,1 +1,1 @@
-"""Pictures and pages, drawn from stored results alone."""
+"""matplotlib figures of results. `registry.py` says which kind of field is drawn how."""

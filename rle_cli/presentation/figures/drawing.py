@@ -1,25 +1,45 @@
-"""A result's pictures by file name. Each modality's renderer has a function of that name, which makes the Figure."""
+"""A result's figures by name, as matplotlib objects or as files."""
 
-from typing import Any
-
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rle_cli.render import image, table, text
-from rle_cli.render.style import in_style, rendered
+from rle_cli.presentation.figures import plain
+from rle_cli.presentation.figures.registry import FIGURES, Figures
+from rle_cli.presentation.figures.style import in_style, rendered
 from rle_cli.results.result import Result
-from rle_cli.settings import ModalityName, PictureFormat
-
-RENDERERS: dict[ModalityName, Any] = {"image": image, "text": text, "tabular": table}
-
-
-def draw_picture(result: Result, name: str, suffix: PictureFormat) -> bytes:
-    return rendered(suffix, getattr(RENDERERS[result.record.modality], name), result)
+from rle_cli.settings import PictureFormat
 
 
 def make_figure(result: Result, name: str) -> Figure:
+    """One of the explanation's `figure_names`."""
     with in_style():
-        return getattr(RENDERERS[result.record.modality], name)(result)
+        return _figure(result, name)
+
+
+def draw_picture(result: Result, name: str, suffix: PictureFormat) -> bytes:
+    """The same as a file."""
+    return rendered(suffix, _figure, result, name)
 
 
 def draw_pictures(result: Result, suffix: PictureFormat) -> dict[str, bytes]:
-    return {f"{name}.{suffix}": draw_picture(result, name, suffix) for name in result.record.picture_names}
+    """All its figures, by file name."""
+    return {f"{name}.{suffix}": draw_picture(result, name, suffix) for name in result.explanation.figure_names}
+
+
+def draw_sheet_cell(axes: Axes, result: Result) -> tuple[float, float]:
+    """Draw a result small, and return the width and height that it needs, in inches."""
+    draw = _registered(result).sheet_cell or plain.sheet_cell
+    return draw(axes, result)
+
+
+def _figure(result: Result, name: str) -> Figure:
+    figures = _registered(result)
+    makers = {
+        "overlay": figures.overlay or plain.overlay,
+        "relations": figures.relations or plain.relations,
+    }
+    return makers[name](result)
+
+
+def _registered(result: Result) -> Figures:
+    return FIGURES.get(result.explanation.input.modality, Figures())

@@ -2,39 +2,59 @@
 
 import math
 
-_ROUNDING = 1e-9  # an error under this share of its value, or of 1, is only the arithmetic's
+_ROUNDING = 1e-9  # an error under this share of its value is only the arithmetic's
+_MOST_PLACES = 6  # more zeros than this cannot be counted at a glance
 
 
 def signed(value: float) -> str:
-    if value == 0:
+    """An effect, with its sign and two or three digits: +0.42, −12.5, +1,300."""
+    size = abs(value)
+    if size == 0:
         return "0"
-    text = f"{value:+,.0f}" if 100 <= abs(value) < 1e7 else f"{value:+.{3 if abs(value) >= 10 else 2}g}"
+    if 100 <= size < 1e7:
+        text = f"{value:+,.0f}"
+    elif size >= 10:
+        text = f"{value:+.3g}"
+    else:
+        text = f"{value:+.2g}"
     return text.replace("-", "−")
 
 
 def amount(value: float) -> str:
-    return f"{value:,.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    """A model's output, with enough digits to add effects to."""
+    if 1000 <= abs(value) < 1e15:
+        return f"{value:,.1f}"
+    return f"{value:.4g}"
 
 
 def value_and_error(value: float, error: float | None) -> tuple[str, str]:
     """Both to one decimal place: that of the error's second digit, or of the value's fourth if that comes first."""
     if not error or error < _ROUNDING * max(abs(value), 1e-3):
         return signed(value), ""
-    places = max(1 - math.floor(math.log10(float(f"{max(error, abs(value) / 100):.2g}"))), 0)
-    if places > 6:
+    resolution = float(f"{max(error, abs(value) / 100):.2g}")
+    places = max(1 - math.floor(math.log10(resolution)), 0)
+    if places > _MOST_PLACES:
         return signed(value), f"{error:.1g}"
-    rounded, least = round(value, places), 10.0**-places
-    shown = f"{rounded:+,.{places}f}".replace("-", "−") if rounded else f"{0:.{places}f}"
-    return shown, f"{max(error, least):,.{places}f}"
+    shown_error = f"{max(error, 10.0**-places):,.{places}f}"  # an error is never shown as 0
+    rounded = round(value, places)
+    if rounded == 0:
+        return f"{0:.{places}f}", shown_error
+    return f"{rounded:+,.{places}f}".replace("-", "−"), shown_error
 
 
 def with_error(value: float, error: float | None) -> str:
-    return " ± ".join(filter(None, value_and_error(value, error)))
+    """Such as +0.420 ± 0.031, or the value alone if it has no error."""
+    shown, margin = value_and_error(value, error)
+    return f"{shown} ± {margin}" if margin else shown
 
 
 def two_places(value: float) -> str:
+    """A score such as R², never as −0.00."""
     return f"{value:z.2f}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Such as "1 pair" or "1,200 pairs"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + 's'}"

@@ -1,33 +1,24 @@
-"""explanation.json. The published JSON Schema is made from these classes."""
+"""The keys of explanation.json. The published JSON Schema is made from these classes.
 
-import json
-from typing import Any, Literal, Self, cast
+A key's docstring is its description there, and in the `help` of a result in Python.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from typing import Any, Literal, Self
 
-from rle_cli import __version__
+from pydantic import ConfigDict, Field, model_validator
+
 from rle_cli.core import Geometry
-from rle_cli.errors import InputError
-from rle_cli.notices import Code, Notice
-from rle_cli.results.upgrade import with_later_keys
-from rle_cli.settings import ModalityName, Scale, Scores
+from rle_cli.core.sections import Frozen, Members, Region, Relation, Target
+from rle_cli.results.explanation import Environment, ModelUsed
+from rle_cli.results.pairs import Matrix
+from rle_cli.settings import Scale
 
 FORMAT = 1
-Matrix = list[list[float]]
-Relation = Literal["adjacent", "together"]
 
 
-class _Frozen(BaseModel):
-    # Later releases may add keys within a format; they are kept, not refused.
-    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
+class Pair(Frozen):
+    """An interaction of two parts, with the value of its cell in the matrix of its kind."""
 
-
-class Target(_Frozen):
-    index: int
-    label: str
-
-
-class Pair(_Frozen):
     parts: tuple[int, int]
     """Indices into `parts`. For a directed pair, in the order that has the effect."""
     kind: Relation
@@ -37,8 +28,10 @@ class Pair(_Frozen):
     """Whether the two orders differ by more than noise."""
 
 
-class Interaction(_Frozen):
-    of: Literal["parts", "regions"]
+class Interaction(Frozen):
+    """An effect of two or more parts, or regions, that stands above the noise."""
+
+    of: Members
     members: list[int] = Field(min_length=2)
     kind: Relation
     value: float
@@ -48,18 +41,11 @@ class Interaction(_Frozen):
     """For words side by side: whether the text has them so. If not, it is about texts that would."""
 
 
-class Region(_Frozen):
-    name: str
-    area: float
-    """Its share of the picture."""
-    effect: float
-    """What its being present adds to `output`, on average over which others are."""
-    stderr: float
+class CheckedEdit(Frozen):
+    """An edit that was really sent to the model, and what the model said."""
 
-
-class CheckedEdit(_Frozen):
     edit: Literal["remove", "keep"]
-    of: Literal["parts", "regions"]
+    of: Members
     members: list[int]
     prediction: float
     top_class: Target
@@ -75,7 +61,9 @@ class CheckedEdit(_Frozen):
     """The edited row's cells."""
 
 
-class AnswerSentence(_Frozen):
+class AnswerSentence(Frozen):
+    """One sentence of a language model's answer, explained on its own."""
+
     text: str
     prediction: float
     """Its log-probability after the sentences before it."""
@@ -84,47 +72,38 @@ class AnswerSentence(_Frozen):
     interactions: list[Interaction]
 
 
-class ModelUsed(_Frozen):
-    name: str
-    revision: str
-    """The hub's commit, or the SHA-256 of the model's files."""
-    scores: Scores
-    preprocessing: dict[str, Any]
-
-
-class Environment(_Frozen):
-    engine: str
-    device: str
-    precision: str
-    """Of the perturbed copies. A classifier's `prediction` and `checks` are always in float32."""
-    versions: dict[str, str]
-
-
-class Record(_Frozen):
+class Record(Frozen):
     """One explanation of one input for one target."""
 
     # A stored record may lack `geometry`, which is then worked out on reading.
     model_config = ConfigDict(json_schema_extra=lambda schema: schema["required"].remove("geometry"))
 
     format: Literal[1] = 1
+    """Raised only when a key changes its shape or its meaning."""
     input: str
     """The file's path, FILE:LINE, FILE#ROW, or the text itself."""
     input_sha256: str
+    """The SHA-256 of the input's content."""
     id: str | None = None
     """From --id-column."""
     label: str | None = None
     """The true class, as --label-column or --label-from-folder gives it."""
-    modality: ModalityName
+    modality: str
+    """The kind of input: image, text, tabular, or a plugin's own."""
     method: str
+    """The name that --method takes."""
     method_revision: int = 1
     """Raised whenever the method's numbers change."""
     seed: int
+    """The same seed gives the same numbers on the same machine."""
     target: Target
+    """The output that is explained: its `index` and its `label`."""
     requested_target: str | None = None
     """--target as given; null for the top class."""
     against: Target | None = None
     """With --against: the class that the target is set against."""
     top_class: Target
+    """The model's own answer: its `index` and its `label`."""
     prediction: float
     """The target's probability, raw output or an answer's log-probability, on the untouched input."""
     scale: Scale
@@ -132,22 +111,29 @@ class Record(_Frozen):
     output: float
     """The prediction on `scale`."""
     parts: list[str] = Field(min_length=1)
+    """The n names of what the input was cut into: words, patches row by row, or columns."""
     geometry: Geometry = Field(discriminator="kind")
+    """How the parts lie: in a grid, as spans of a text, or as columns with no order."""
     attributions: list[float]
+    """Each part's effect on `output`, signed and not rescaled."""
     stderr: list[float] | None = None
+    """The attributions' standard errors, for a method that has them."""
     relation: Relation | None = None
     """What `relations` measures: being adjacent, or being present together."""
     relations: Matrix | None = None
     """Symmetric: pair effects, with own effects on the diagonal (zero for rle-paper)."""
     relations_stderr: Matrix | None = None
+    """The standard errors of `relations`."""
     relations_shrinkage: Matrix | None = None
     """rle: the factor by which a pair and its error were pulled toward zero; 0 for a pair that was not tried."""
     directed: Matrix | None = None
     """rle on text: the effect of the row's part standing directly before the column's."""
     directed_stderr: Matrix | None = None
+    """The standard errors of `directed`."""
     together: Matrix | None = None
     """rle on text: the effect of both parts being present."""
     together_stderr: Matrix | None = None
+    """The standard errors of `together`."""
     together_parts: list[int] | None = None
     """In a long text, the parts whose cells in `together` were estimated; the others hold 0."""
     interactions: list[Interaction] = []
@@ -163,6 +149,7 @@ class Record(_Frozen):
     checks: list[CheckedEdit] = []
     """Edits that were really sent to the model."""
     summary: str | None = None
+    """The result in two or three plain sentences. Its wording may change."""
     baseline: float | None = None
     """The output with no part present. With the attributions it adds up to `output`."""
     completeness_gap: float | None = None
@@ -179,6 +166,7 @@ class Record(_Frozen):
     signal: bool = True
     """False when the output did not move, or nothing in the fit stood above noise."""
     model_calls: int
+    """How many inputs the model was given."""
     model_tokens: int | None = None
     """For a language model: the tokens that it read, less those that it could reuse."""
     answer: str | None = None
@@ -188,6 +176,7 @@ class Record(_Frozen):
     order_range: float | None = None
     """rle on text: how far the score moved over the shuffles, from lowest to highest."""
     warnings: list[str] = []
+    """What may make this result mislead, a sentence each."""
     warning_codes: list[str] = []
     """One for each warning. Codes keep their meaning; the wording may change."""
     text: str | None = None
@@ -201,65 +190,48 @@ class Record(_Frozen):
     values: list[str] | None = None
     """A table row's cells."""
     model: ModelUsed
+    """The model's name and revision, the kind of its scores, and its preprocessing."""
     settings: dict[str, Any]
+    """The options with which this result was made."""
     environment: Environment
+    """The engine, the device, the precision and the libraries' versions."""
     fingerprint: str
     """A hash of the input, the model and the settings that decide the result."""
 
-    @property
-    def notices(self) -> list[Notice]:
-        return [Notice(cast(Code, code), text) for code, text in zip(self.warning_codes, self.warnings, strict=False)]
-
-    @property
-    def picture_names(self) -> list[str]:
-        return ["overlay", "relations"] if self.relations else ["overlay"]
-
-    def pair_matrices(self) -> list[tuple[Relation, Matrix, Matrix | None]]:
-        """Each kind of pair that the record holds, with its values and errors."""
-        families = [
-            (self.relation, self.relations, self.relations_stderr),
-            ("together", self.together, self.together_stderr),
-        ]
-        return [family for family in families if family[0] and family[1]]  # type: ignore[misc]
-
     @model_validator(mode="after")
-    def _check_shapes(self) -> Self:
+    def _check_lengths(self) -> Self:
         n = len(self.parts)
-        matrices = [self.relations, self.relations_stderr, self.relations_shrinkage]
-        matrices += [self.directed, self.directed_stderr, self.together, self.together_stderr]
-        vectors: list[Any] = [self.attributions, self.stderr, self.spans, self.fields, self.values, *matrices]
-        vectors += [row for matrix in matrices for row in matrix or ()]
-        vectors += [vector for one in self.answer_sentences or () for vector in (one.attributions, one.stderr)]
-        if self.geometry.n != n or any(vector is not None and len(vector) != n for vector in vectors):
-            raise ValueError(f"every list should have one entry for each of the {n} parts")
-        counts = {"parts": n, "regions": len(self.regions or ())}
-        named = [
-            ("parts", members)
-            for members in (*(pair.parts for pair in self.pairs), *self.groups, self.together_parts or ())
+        matrices = [
+            self.relations,
+            self.relations_stderr,
+            self.relations_shrinkage,
+            self.directed,
+            self.directed_stderr,
+            self.together,
+            self.together_stderr,
         ]
-        named += [(one.of, one.members) for one in self.interactions] + [(one.of, one.members) for one in self.checks]
-        if any(not 0 <= member < counts[of] for of, members in named for member in members):
-            raise ValueError("a pair, group or check names a part that does not exist")
+        lists: list[Any] = [self.attributions, self.stderr, self.spans, self.fields, self.values, *matrices]
+        for matrix in matrices:
+            lists += matrix or []
+        for sentence in self.answer_sentences or []:
+            lists += [sentence.attributions, sentence.stderr]
+        if self.geometry.n != n or any(len(entries) != n for entries in lists if entries is not None):
+            raise ValueError(f"every list should have one entry for each of the {n} parts")
         return self
 
-
-def dump_record(record: Record) -> str:
-    """One key a line, which keeps an archived result readable in a line diff."""
-    fields = record.model_dump(mode="json").items()
-    lines = (f"  {json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in fields)
-    return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-def parse_record(data: bytes) -> Record:
-    try:
-        fields = json.loads(data)
-        if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
-            raise InputError(
-                f"has format {fields['format']}, and rle {__version__} reads up to format {FORMAT}; upgrade rle"
-            )
-        return Record.model_validate(with_later_keys(fields))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"is not an rle record ({'.'.join(map(str, problem['loc']))}: {problem['msg']})") from error
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise InputError(f"is damaged ({error})") from error
+    @model_validator(mode="after")
+    def _check_indices(self) -> Self:
+        indices: dict[Members, list[int]] = {"parts": list(self.together_parts or []), "regions": []}
+        for pair in self.pairs:
+            indices["parts"] += pair.parts
+        for group in self.groups:
+            indices["parts"] += group
+        for interaction in self.interactions:
+            indices[interaction.of] += interaction.members
+        for check in self.checks:
+            indices[check.of] += check.members
+        counts = {"parts": len(self.parts), "regions": len(self.regions or [])}
+        for of, named in indices.items():
+            if any(not 0 <= index < counts[of] for index in named):
+                raise ValueError("a pair, group or check names a part that does not exist")
+        return self

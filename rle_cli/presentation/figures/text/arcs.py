@@ -1,61 +1,109 @@
 """Parts in a row, with the first kind of pair as arcs above them and the second below."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from rle_cli.core import Array, Kind
 from rle_cli.plaintext import is_right_to_left, printable
-from rle_cli.render.matrices import pairs_of
-from rle_cli.render.style import text_width
-from rle_cli.render.text.strokes import stroke, write_value
-from rle_cli.results.record import Pair, Record
+from rle_cli.presentation.figures.matrices import cell_limit
+from rle_cli.presentation.figures.style import bare, text_width
+from rle_cli.presentation.figures.text.strokes import WORD_LENGTH, WORD_SIZE, WORD_SPACE, stroke, write_value
+from rle_cli.results.explanation import Explanation
+from rle_cli.results.pairs import Cell
 
-_SIZE = 10
-_SPACE, _TALLEST = 0.16, 0.95  # in inches
-_SHOWN, _VALUED = 6, 3  # how many arcs of a kind are drawn, and how many show their value
+# How high arcs rise, in inches.
+_LOWEST = 0.12
+_TALLEST = 0.95
+# More arcs of a kind, or more of their values, would hide one another.
+_MOST_ARCS = 6
+_MOST_VALUES = 3
+_POINTS = 41  # on an arc
+
+
+class _Row(NamedTuple):
+    """How the words are set."""
+
+    centres: Array  # (n,)
+    size: float  # in points
+    height: float
+    rotation: int
+
+
+class _Side(NamedTuple):
+    """The arcs above the words, or those below."""
+
+    cells: list[Cell]
+    limit: float  # the value that gets full colour
+    direction: int  # 1 for up, −1 for down
 
 
 class Arcs:
-    def __init__(self, record: Record, kinds: Sequence[str], room: float) -> None:
-        families, self._room = [pairs_of(record, kind) for kind in kinds], room
-        # An arrangement that the text lacks gets no arc, which would say that it has it.
-        lacking = [("adjacent", one.members) for one in record.interactions if one.in_input is False]
-        self._families = [
-            ([pair for pair in pairs if (pair.kind, sorted(pair.parts)) not in lacking], limit)
-            for pairs, limit in families
-        ]
-        self._names = [printable(part, 26) for part in record.parts]
-        widths, n = np.array([text_width(name, _SIZE) + _SPACE for name in self._names]), len(self._names)
-        self._upright = widths.sum() <= room
-        self._size = _SIZE if self._upright else min(9, 62 * room / n)
-        self._band = 0.3 if self._upright else (widths.max() - _SPACE) * self._size / _SIZE + 0.15
-        widths = widths + min((room - widths.sum()) / n, 0.5) if self._upright else np.full(n, room / n)
-        self._centres = (room - widths.sum()) / 2 + np.cumsum(widths) - widths / 2
-        self._centres = room - self._centres if is_right_to_left(" ".join(record.parts)) else self._centres
-        self._reach = [
-            max([0.05, *(self._rise(pair) + 0.25 for pair in pairs[:_SHOWN])]) for pairs, _ in self._families
-        ]
-        self.height = sum(self._reach) + self._band
+    """Laid out in `room` inches when it is made, so that its `height` is known before there is a figure."""
+
+    def __init__(self, explanation: Explanation, kinds: Sequence[Kind], room: float) -> None:
+        self._room = room
+        self._names = [printable(part, WORD_LENGTH) for part in explanation.parts]
+        self._row = _set_row(self._names, room)
+        if is_right_to_left(" ".join(explanation.parts)):
+            self._row = self._row._replace(centres=room - self._row.centres)
+        self._sides = []
+        for kind, direction in zip(kinds, (1, -1), strict=False):
+            # An arrangement that the text lacks gets no arc, which would say that it has it.
+            cells = [cell for cell in explanation.pairs.cells(kind) if cell.in_input is not False]
+            self._sides.append(_Side(cells[:_MOST_ARCS], cell_limit(explanation, kind), direction))
+        self.height = sum(self._height_of(side) for side in self._sides) + self._row.height
 
     def draw(self, axes: Axes) -> None:
-        top = self._band / 2 + self._reach[0]
-        axes.set(xlim=(0, self._room), ylim=(top - self.height, top), xticks=[], yticks=[], frame_on=False)
-        for x, name in zip(self._centres, self._names, strict=True):
-            axes.text(x, 0, name, size=self._size, ha="center", va="center", rotation=0 if self._upright else 90)
-        for direction, (pairs, limit) in zip((1, -1), self._families, strict=False):
-            for rank, pair in reversed(list(enumerate(pairs[:_SHOWN]))):
-                self._draw_arc(axes, pair, direction, abs(pair.value) / limit, valued=rank < _VALUED)
+        """On axes that are `room` wide and `height` high."""
+        row = self._row
+        top = row.height / 2 + self._height_of(self._sides[0])
+        bare(axes, xlim=(0, self._room), ylim=(top - self.height, top))
+        for x, name in zip(row.centres, self._names, strict=True):
+            axes.text(x, 0, name, size=row.size, ha="center", va="center", rotation=row.rotation)
+        for side in self._sides:
+            for rank, cell in reversed(list(enumerate(side.cells))):  # the strongest lies on top
+                self._draw_arc(axes, cell, side, shows_value=rank < _MOST_VALUES)
 
-    def _draw_arc(self, axes: Axes, pair: Pair, direction: int, strength: float, valued: bool) -> None:
-        start, end = (ends := self._centres[list(pair.parts)]) + np.sign(np.diff(ends)) * [0.03, -0.03]
-        angles = np.linspace(0, np.pi, 41)
+    def _draw_arc(self, axes: Axes, cell: Cell, side: _Side, shows_value: bool) -> None:
+        """Half an ellipse. A directed pair's ends in an arrowhead."""
+        start, end = self._row.centres[list(cell.parts)]
+        inset = 0.03 * np.sign(end - start)  # so that two arcs at one word do not join
+        start += inset
+        end -= inset
+        angles = np.linspace(0, np.pi, _POINTS)
         xs = (start + end) / 2 + (start - end) / 2 * np.cos(angles)
-        ys = direction * (self._band / 2 + self._rise(pair) * np.sin(angles))
-        axes.plot(xs, ys, **stroke(pair, strength), marker="v", markevery=[40] * pair.directed)
-        if valued:
-            write_value(axes, xs[20], ys[20] + direction * 0.1, pair)
+        ys = side.direction * (self._row.height / 2 + self._rise(cell) * np.sin(angles))
+        arrowheads = [_POINTS - 1] if cell.directed else []
+        axes.plot(xs, ys, **stroke(cell, side.limit), marker="v", markevery=arrowheads)
+        if shows_value:
+            apex = _POINTS // 2
+            write_value(axes, xs[apex], ys[apex] + side.direction * 0.1, cell)
 
-    def _rise(self, pair: Pair) -> float:
-        span = abs(np.diff(self._centres[list(pair.parts)])[0])
-        return 0.12 + (_TALLEST - 0.12) * (span / max(np.ptp(self._centres), 3)) ** 0.7
+    def _height_of(self, side: _Side) -> float:
+        return max((self._rise(cell) + 0.25 for cell in side.cells), default=0.05)
+
+    def _rise(self, cell: Cell) -> float:
+        """A wider arc is higher, so that it clears those within it."""
+        start, end = self._row.centres[list(cell.parts)]
+        share_of_row = abs(end - start) / max(np.ptp(self._row.centres), 3)
+        return _LOWEST + (_TALLEST - _LOWEST) * share_of_row**0.7
+
+
+def _set_row(names: list[str], room: float) -> _Row:
+    """Upright and spread out if the words fit so, and else turned on their ends."""
+    n = len(names)
+    widths = np.array([text_width(name, WORD_SIZE) + WORD_SPACE for name in names])
+    if widths.sum() <= room:
+        spare = min((room - widths.sum()) / n, 0.5)
+        return _Row(_centres(widths + spare, room), WORD_SIZE, height=0.3, rotation=0)
+    size = min(9, 62 * room / n)
+    height = (widths.max() - WORD_SPACE) * size / WORD_SIZE + 0.15
+    return _Row(_centres(np.full(n, room / n), room), size, height, rotation=90)
+
+
+def _centres(widths: Array, room: float) -> Array:
+    """(n,) of boxes with (n,) widths, side by side in the middle of the room."""
+    return (room - widths.sum()) / 2 + np.cumsum(widths) - widths / 2

@@ -1,29 +1,53 @@
-"""A long text's record, cut down to the words whose pairs are worth drawing."""
+"""A long text's explanation, cut down to the words whose pairs are worth drawing."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.results.record import Record
+from rle_cli.core.sections import Interaction
+from rle_cli.results.explanation import Explanation
+from rle_cli.results.pairs import Matrix, PairMatrix, Pairs
 
-_WORDS = 14
+_WORDS = 14  # as many as stand upright in one row
 
 
-def leading_words(record: Record) -> Record:
+def leading_words(explanation: Explanation) -> Explanation:
+    """With only those words' names, fields and pairs, which is all that a figure of pairs reads."""
+    kept = _leading_parts(explanation)
+    pairs = Pairs(
+        interactions=[_renumbered(one, kept) for one in explanation.pairs.interactions if set(one.members) <= {*kept}],
+        matrices=[_cut_matrix(matrix, kept) for matrix in explanation.pairs.matrices],
+    )
+    text = explanation.text
+    if text and text.fields:
+        text = text.replace(fields=[text.fields[part] for part in kept])
+    explained = explanation.input.replace(parts=[explanation.parts[part] for part in kept])
+    return replace(explanation, input=explained, pairs=pairs, text=text)
+
+
+def _leading_parts(explanation: Explanation) -> list[int]:
     """Those of the strongest pairs, then those of the largest attributions, in the text's order."""
-    paired = [part for pair in sorted(record.pairs, key=lambda pair: -abs(pair.value)) for part in pair.parts]
-    ranked = dict.fromkeys([*paired, *np.argsort(-np.abs(record.attributions), kind="stable").tolist()])
-    place = {part: k for k, part in enumerate(sorted(list(ranked)[:_WORDS]))}
-    pairs = [
-        pair.model_copy(update={"parts": tuple(map(place.get, pair.parts))})
-        for pair in record.pairs
-        if set(pair.parts) <= place.keys()
-    ]
-    interactions = [
-        one.model_copy(update={"members": list(map(place.get, one.members))})
-        for one in record.interactions
-        if set(one.members) <= place.keys()
-    ]
-    relations = np.array(record.relations)[np.ix_(list(place), list(place))].tolist()
-    fields = {"parts": [record.parts[k] for k in place], "pairs": pairs, "interactions": interactions}
-    return record.model_copy(
-        update=fields | {"relations": relations, "fields": record.fields and [record.fields[k] for k in place]}
+    cells = sorted(explanation.pairs.cells(), key=lambda cell: -abs(cell.value))
+    paired = [part for cell in cells for part in cell.parts]
+    by_attribution = np.argsort(-np.abs(explanation.effects.attributions), kind="stable").tolist()
+    ranked = list(dict.fromkeys([*paired, *by_attribution]))
+    return sorted(ranked[:_WORDS])
+
+
+def _renumbered(interaction: Interaction, kept: list[int]) -> Interaction:
+    members = [kept.index(part) for part in interaction.members]
+    if interaction.order is None:
+        return interaction.replace(members=members)
+    return interaction.replace(members=members, order=tuple(kept.index(part) for part in interaction.order))
+
+
+def _cut_matrix(matrix: PairMatrix, kept: list[int]) -> PairMatrix:
+    def cut(values: Matrix) -> Matrix:
+        return np.array(values)[np.ix_(kept, kept)].tolist()
+
+    return PairMatrix(
+        kind=matrix.kind,
+        values=cut(matrix.values),
+        stderr=None if matrix.stderr is None else cut(matrix.stderr),
+        has_own_effects=matrix.has_own_effects,
     )

@@ -1,0 +1,157 @@
+"""The pieces of a result that a modality, a model or a target fills in.
+
+`results/explanation.py` puts them together with those that every result has.
+"""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+Relation = Literal["adjacent", "together"]
+Members = Literal["parts", "regions"]  # what a list of indices points into
+
+
+class Frozen(BaseModel):
+    """Validated, unchangeable data. Keys that a later release added are kept, not refused."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return self.model_copy(update=changes)
+
+
+class Section(Frozen):
+    """What only some results have.
+
+    A new kind of field or a new target declares a subclass with a `key` of its own. Its fields are stored under that
+    key of explanation.json, and `Explanation.section` reads them back. Without the subclass they are kept as they are.
+    """
+
+    key: ClassVar[str]
+
+
+class Target(Frozen):
+    """One of a model's outputs."""
+
+    index: int
+    label: str
+
+
+class Interaction(Frozen):
+    """An effect of two or more parts, or regions, that stands above the noise."""
+
+    of: Members
+    members: list[int]
+    kind: Relation
+    value: float
+    """For a pair that counts together, the whole of f(both) − f(one) − f(other) + f(neither)."""
+    stderr: float | None
+    in_input: bool | None = None
+    """For words side by side: whether the text has them so. If not, it is about texts that would."""
+    has_cell: bool = False
+    """Whether it is a pair that the matrix of its kind also holds."""
+    order: tuple[int, int] | None = None
+    """For a pair whose two orders differ by more than noise: its members, in the order that has the effect."""
+
+
+class TextSection(Section):
+    """A text, and where its parts lie in it."""
+
+    key: ClassVar[str] = "text"
+
+    text: str
+    """As the model saw it; of several fields with no template, one a line."""
+    spans: list[tuple[int, int]]
+    """Each part's start and end in `text`, in code points."""
+    fields: list[str] | None = None
+    """For several fields: each part's field."""
+    field_texts: dict[str, str] | None = None
+    """For several fields: each one's text, fixed ones too, in the order in which the model got them."""
+
+
+class RowSection(Section):
+    """A table's row."""
+
+    key: ClassVar[str] = "row"
+
+    values: list[str]
+    """Each part's cell."""
+
+
+class Region(Frozen):
+    """A large piece of a picture."""
+
+    name: str
+    area: float
+    """Its share of the picture."""
+    effect: float
+    """What its being present adds to `output`, on average over which others are."""
+    stderr: float
+
+
+class RegionsSection(Section):
+    """A picture's lettered regions, followed by the rest of it."""
+
+    key: ClassVar[str] = "regions"
+
+    items: list[Region]
+    fidelity: float | None
+    """Leave-one-out R² of the regions' effects and pairs."""
+
+    @property
+    def rest(self) -> int:
+        """The index of the region that is all that has no letter."""
+        return len(self.items) - 1
+
+
+class AnswerSentence(Frozen):
+    """One sentence of a language model's answer, explained on its own."""
+
+    text: str
+    prediction: float
+    """Its log-probability after the sentences before it."""
+    attributions: list[float]
+    stderr: list[float] | None
+    interactions: list[Interaction]
+
+    @property
+    def source(self) -> int:
+        """The part that it rests on most."""
+        return self.attributions.index(max(self.attributions))
+
+
+class AnswerSection(Section):
+    """A language model's answer, whose log-probability is what is explained."""
+
+    key: ClassVar[str] = "answer"
+
+    text: str
+    tokens_read: int | None = None
+    """The tokens that the model read, less those that it could reuse."""
+    sentences: list[AnswerSentence] = []
+    """Empty for an answer of one sentence."""
+
+
+class EditedText(Frozen):
+    """The text that a check sent to the model."""
+
+    text: str
+    field_texts: dict[str, str] | None = None
+    """Each of several fields, as edited."""
+
+
+class EditedRow(Frozen):
+    """The row that a check sent to the model."""
+
+    values: list[str]
+
+
+class EditedPicture(Frozen):
+    """How the picture that a check sent to the model was made."""
+
+    fill: tuple[int, int, int]
+    """The colour that stood for the regions that were taken out."""
+
+
+EditedInput = EditedText | EditedRow | EditedPicture

@@ -1,0 +1,48 @@
+"""How a result was made, and how far it can be trusted, in a few words each."""
+
+from rle_cli.presentation.wording.numbers import counted, two_places
+from rle_cli.results.explanation import Explanation
+
+
+def facts(explanation: Explanation) -> list[str]:
+    """Such as "rle", "600 model calls" and "held-out R² 0.93"."""
+    quality = explanation.quality
+    found = [explanation.provenance.method, counted(explanation.provenance.model_calls, "model call")]
+    if quality.exact:
+        found.append("exact")
+    if explanation.answer and explanation.answer.tokens_read:
+        found.append(f"{explanation.answer.tokens_read:,} tokens")
+    if quality.algorithm == "trees":
+        found.append("values exact, from the trees")
+    found += _fit_facts(explanation)
+    for compared, correlation in (quality.agreement or {}).items():
+        if correlation is not None:
+            found.append(f"runs' {compared} agree at r = {two_places(correlation)}")
+    return found
+
+
+def brief_facts(explanation: Explanation) -> list[str]:
+    """As many as a card in the report has room for."""
+    found = [explanation.provenance.method, counted(len(explanation.shown_interactions), "pair")]
+    fidelity = shown_fidelity(explanation)
+    if fidelity is not None:
+        found.append(f"R² {two_places(fidelity)}")
+    return found
+
+
+def shown_fidelity(explanation: Explanation) -> float | None:
+    """The held-out R² of what a reader is shown: a picture's regions if it has them, and else the parts."""
+    if explanation.regions:
+        return explanation.regions.fidelity
+    return explanation.quality.fidelity
+
+
+def _fit_facts(explanation: Explanation) -> list[str]:
+    quality = explanation.quality
+    if explanation.regions and explanation.regions.fidelity is not None:
+        return [f"regions' held-out R² {two_places(explanation.regions.fidelity)}"]
+    if quality.algorithm == "enumeration" and not quality.exact:
+        return ["every deletion tried"]
+    if quality.fidelity is not None:
+        return [f"held-out R² {two_places(quality.fidelity)}"]
+    return []

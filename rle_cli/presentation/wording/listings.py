@@ -1,0 +1,129 @@
+"""A result as short lists of effects, and the lines that go with them."""
+
+from typing import NamedTuple
+
+from rle_cli.core.sections import EditedText, RegionsSection
+from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.names import part_name
+from rle_cli.presentation.wording.numbers import signed
+from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, leading_pairs, pair_text
+from rle_cli.results.explanation import Explanation
+
+# As many as leave one result on one screen.
+_ROWS = 5
+_GROUPS = 3
+_GROUP_MEMBERS = 10
+_REGION_HEADINGS = {"together": "top pairs", "adjacent": "arrangement"}
+
+
+class Entry(NamedTuple):
+    """One row of a list."""
+
+    name: str
+    value: float
+    stderr: float | None
+
+
+class Listing(NamedTuple):
+    """Effects under a heading."""
+
+    heading: str
+    entries: list[Entry]
+
+
+def listings(explanation: Explanation) -> list[Listing]:
+    """The strongest effects of each kind that it has."""
+    if explanation.regions:
+        found = _of_regions(explanation, explanation.regions)
+    else:
+        found = _of_parts(explanation) + _of_sentences(explanation)
+    return [listing for listing in found if listing.entries]
+
+
+def top_text(explanation: Explanation) -> str:
+    """The three strongest parts and, for a picture with regions, its leading pair."""
+    attributions = explanation.effects.attributions
+    strongest = explanation.strongest_parts(3)
+    named = [f"{printable(explanation.parts[part], 20)} {signed(attributions[part])}" for part in strongest]
+    text = f"top: {', '.join(named) or 'no signal'}"
+    leading = leading_pairs(explanation)
+    if explanation.regions and leading:
+        text += f"; {pair_text(explanation, leading[0])}"
+    return text
+
+
+def edited_texts(explanation: Explanation, width: int) -> list[str]:
+    """A line for each check whose text is shorter than `width`."""
+    lines = []
+    for check in explanation.checks:
+        if isinstance(check.edited, EditedText):
+            fields = check.edited.field_texts
+            text = " | ".join(fields.values()) if fields else check.edited.text
+            if len(text) < width:
+                lines.append(f"checked ({check.edit}): “{printable(text, width)}”")
+    return lines
+
+
+def groups_text(explanation: Explanation) -> str | None:
+    """The groups that are more than a pair, if there are any."""
+    groups = [group for group in explanation.pairs.groups if len(group) > 2]
+    if not groups:
+        return None
+    return "groups: " + " ".join(_group_text(explanation, group) for group in groups[:_GROUPS])
+
+
+def texts_beside_parts(explanation: Explanation) -> list[tuple[str, str]]:
+    """The heading and the text of each fixed field, and of a language model's answer and its sentences."""
+    texts = []
+    if explanation.text and explanation.text.field_texts:
+        for field, text in explanation.text.field_texts.items():
+            if field not in explanation.part_fields:
+                texts.append((f"{field} (fixed)", text))
+    if explanation.answer:
+        texts.append(("The answer", explanation.answer.text))
+        for number, sentence in enumerate(explanation.answer.sentences, 1):
+            source = explanation.parts[sentence.source]
+            texts.append((f"Its sentence {number}", f"“{sentence.text}” rests most on “{source}”"))
+    return texts
+
+
+def _of_regions(explanation: Explanation, regions: RegionsSection) -> list[Listing]:
+    entries = [Entry(f"{one.name} ({one.area:.0%} of the picture)", one.effect, one.stderr) for one in regions.items]
+    found = [Listing("regions, as lettered in the relations picture", entries)]
+    for kind, heading in _REGION_HEADINGS.items():
+        pairs = [pair for pair in explanation.shown_interactions if pair.kind == kind]
+        entries = [Entry(pair_text(explanation, pair), pair.value, pair.stderr) for pair in pairs[:_ROWS]]
+        found.append(Listing(heading, entries))
+    return found
+
+
+def _of_parts(explanation: Explanation) -> list[Listing]:
+    effects = explanation.effects
+    entries = [
+        Entry(part_name(explanation, part), effects.attributions[part], effects.errors[part])
+        for part in explanation.strongest_parts(_ROWS)
+    ]
+    found = [Listing("top parts", entries)]
+    for heading, interactions in interactions_by_heading(explanation).items():
+        entries = [Entry(interaction_name(explanation, one), one.value, one.stderr) for one in interactions[:_ROWS]]
+        found.append(Listing(heading, entries))
+    return found
+
+
+def _of_sentences(explanation: Explanation) -> list[Listing]:
+    if not explanation.answer:
+        return []
+    found = []
+    for number, sentence in enumerate(explanation.answer.sentences, 1):
+        part = sentence.source
+        stderr = sentence.stderr[part] if sentence.stderr else None
+        entry = Entry(part_name(explanation, part), sentence.attributions[part], stderr)
+        found.append(Listing(f"sentence {number}, “{printable(sentence.text, 50)}”, rests most on", [entry]))
+    return found
+
+
+def _group_text(explanation: Explanation, group: list[int]) -> str:
+    names = [printable(explanation.parts[part], 20) for part in group[:_GROUP_MEMBERS]]
+    if len(group) > _GROUP_MEMBERS:
+        names.append("…")
+    return "{" + ", ".join(names) + "}"

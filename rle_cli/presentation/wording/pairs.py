@@ -1,0 +1,155 @@
+"""Interactions in words: their names, the headings that they are listed under, and what they mean."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from rle_cli.core import MEAN_KEPT
+from rle_cli.core.sections import Interaction
+from rle_cli.methods.registry import METHODS
+from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.names import listed, member_names
+from rle_cli.results.explanation import Explanation
+
+# An effect under this share of what the two members give at best counts as none.
+_NEXT_TO_NOTHING = 0.2
+_REGIONS_KEPT = 0.5  # a region's effect is a mean over copies that keep this share of the others
+
+
+class Heading(StrEnum):
+    """What interactions of parts are listed under. What is about this very input comes before what is not."""
+
+    BETWEEN_FIELDS = "pairs between fields"
+    TOGETHER = "pairs that count together"
+    TRIPLES = "triples"
+    ADJACENT = "side by side"
+    NOT_IN_INPUT = "side by side, but not in this text"
+
+
+def interactions_by_heading(explanation: Explanation) -> dict[Heading, list[Interaction]]:
+    """The interactions of parts, strongest first, under the headings that have any."""
+    by_heading: dict[Heading, list[Interaction]] = {heading: [] for heading in Heading}
+    for interaction in explanation.pairs.among("parts"):
+        by_heading[_heading(explanation, interaction)].append(interaction)
+    return {heading: found for heading, found in by_heading.items() if found}
+
+
+def interaction_name(explanation: Explanation, interaction: Interaction, width: int = 24) -> str:
+    """Its parts, each cut to `width`, with an arrow between words whose order is known."""
+    members = interaction.order or interaction.members
+    is_reversed = interaction.in_input is False and interaction.members[0] > interaction.members[1]
+    has_order = interaction.order is not None or interaction.in_input or is_reversed
+    joint = " → " if has_order else " + "
+    return joint.join(printable(explanation.parts[part], width) for part in members)
+
+
+def leading_pairs(explanation: Explanation) -> list[Interaction]:
+    """The one of each kind that tells most.
+
+    Two lettered regions tell more than one with the rest of the picture, and a pair between fields more than one
+    within a field. An arrangement that the input lacks is told only where there is nothing else.
+    """
+
+    def rank(interaction: Interaction) -> tuple[bool, bool]:
+        has_rest = explanation.regions is not None and explanation.regions.rest in interaction.members
+        return has_rest, not _joins_fields(explanation, interaction)
+
+    shown = explanation.shown_interactions
+    of_this_input = [interaction for interaction in shown if interaction.in_input is not False]
+    ranked = sorted(of_this_input or shown, key=rank)
+    leading = []
+    for kind in ("together", "adjacent"):
+        leading += [interaction for interaction in ranked if interaction.kind == kind][:1]
+    return leading
+
+
+def pair_text(explanation: Explanation, interaction: Interaction) -> str:
+    """What it means, as a clause: "A and B count only together"."""
+    names = member_names(explanation, interaction.of, interaction.members)
+    if len(names) > 2:
+        return f"{listed(names)} count {_more_or_less(interaction)} all together than their pairs explain"
+    if interaction.kind == "adjacent":
+        return f"{listed(names)} {arrangement_text(interaction)}"
+    pattern = _pattern_text(explanation, interaction, names)
+    return pattern or f"{listed(names)} count {_more_or_less(interaction)} together than one by one"
+
+
+def arrangement_text(pair: Interaction) -> str:
+    """What an `adjacent` pair means, without its names."""
+    if pair.in_input is False:
+        return f"would count {_more_or_less(pair)} side by side, which this text does not have"
+    where = "as they lie" if pair.of == "regions" else "side by side"
+    return f"count {_more_or_less(pair)} {where} than apart"
+
+
+def no_pairs_text(explanation: Explanation) -> str:
+    """Why none is listed, as a sentence."""
+    if not explanation.quality.signal:
+        return "No signal, so no pairs."
+    if _lacked_budget_for_regions(explanation):
+        return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
+    if explanation.pairs.are_tested and not explanation.quality.exact:
+        return "No pair stands above the noise."
+    return "No pair has an effect."
+
+
+def legend(explanation: Explanation, reading: str = "") -> str:
+    """The caption of a figure of pairs. `reading` goes on to say how they are drawn."""
+    if not explanation.pairs.cells():
+        return no_pairs_text(explanation)
+    if explanation.quality.exact:
+        return f"Strongest pairs{reading}."
+    if explanation.pairs.are_tested:
+        return f"Strongest pairs beyond the noise{reading}."
+    return f"Strongest pairs, not tested against noise{reading}."
+
+
+def _heading(explanation: Explanation, interaction: Interaction) -> Heading:
+    if interaction.kind == "adjacent":
+        return Heading.NOT_IN_INPUT if interaction.in_input is False else Heading.ADJACENT
+    if len(interaction.members) > 2:
+        return Heading.TRIPLES
+    if _joins_fields(explanation, interaction):
+        return Heading.BETWEEN_FIELDS
+    return Heading.TOGETHER
+
+
+def _joins_fields(explanation: Explanation, interaction: Interaction) -> bool:
+    return len(interaction.members) == 2 and explanation.crosses_fields(interaction.members)
+
+
+def _more_or_less(interaction: Interaction) -> str:
+    return "more" if interaction.value > 0 else "less"
+
+
+def _pattern_text(explanation: Explanation, pair: Interaction, names: list[str]) -> str | None:
+    """For a `together` pair that works like an AND or an OR.
+
+    A member's effect e is a mean over its partner's being present, with chance p, and absent. With the pair's value
+    v, the member adds e − p v alone, and e + (1 − p) v beside its partner.
+    """
+    together = explanation.pairs.matrix("together")
+    if explanation.regions:
+        effects = np.array([region.effect for region in explanation.regions.items])[pair.members]
+        present = _REGIONS_KEPT
+    elif together and not together.has_own_effects:
+        effects = np.array(explanation.effects.attributions)[pair.members]
+        present = MEAN_KEPT
+    else:  # its attributions are no such means
+        return None
+    alone = effects - pair.value * present
+    beside = effects + pair.value * (1 - present)
+    if pair.value > 0 and np.abs(alone).max() < _NEXT_TO_NOTHING * effects.sum():
+        return f"{listed(names)} count only together"
+    if pair.value < 0 and np.abs(beside).max() < _NEXT_TO_NOTHING * alone.min():
+        return f"either {names[0]} or {names[1]} will do"
+    if pair.value < 0 and effects.min() > 0:
+        return f"{listed(names)} partly stand in for each other"
+    return None
+
+
+def _lacked_budget_for_regions(explanation: Explanation) -> bool:
+    method = METHODS.get(explanation.provenance.method)
+    if explanation.regions or method is None or "refine" not in method.options:
+        return False
+    return explanation.input.geometry.kind == "grid" and bool(explanation.provenance.settings.get("refine"))
