@@ -33,9 +33,9 @@ class Cell(NamedTuple):
     parts: tuple[int, int]  # for a directed pair, in the order that has the effect
     kind: Relation
     value: float
-    stderr: float | None
-    directed: bool
-    in_input: bool | None
+    stderr: float | None = None
+    directed: bool = False
+    in_input: bool | None = None
 
 
 class Pairs(Frozen):

@@ -1,4 +1,4 @@
-"""What the page shows of an audit."""
+"""What the page shows of an audit. `overview.js` lays it out."""
 
 import contextlib
 import itertools
@@ -12,24 +12,18 @@ from PIL import Image
 from rle_cli.audit.text import Phrase
 from rle_cli.plaintext import printable
 from rle_cli.render.report import embedding
-from rle_cli.render.report.overview import Sets
-from rle_cli.results import audit_wording
-from rle_cli.results.audit_wording import class_text
-from rle_cli.results.files import read_record
+from rle_cli.render.report.cards import Card, Sets
+from rle_cli.presentation.wording import audit as audit_wording
+from rle_cli.presentation.wording.prediction import class_text
+from rle_cli.results.files import read_explanation
 from rle_cli.results.findings import AUDIT_FOLDER, Audit, Confusion, EditedInput, Finding, result_digest
 from rle_cli.results.numbers import counted, with_error
-from rle_cli.results.record import Record
-
-Card = dict[str, Any]
+from rle_cli.results.explanation import Explanation
 
 _AROUND = 70  # characters on each side of an edited word
 _MOST_MARKED = 4  # copies of it
 _EXAMPLE_SIDE = 160
 _ROUNDING = 1e-3  # by which one prediction may differ between batches
-_OUTDATED = (
-    "Results that this audit rests on have been replaced or deleted since, so it may not hold for the model as it is "
-    "now; run rle audit again."
-)
 
 
 def audit_view(audit: Audit, root: Path, cards: list[Card], sets: Sets) -> dict[str, Any]:
@@ -43,11 +37,11 @@ def audit_view(audit: Audit, root: Path, cards: list[Card], sets: Sets) -> dict[
     linked = _LinkedCards(root, cards, card_of if is_current else {}, sets)
     notes = [printable(note) for note in audit.notes]
     view = {
-        "outdated": None if is_current else _OUTDATED,
+        "outdated": None if is_current else audit_wording.OUTDATED,
         "headline": f"{audit_wording.headline(audit)} {audit_wording.CAVEAT}",
         "model": printable(audit.model),
         "scale": audit.scale,
-        "gates": [[gate.status, printable(audit_wording.gate_text(gate))] for gate in audit.gates],
+        "gates": [{"status": gate.status, "text": printable(audit_wording.gate_text(gate))} for gate in audit.gates],
         "notes": notes,
         "findings": [linked.finding(finding) for finding in audit.findings],
         "mistakes": audit.confusion and audit_wording.mistakes_text(audit, audit.confusion),
@@ -65,23 +59,23 @@ def _is_current(audit: Audit, root: Path, cards: list[Card], card_of: dict[str, 
         return False
     if audit.result_digests:
         digests = audit.result_digests.items()
-        return all(result_digest(read_record(root / audit.results[name])) == digest for name, digest in digests)
+        return all(result_digest(read_explanation(root / audit.results[name])) == digest for name, digest in digests)
     # An audit of an earlier release has no digests, but its examples hold what the model said of their inputs.
     return all(
-        _agrees(example, finding, read_record(root / audit.results[example.input]))
+        _agrees(example, finding, read_explanation(root / audit.results[example.input]))
         for finding in audit.findings
         for example in finding.examples
     )
 
 
-def _agrees(example: EditedInput, finding: Finding, record: Record) -> bool:
-    if "random-model" in record.warning_codes:
+def _agrees(example: EditedInput, finding: Finding, explanation: Explanation) -> bool:
+    if explanation.has_notice("random-model"):
         return True
-    if example.before != record.top_class.label:
+    if example.before != explanation.prediction.top_class.label:
         return False
-    if finding.class_ != record.target.label:
+    if finding.class_ != explanation.target.label:
         return True
-    return math.isclose(example.prediction_before, record.prediction, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+    return math.isclose(example.prediction_before, explanation.prediction.value, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
 
 
 class _LinkedCards:
@@ -102,10 +96,11 @@ class _LinkedCards:
         links += self._links(f"{key}/mistakes", f"wrong, with {name}", finding.mistakes, mistakes)
         return {
             "name": name.removeprefix("the "),
-            "class": class_text(finding.class_),
+            "label": class_text(finding.class_),
             "effect": with_error(finding.effect, finding.stderr),
             "flipRate": finding.flip_rate,
-            "counts": [len(finding.inputs), len(finding.mended)],
+            "inputs": len(finding.inputs),
+            "mended": len(finding.mended),
             "confirmed": finding.confirmed,
             "evidence": audit_wording.evidence(finding),
             "links": links,
@@ -119,28 +114,29 @@ class _LinkedCards:
         links = self._links("mistakes", "wrong", confusion.mistakes, text)
         return {"mistakeLinks": links, "confusion": self._confusion(confusion)}
 
-    def _links(self, key: str, title: str, names: list[str], text: str) -> list[list[str]]:
+    def _links(self, key: str, title: str, names: list[str], text: str) -> list[dict[str, str]]:
         """A link to the set of those inputs' cards, or none if there are no such cards."""
         numbers = [self._card_of[name] for name in names if name in self._card_of]
-        self._sets[key] = title, numbers
-        return [[key, text]] if numbers else []
+        self._sets[key] = {"title": title, "cards": numbers}
+        return [{"set": key, "text": text}] if numbers else []
 
-    def _confusion(self, confusion: Confusion) -> list[Any]:
-        """The header, and rows of cells. A count is a link: a set's key, its text, and whether it is of mistakes."""
+    def _confusion(self, confusion: Confusion) -> dict[str, Any]:
+        """A table whose cells are texts, or links to the cards that they count."""
         for number in self._card_of.values():
             card = self._cards[number]
             title = f"labelled {card['truth']} and taken for {class_text(card['answer'])}"
-            _, numbers = self._sets.setdefault(printable(f"cell/{card['truth']}/{card['answer']}"), (title, []))
-            numbers.append(number)
+            key = printable(f"cell/{card['truth']}/{card['answer']}")
+            self._sets.setdefault(key, {"title": title, "cards": []})["cards"].append(number)
 
         def cell(label: str, answer: str) -> Any:
             key = printable(f"cell/{label}/{answer}")
             count = f"{confusion.counts[label].get(answer, 0):,}"
             if key not in self._sets:
                 return count
-            return [key, count, confusion.class_of[label] not in (None, answer)]
+            return {"set": key, "text": count, "isWrong": confusion.class_of[label] not in (None, answer)}
 
-        return list(audit_wording.confusion_table(confusion, cell))
+        header, rows = audit_wording.confusion_table(confusion, cell)
+        return {"header": header, "rows": rows}
 
     def _example(self, finding: Finding, edited: EditedInput) -> dict[str, Any]:
         card = self._cards[self._card_of[edited.input]]
@@ -157,11 +153,11 @@ class _LinkedCards:
         pieces = []
         if finding.kind != "column":
             pieces = _marked(card["words"] if edited.edit == "remove" else text, finding.members)
-        return example | {"pieces": pieces or [printable(text, 300)]}
+        return example | {"pieces": pieces or [{"text": printable(text, 300), "isEdited": False}]}
 
 
-def _marked(text: str, phrases: list[str]) -> list[str]:
-    """The text around the phrases, cut so that every second piece is one of them."""
+def _marked(text: str, phrases: list[str]) -> list[dict[str, Any]]:
+    """The phrases and the text around them, in pieces. Every second piece is a phrase."""
     spans = sorted(span for phrase in phrases if phrase.strip() for span in Phrase.of(phrase).spans(text))
     edges = sorted(edge for span in spans[:_MOST_MARKED] for edge in span)
     if not edges:
@@ -173,4 +169,4 @@ def _marked(text: str, phrases: list[str]) -> list[str]:
         tail = between[-_AROUND:] if position < len(pieces) - 1 else ""
         if len(between) > len(head) + len(tail) + 1:
             pieces[position] = f"{head}…{tail}"
-    return [printable(piece) for piece in pieces]
+    return [{"text": printable(piece), "isEdited": position % 2 == 1} for position, piece in enumerate(pieces)]

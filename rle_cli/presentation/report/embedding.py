@@ -9,33 +9,53 @@ from PIL import Image
 from skimage.segmentation import find_boundaries
 
 from rle_cli.core import Array
-from rle_cli.render.style import colour
+from rle_cli.presentation.figures.style import colour
 
-_VEIL = (255, 255, 255) * 3, bytes((0, 150, 255))  # clear, paled and outlined: colours, and how opaque each is
+# The outlines are white throughout, in three strengths.
+_CLEAR = 0
+_PALED = 1
+_OUTLINED = 2
+_OPACITIES = bytes((0, 150, 255))
+_WHITE = (255, 255, 255)
 
 
-def photo(pixels: Any, side: int) -> str:
+def photo(pixels: Array, side: int) -> str:
+    """(H, W, 3) uint8 as a JPEG of at most `side` pixels on its longer side."""
     image = Image.fromarray(pixels)
     image.thumbnail((side, side))
     return _data_url(image, "JPEG", quality=78, optimize=True)
 
 
-def tint(heatmap: Any, limit: float, side: int) -> str:
+def tint(heatmap: Array, limit: float, side: int) -> str:
+    """The colours of an (H, W) map. It is smooth, so half the photo's resolution is enough."""
     image = Image.fromarray(np.asarray(heatmap, dtype=np.float32))
     image.thumbnail((side // 2, side // 2), Image.Resampling.BOX)
-    return photo((255 * colour(np.asarray(image), limit)[..., :3]).astype(np.uint8), side)
+    colours = colour(np.asarray(image), limit)[..., :3]
+    return photo((255 * colours).astype(np.uint8), side)
 
 
-def outlines(regions: Array, side: int) -> str:
-    """Clear over the lettered regions, and pale over the rest."""
-    small = Image.fromarray(regions.astype(np.uint8))
+def outlines(region_map: Array, side: int) -> str:
+    """From (H, W) indices: clear over the lettered regions, pale over the rest, and white at their edges."""
+    small = Image.fromarray(region_map.astype(np.uint8))
     small.thumbnail((side, side), Image.Resampling.NEAREST, reducing_gap=None)
-    slots = np.asarray(small)
-    image = Image.fromarray(np.where(find_boundaries(slots, mode="inner"), 2, slots == regions.max()).astype(np.uint8))
-    image.putpalette(_VEIL[0])
-    return _data_url(image, "PNG", transparency=_VEIL[1])
+    regions = np.asarray(small)
+    veil = np.where(regions == region_map.max(), _PALED, _CLEAR)
+    veil[find_boundaries(regions, mode="inner")] = _OUTLINED
+    image = Image.fromarray(veil.astype(np.uint8))
+    image.putpalette(_WHITE * len(_OPACITIES))
+    return _data_url(image, "PNG", transparency=_OPACITIES)
+
+
+def png(data: bytes) -> str:
+    """A finished PNG file."""
+    return _encoded(data, "png")
 
 
 def _data_url(image: Image.Image, kind: str, **options: Any) -> str:
-    image.save(buffer := io.BytesIO(), kind, **options)
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return _encoded(buffer.getvalue(), kind.lower())
+
+
+def _encoded(data: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

@@ -1,96 +1,56 @@
 // The inputs. The URL's hash holds the filters and the open result, and the page is drawn from it alone.
 
 const PAGE_SIZE = 60;
-const SHOW = {
+const isCurrent = (card) => card.status === "current";
+const alphabet = new Intl.Collator(undefined, { numeric: true });
+
+// A comparison by a number, which puts the cards that lack it last.
+const rising = (key) => (a, b) => (key(a) ?? Number.MAX_VALUE) - (key(b) ?? Number.MAX_VALUE);
+
+// The next three go by the values of the controls `show`, `fidelity` and `sort`.
+const SHOWN = {
   "": (card) => card.status !== "superseded",
   wrong: (card) => card.wrong,
-  warned: (card) => card.status === "current" && card.warnings.length > 0,
-  clean: (card) => card.status === "current" && card.warnings.length === 0,
-  paired: (card) => card.status === "current" && card.pairs > 0,
+  warned: (card) => isCurrent(card) && card.warnings.length > 0,
+  clean: (card) => isCurrent(card) && card.warnings.length === 0,
+  paired: (card) => isCurrent(card) && card.pairs > 0,
   failed: (card) => card.status === "failed",
   superseded: (card) => card.status === "superseded",
 };
-const FIDELITY = { high: [0.7, Infinity], middle: [0.5, 0.7], low: [-Infinity, 0.5] };
-const alphabet = new Intl.Collator(undefined, { numeric: true });
-const rising = (key) => (a, b) => (key(a) ?? Number.MAX_VALUE) - (key(b) ?? Number.MAX_VALUE);
-const ORDER = {
+const FIDELITIES = {
+  high: { from: 0.7, below: Infinity },
+  middle: { from: 0.5, below: 0.7 },
+  low: { from: -Infinity, below: 0.5 },
+};
+const ORDERS = {
   "": () => 0,
   label: (a, b) => alphabet.compare(a.label ?? "", b.label ?? ""),
   prediction: rising((card) => card.prediction),
   fidelity: rising((card) => card.fidelity),
-  warnings: rising((card) => -(card.warnings?.length ?? 1000)),
+  warnings: rising((card) => (card.error ? -Number.MAX_SAFE_INTEGER : -card.warnings.length)),
 };
+// Controls that offer each value of the cards' key of the same name.
 const CHOICES = ["label", "model", "method"];
+
 const controls = byId("controls").elements;
-const fields = [...controls].filter((control) => control.name);
+let matching = []; // the cards that pass the filters, in their order
+let drawnFilters = null; // those that the gallery shows
+
 const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const filters = () => ({ ...state(), open: "" });
-let matching = [];
-let drawn = null; // the filters that the gallery shows
 
-function go(changes, replace = false) {
+// Change the state. With `replace`, it makes no new step in the browser's history.
+function go(changes, { replace = false } = {}) {
   const hash = hashOf({ ...state(), ...changes });
-  history[replace ? "replaceState" : "pushState"](null, "", hash);
+  if (replace) history.replaceState(null, "", hash);
+  else history.pushState(null, "", hash);
   show();
 }
 
-function cardNode(card) {
-  const name = having(make("span", "name muted", card.name), { dir: "auto" });
-  if (card.error) return having(make("div", "card failed", make("strong", "error", "Failed"), name, make("p", "", card.error)), { tabIndex: 0 });
-  const detail = detailOf(card);
-  return link(
-    { ...filters(), open: card.key },
-    "card",
-    make("strong", "", card.headline),
-    truthLine(card),
-    OVERLAYS[detail.modality](detail, false).node,
-    name,
-    make("span", "muted", [...(controls.model.options.length > 2 ? [card.model] : []), ...card.facts].join(" · ")),
-    ...card.warnings.map((warning) => make("span", "warning", `⚠ ${warning}`)),
-  );
-}
-
-function showMore() {
-  const gallery = byId("gallery");
-  const added = matching.slice(gallery.children.length, gallery.children.length + PAGE_SIZE).map(cardNode);
-  gallery.append(...added);
-  byId("more").hidden = gallery.children.length >= matching.length;
-  return added;
-}
-
-function showGallery(asked) {
-  for (const field of fields) {
-    if (field.value !== (asked[field.name] ?? "")) field.value = asked[field.name] ?? "";
-    if (field.selectedIndex < 0) field.selectedIndex = 0;
-  }
-  const [title, numbers] = Object.hasOwn(sets, asked.set ?? "") ? sets[asked.set] : [];
-  const chosen = numbers && new Set(numbers);
-  const terms = controls.search.value.toLowerCase().split(/\s+/);
-  const range = FIDELITY[controls.fidelity.value];
-  matching = cards
-    .filter((card) => (chosen ? chosen.has(card.number) : true) && ((chosen && !controls.show.value) || SHOW[controls.show.value](card)))
-    .filter((card) => terms.every((term) => card.searched.includes(term)))
-    .filter((card) => CHOICES.every((name) => !controls[name].value || card[name] === controls[name].value))
-    .filter((card) => !range || (card.fidelity != null && range[0] <= card.fidelity && card.fidelity < range[1]))
-    .sort(ORDER[controls.sort.value]);
-  byId("selection").hidden = !title;
-  if (title) byId("selection").replaceChildren(make("strong", "", `Only those ${title}. `), link({ ...asked, set: "" }, "", "Show all"));
-  byId("count").textContent = `${matching.length} matching`;
-  byId("gallery").replaceChildren();
-  showMore();
-}
-
-function showResult(card) {
-  if (!card) return byId("viewer").close();
-  byId("viewer-title").textContent = card.name;
-  byId("viewer-body").replaceChildren(...new ResultView(card).nodes);
-  if (!byId("viewer").open) byId("viewer").showModal();
-  byId("viewer").scrollTop = 0;
-}
-
 function show() {
-  const [asked, before] = [filters(), drawn];
-  if (!before || hashOf(asked) !== hashOf(before)) showGallery((drawn = asked));
+  const asked = filters();
+  const before = drawnFilters;
+  if (!before || hashOf(asked) !== hashOf(before)) showGallery(asked);
   if (asked.set && asked.set !== before?.set) goToInputs();
   const { open } = state();
   showResult(open && cards.find((card) => card.key === open));
@@ -101,54 +61,172 @@ function goToInputs() {
   byId("inputs").focus({ preventScroll: true });
 }
 
-function turn(by) {
+// The gallery
+
+function showGallery(asked) {
+  drawnFilters = asked;
+  setControls(asked);
+  const set = Object.hasOwn(sets, asked.set ?? "") ? sets[asked.set] : null;
+  matching = cards.filter(filterFor(set)).sort(ORDERS[controls.sort.value]);
+  byId("selection").hidden = !set;
+  if (set) {
+    const showAll = link({ ...asked, set: "" }, "", "Show all");
+    byId("selection").replaceChildren(make("strong", "", `Only those ${set.title}. `), showAll);
+  }
+  byId("count").textContent = `${matching.length} matching`;
+  byId("gallery").replaceChildren();
+  showMore();
+}
+
+function setControls(asked) {
+  for (const control of controls) {
+    if (!control.name) continue;
+    const value = asked[control.name] ?? "";
+    if (control.value !== value) control.value = value; // setting it anyway would move the caret
+    if (control.selectedIndex < 0) control.selectedIndex = 0; // the address named no option that there is
+  }
+}
+
+// A test of a card against the controls, and against the set that a link has selected, if any.
+function filterFor(set) {
+  const tests = [];
+  if (set) {
+    const numbers = new Set(set.cards);
+    tests.push((card) => numbers.has(card.number));
+  }
+  // A set shows even its superseded cards, unless the user asks for something else.
+  if (!set || controls.show.value) tests.push(SHOWN[controls.show.value]);
+  for (const term of controls.search.value.toLowerCase().split(/\s+/)) {
+    tests.push((card) => card.searched.includes(term));
+  }
+  for (const name of CHOICES) {
+    if (controls[name].value) tests.push((card) => card[name] === controls[name].value);
+  }
+  const range = FIDELITIES[controls.fidelity.value];
+  if (range) tests.push(({ fidelity }) => fidelity != null && range.from <= fidelity && fidelity < range.below);
+  return (card) => tests.every((test) => test(card));
+}
+
+// Returns the nodes that it has added.
+function showMore() {
+  const gallery = byId("gallery");
+  const start = gallery.children.length;
+  const added = matching.slice(start, start + PAGE_SIZE).map(cardNode);
+  gallery.append(...added);
+  byId("more").hidden = gallery.children.length >= matching.length;
+  return added;
+}
+
+function cardNode(card) {
+  const name = having(make("span", "name muted", card.name), { dir: "auto" });
+  if (card.error) {
+    const node = make("div", "card failed", make("strong", "error", "Failed"), name, make("p", "", card.error));
+    return having(node, { tabIndex: 0 });
+  }
+  const detail = detailOf(card);
+  const hasSeveralModels = !controls.model.parentElement.hidden;
+  const facts = hasSeveralModels ? [card.model, ...card.facts] : card.facts;
+  return link(
+    { ...filters(), open: card.key },
+    "card",
+    make("strong", "", card.headline),
+    truthLine(card),
+    OVERLAYS[detail.overlay.kind].small(detail),
+    name,
+    make("span", "muted", facts.join(" · ")),
+    ...card.warnings.map((warning) => make("span", "warning", `⚠ ${warning}`)),
+  );
+}
+
+// The viewer
+
+function showResult(card) {
+  const viewer = byId("viewer");
+  if (!card) {
+    viewer.close();
+    return;
+  }
+  byId("viewer-title").textContent = card.name;
+  byId("viewer-body").replaceChildren(...new ResultView(card).nodes);
+  if (!viewer.open) viewer.showModal();
+  viewer.scrollTop = 0;
+}
+
+// Open the result so many places after the open one.
+function turn(places) {
   const viewable = matching.filter((card) => !card.error);
   const { open } = state();
-  const card = viewable[viewable.findIndex((one) => one.key === open) + by];
-  if (card) go({ open: card.key }, true);
+  const card = viewable[viewable.findIndex((one) => one.key === open) + places];
+  if (card) go({ open: card.key }, { replace: true });
 }
 
-cards.forEach((card, number) => {
-  const texts = [card.name, card.label, card.truth, card.method, card.words, card.error, ...(card.warnings ?? [])];
-  Object.assign(card, { number, searched: texts.join(" ").toLowerCase() });
-});
-cards.sort((a, b) => !a.error - !b.error || alphabet.compare(a.name, b.name));
-for (const name of CHOICES) {
-  const values = [...new Set(cards.filter((card) => !card.error).map((card) => card[name]))].sort(alphabet.compare);
-  controls[name].append(...values.map((value) => new Option(value, value)));
-  controls[name].parentElement.hidden = name !== "label" && values.length < 2;
+function turnByKey(event) {
+  if (event.altKey || event.metaKey) return; // those go through the browser's history
+  const button = byId({ ArrowLeft: "previous", ArrowRight: "next" }[event.key]);
+  button?.click();
+  button?.focus();
 }
-if (!audit?.confusion) controls.show.querySelector("[value=wrong]").remove();
-byId("totals").textContent = [
-  `${cards.filter((card) => card.status === "current").length} explained`,
-  ...Object.entries({ warned: "with warnings", failed: "failed", superseded: "superseded" })
-    .map(([kind, text]) => `${cards.filter(SHOW[kind]).length} ${text}`)
-    .filter((text) => !text.startsWith("0")),
-].join(", ");
 
-// A search that is being typed is one step of the history, not one for each letter.
-byId("controls").oninput = ({ target }) => go({ [target.name]: target.value }, target.name === "search" && "search" in state());
-byId("controls").onsubmit = (event) => event.preventDefault();
-byId("overview").onclick = ({ target }) => {
-  if (state().set && target.closest("a")?.hash === location.hash) goToInputs();
-};
-byId("more").onclick = () => showMore()[0].focus();
-byId("previous").onclick = () => turn(-1);
-byId("next").onclick = () => turn(1);
-byId("close").onclick = () => go({ open: "" });
-byId("viewer").onclose = () => {
-  if (!byId("viewer").open && state().open) go({ open: "" });
-};
-byId("viewer").onkeydown = (event) => {
-  const by = !event.altKey && !event.metaKey && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by) {
-    turn(by);
-    byId(by < 0 ? "previous" : "next").focus();
+// The start
+
+// Failures come first, and then all go by name. A card's number is its place in the page's data.
+function prepareCards() {
+  cards.forEach((card, number) => {
+    const texts = [card.name, card.label, card.truth, card.method, card.words, card.error, ...(card.warnings ?? [])];
+    card.number = number;
+    card.searched = texts.join(" ").toLowerCase();
+  });
+  const failuresFirst = rising((card) => (card.error ? 0 : 1));
+  cards.sort((a, b) => failuresFirst(a, b) || alphabet.compare(a.name, b.name));
+}
+
+function fillControls() {
+  const explained = cards.filter((card) => !card.error);
+  for (const name of CHOICES) {
+    const values = [...new Set(explained.map((card) => card[name]))].sort(alphabet.compare);
+    controls[name].append(...values.map((value) => new Option(value, value)));
+    controls[name].parentElement.hidden = name !== "label" && values.length < 2;
   }
-};
-onhashchange = show;
-dark.onchange = () => {
-  showGallery(drawn);
-  show();
-};
+  if (!audit?.confusion) controls.show.querySelector("[value=wrong]").remove();
+}
+
+function showTotals() {
+  const totals = [`${cards.filter(isCurrent).length} explained`];
+  for (const [kind, text] of Object.entries({ warned: "with warnings", failed: "failed", superseded: "superseded" })) {
+    const count = cards.filter(SHOWN[kind]).length;
+    if (count > 0) totals.push(`${count} ${text}`);
+  }
+  byId("totals").textContent = totals.join(", ");
+}
+
+function listen() {
+  byId("controls").oninput = ({ target }) => {
+    // A search that is being typed is one step of the history, not one for each letter.
+    const isTyping = target.name === "search" && "search" in state();
+    go({ [target.name]: target.value }, { replace: isTyping });
+  };
+  byId("controls").onsubmit = (event) => event.preventDefault();
+  // A link to the set that is shown changes no hash, and so causes no event.
+  byId("overview").onclick = ({ target }) => {
+    if (state().set && target.closest("a")?.hash === location.hash) goToInputs();
+  };
+  byId("more").onclick = () => showMore()[0].focus();
+  byId("previous").onclick = () => turn(-1);
+  byId("next").onclick = () => turn(1);
+  byId("close").onclick = () => go({ open: "" });
+  byId("viewer").onclose = () => {
+    if (!byId("viewer").open && state().open) go({ open: "" });
+  };
+  byId("viewer").onkeydown = turnByKey;
+  window.onhashchange = show;
+  darkMode.onchange = () => {
+    showGallery(drawnFilters);
+    show();
+  };
+}
+
+prepareCards();
+fillControls();
+showTotals();
+listen();
 show();

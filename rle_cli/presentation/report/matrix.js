@@ -1,73 +1,139 @@
-const HEADINGS = { adjacent: "Being adjacent", together: "Being present together" };
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+// One kind of pair as a matrix on a canvas.
 
-// One kind of pair on a canvas. `choose` hears of the parts of the cell that is pointed at, tapped or stepped to.
+const MATRIX_HEADINGS = { adjacent: "Being adjacent", together: "Being present together" };
+const ARROW_KEYS = {
+  ArrowUp: { down: -1, right: 0 },
+  ArrowDown: { down: 1, right: 0 },
+  ArrowLeft: { down: 0, right: -1 },
+  ArrowRight: { down: 0, right: 1 },
+};
+// In CSS pixels.
+const LARGEST_CELL = 30;
+const LARGEST_MATRIX = 400;
+const LABEL_HEIGHT = 10;
+const GUTTER_FOR_PATCHES = 44;
+const GUTTER_FOR_NAMES = 90;
+const LONGEST_LABEL = 14; // letters
+
+function shortLabel(name) {
+  const letters = [...name];
+  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : name;
+}
+
 class MatrixView {
+  // `choose` hears of the parts of the cell that is pointed at, tapped or stepped to.
   constructor(detail, matrix, choose) {
-    Object.assign(this, { detail, matrix, n: matrix.rows.length, cursor: [0, 1] });
-    this.cells = new Map(matrix.cells.flatMap(([a, b, ...cell]) => [[`${a} ${b}`, cell], [`${b} ${a}`, cell]]));
-    this.gutter = detail.modality === "image" ? 44 : 90;
-    this.step = Math.min(30, Math.floor(400 / this.n));
-    this.side = this.gutter + this.n * this.step;
+    this.parts = detail.parts;
+    this.matrix = matrix;
+    this.choose = choose;
+    this.heading = MATRIX_HEADINGS[matrix.kind];
+    this.size = matrix.rows.length;
+    this.cursor = { row: 0, column: Math.min(1, this.size - 1) };
+    this.cells = new Map();
+    for (const cell of matrix.cells) {
+      const [a, b] = cell.parts;
+      this.cells.set(`${a} ${b}`, cell);
+      this.cells.set(`${b} ${a}`, cell);
+    }
+    // The labels stand in the gutter, on the left and on top.
+    this.gutter = detail.overlay.kind === "picture" ? GUTTER_FOR_PATCHES : GUTTER_FOR_NAMES;
+    this.step = Math.min(LARGEST_CELL, Math.floor(LARGEST_MATRIX / this.size));
+    this.side = this.gutter + this.size * this.step;
+    this.canvas = this.makeCanvas();
+  }
+
+  makeCanvas() {
     const pixels = this.side * devicePixelRatio;
-    const ariaLabel = `${HEADINGS[matrix.kind]}: a matrix of pairs. The arrow keys move through it.`;
-    this.canvas = having(make("canvas"), { width: pixels, height: pixels, tabIndex: 0, ariaLabel });
-    this.canvas.style.width = `${this.side}px`;
-    const chooseCursor = () => choose([...new Set(this.cursor.map((row) => matrix.rows[row] ?? matrix.rows[0]))]);
-    this.canvas.onpointermove = this.canvas.onpointerdown = (event) => {
-      const scale = this.side / this.canvas.clientWidth;
-      const cell = [event.offsetY, event.offsetX].map((at) => Math.floor((at * scale - this.gutter) / this.step));
-      if (cell.some((row) => row < 0 || row >= this.n)) return;
-      this.cursor = cell;
-      chooseCursor();
-    };
-    this.canvas.onfocus = chooseCursor;
-    this.canvas.onkeydown = (event) => {
-      if (!ARROWS[event.key] || event.altKey) return;
-      event.preventDefault();
-      event.stopPropagation();
-      this.cursor = this.cursor.map((row, axis) => Math.max(0, Math.min(this.n - 1, row + ARROWS[event.key][axis])));
-      chooseCursor();
-    };
+    const ariaLabel = `${this.heading}: a matrix of pairs. The arrow keys move through it.`;
+    const canvas = having(make("canvas"), { width: pixels, height: pixels, tabIndex: 0, ariaLabel });
+    canvas.style.width = `${this.side}px`;
+    canvas.onpointermove = (event) => this.pointAt(event);
+    canvas.onpointerdown = (event) => this.pointAt(event);
+    canvas.onfocus = () => this.moveTo(this.cursor);
+    canvas.onkeydown = (event) => this.stepBy(event);
+    return canvas;
+  }
+
+  pointAt(event) {
+    const scale = this.side / this.canvas.clientWidth; // a narrow screen shrinks the canvas
+    const indexAt = (offset) => Math.floor((offset * scale - this.gutter) / this.step);
+    const row = indexAt(event.offsetY);
+    const column = indexAt(event.offsetX);
+    const isInside = (index) => index >= 0 && index < this.size;
+    if (isInside(row) && isInside(column)) this.moveTo({ row, column });
+  }
+
+  stepBy(event) {
+    const step = ARROW_KEYS[event.key];
+    if (!step || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation(); // or the viewer would turn to the next result
+    const clamped = (index) => Math.max(0, Math.min(this.size - 1, index));
+    this.moveTo({ row: clamped(this.cursor.row + step.down), column: clamped(this.cursor.column + step.right) });
+  }
+
+  moveTo(cursor) {
+    this.cursor = cursor;
+    const { rows } = this.matrix;
+    const parts = new Set([rows[cursor.row], rows[cursor.column]]); // one part, on the diagonal
+    this.choose([...parts]);
+  }
+
+  cellOf(a, b) {
+    return this.cells.get(`${a} ${b}`);
   }
 
   describe(a, b) {
-    return `${HEADINGS[this.matrix.kind].toLowerCase()}: ${this.cells.get(`${a} ${b}`)?.[1] ?? this.matrix.blank}`;
+    return `${this.heading.toLowerCase()}: ${this.cellOf(a, b)?.effect ?? this.matrix.blank}`;
   }
 
+  // With a frame around the row of the first of the `lit` parts, and the column of the second.
   draw(lit) {
-    const { n, step, gutter, matrix } = this;
     const theme = getComputedStyle(document.body);
     const pen = this.canvas.getContext("2d");
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, this.side, this.side);
-    matrix.rows.forEach((a, i) => {
-      matrix.rows.forEach((b, j) => {
-        pen.fillStyle = i === j ? theme.getPropertyValue("--line") : colour(this.cells.get(`${a} ${b}`)?.[0] ?? 0);
-        pen.fillRect(gutter + j * step, gutter + i * step, step - 1, step - 1);
+    this.drawCells(pen, theme.getPropertyValue("--line"));
+    pen.fillStyle = theme.color;
+    pen.strokeStyle = theme.color;
+    this.drawLabels(pen);
+    this.drawFrames(pen, lit);
+  }
+
+  drawCells(pen, diagonalColour) {
+    const { step, gutter, matrix } = this;
+    matrix.rows.forEach((a, row) => {
+      matrix.rows.forEach((b, column) => {
+        pen.fillStyle = row === column ? diagonalColour : colour(this.cellOf(a, b)?.share ?? 0);
+        pen.fillRect(gutter + column * step, gutter + row * step, step - 1, step - 1);
       });
     });
-    pen.fillStyle = pen.strokeStyle = theme.color;
-    this.drawLabels(pen);
-    const [row, column = row] = lit.map((part) => matrix.rows.indexOf(part));
-    if (row >= 0) pen.strokeRect(gutter - 0.5, gutter + row * step - 0.5, n * step, step);
-    if (column >= 0) pen.strokeRect(gutter + column * step - 0.5, gutter - 0.5, step, n * step);
   }
 
   drawLabels(pen) {
-    const { n, step, gutter, detail, matrix } = this;
-    Object.assign(pen, { font: "11px system-ui, sans-serif", textBaseline: "middle" });
-    for (let row = 0; row < n; row += Math.ceil(10 / step)) {
-      const letters = [...detail.parts[matrix.rows[row]]];
-      const name = letters.length > 14 ? `${letters.slice(0, 13).join("")}…` : letters.join("");
+    const { size, step, gutter, parts, matrix } = this;
+    const room = gutter - 4;
+    pen.font = "11px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    for (let row = 0; row < size; row += Math.ceil(LABEL_HEIGHT / step)) {
+      const label = shortLabel(parts[matrix.rows[row]].name);
       const middle = gutter + (row + 0.5) * step;
       pen.textAlign = "right";
-      pen.fillText(name, gutter - 4, middle, gutter - 4);
+      pen.fillText(label, room, middle, room);
       pen.save();
       pen.rotate(-Math.PI / 2);
       pen.textAlign = "left";
-      pen.fillText(name, 4 - gutter, middle, gutter - 4);
+      pen.fillText(label, -room, middle, room);
       pen.restore();
     }
+  }
+
+  drawFrames(pen, lit) {
+    const { size, step, gutter, matrix } = this;
+    const row = matrix.rows.indexOf(lit[0]);
+    const column = matrix.rows.indexOf(lit[1] ?? lit[0]);
+    const edge = gutter - 0.5; // on a half pixel, a line is sharp
+    if (row >= 0) pen.strokeRect(edge, edge + row * step, size * step, step);
+    if (column >= 0) pen.strokeRect(edge + column * step, edge, step, size * step);
   }
 }

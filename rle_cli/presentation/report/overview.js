@@ -1,26 +1,29 @@
 // What stands above the inputs: an audit's findings, and what recurs across a run.
 
 const FINDINGS_AT_FIRST = 8;
-const EDITS = { remove: ["Taken out", "del"], insert: ["Put in", "ins"] };
+const EDITS = {
+  remove: { verb: "Taken out", tag: "del" },
+  insert: { verb: "Put in", tag: "ins" },
+};
 
-const setLinks = (links) => make("p", "links", ...links.map(([set, text]) => link({ set }, "", text)));
+const setLinks = (links) => make("p", "links", ...links.map(({ set, text }) => link({ set }, "", text)));
 
 function panel(id, title, subtitle, ...children) {
   const node = make("section", "panel", make("h2", "", title), subtitle && make("p", "muted", subtitle), ...children);
-  return having(node, id && { id });
+  if (id) node.id = id;
+  return node;
 }
 
 // A bar that is filled to a share from 0 to 1.
 const filled = (share, style = {}) => styled(make("i"), { width: `${100 * share}%`, ...style });
 
 function exampleNode({ key, name, edit, change, pieces, picture }) {
-  const [verb, tag] = EDITS[edit];
+  const { verb, tag } = EDITS[edit];
   let shown;
   if (picture) {
     shown = image(picture, "", "The edited picture");
   } else if (pieces) {
-    // Every second piece is an edited word.
-    const marked = pieces.map((piece, k) => (k % 2 ? make(tag, "", piece) : piece));
+    const marked = pieces.map(({ text, isEdited }) => (isEdited ? make(tag, "", text) : text));
     shown = having(make("span", "", ...marked), { dir: "auto" });
   }
   const title = make("strong", "", `${verb}: ${change}`);
@@ -28,10 +31,10 @@ function exampleNode({ key, name, edit, change, pieces, picture }) {
 }
 
 function findingNode(finding, headings, open) {
-  const { flipRate, counts: [inputs, mended] } = finding;
+  const { flipRate, inputs, mended } = finding;
   const flips = flipRate === null ? ["–"] : [make("i", "meter", filled(flipRate)), `${Math.round(100 * flipRate)}%`];
   const causes = mended > 0 && make("span", "error", `, ${mended} wrong because of it`);
-  const contents = [[finding.class], [finding.effect], flips, [inputs, causes]];
+  const contents = [[finding.label], [finding.effect], flips, [inputs, causes]];
   const cells = contents.map((content, k) => make("span", "", make("small", "", headings[k + 1]), ...content));
   const summary = make("summary", "row", make("strong", "", finding.name), ...cells);
   const examples = make("div", "examples", ...finding.examples.map(exampleNode));
@@ -50,7 +53,7 @@ function auditNodes() {
   const more = confirmed.slice(FINDINGS_AT_FIRST);
   return [
     make("p", "summary", audit.headline),
-    ...audit.gates.map(([status, text]) => make("p", status === "passed" ? "" : "error", text)),
+    ...audit.gates.map(({ status, text }) => make("p", status === "passed" ? "" : "error", text)),
     ...audit.notes.map((note) => make("p", "warning", note)),
     confirmed.length > 0 && make("div", "row muted", ...headings.map((heading) => make("span", "", heading))),
     ...confirmed.slice(0, FINDINGS_AT_FIRST),
@@ -66,23 +69,22 @@ function findingsPanel() {
 }
 
 function mistakesPanel() {
-  const [header, rows] = audit.confusion;
+  const { header, rows } = audit.confusion;
   const cell = (content) => {
-    if (!Array.isArray(content)) return content;
-    const [set, count, isWrong] = content;
-    return link({ set }, isWrong ? "error" : "", count);
+    if (typeof content === "string") return content;
+    return link({ set: content.set }, content.isWrong ? "error" : "", content.text);
   };
   const counts = table(header, rows.map((row) => row.map(cell)));
   return panel("mistakes", "Mistakes", "", make("p", "summary", audit.mistakes), counts, setLinks(audit.mistakeLinks));
 }
 
-function scoresNode(scores) {
-  return make("div", "scores", table(...scores), make("p", "muted", "Higher is better; ± is one standard error."));
+function scoresNode({ header, rows }) {
+  return make("div", "scores", table(header, rows), make("p", "muted", "Higher is better; ± is one standard error."));
 }
 
 function recurringSection(recurring, scale) {
   const header = ["", "Speaks for", `Mean effect (${scale})`, "Inputs"];
-  const rows = recurring.map(([set, name, ...cells]) => [link({ set }, "", name), ...cells]);
+  const rows = recurring.map(({ set, name, label, effect, inputs }) => [link({ set }, "", name), label, effect, inputs]);
   const node = section("What recurs, untested: rle audit tests it", table(header, rows));
   return having(node, { className: "recurring" });
 }
@@ -93,22 +95,22 @@ function mapsSection(maps) {
 }
 
 function columnsSection(columns, scale) {
-  const bars = columns.map(([name, mean, share]) => {
+  const bars = columns.map(({ name, effect, share }) => {
     const bar = make("div", "", filled(share, { background: "var(--muted)" }));
-    return make("div", "bar", make("span", "", name), bar, make("span", "", mean));
+    return make("div", "bar", make("span", "", name), bar, make("span", "", effect));
   });
   return section(`Each column's mean absolute effect (${scale})`, make("div", "bars", ...bars));
 }
 
-function sectionPanel({ title, of, scores, scale, recurring = [], maps = [], columns = [] }) {
+function groupPanel({ title, subtitle, scores, scale, recurring = [], maps = [], columns = [] }) {
   const shown = [
     scores && scoresNode(scores),
     recurring.length > 0 && recurringSection(recurring, scale),
     maps.length > 0 && mapsSection(maps),
     columns.length > 0 && columnsSection(columns, scale),
   ].filter(Boolean);
-  return shown.length > 0 && panel("", title, of, make("div", "columns", ...shown));
+  return shown.length > 0 && panel("", title, subtitle, make("div", "columns", ...shown));
 }
 
-const overviewPanels = [audit && findingsPanel(), audit?.confusion && mistakesPanel(), ...sections.map(sectionPanel)];
+const overviewPanels = [audit && findingsPanel(), audit?.confusion && mistakesPanel(), ...panels.map(groupPanel)];
 byId("overview").append(...overviewPanels.filter(Boolean));

@@ -1,116 +1,175 @@
-"""What the page says of many results at once, for each model and method apart."""
+"""What the page says of many results at once, for each model and method apart. `overview.js` lays it out."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from rle_cli.analysis.audit.editors import EDITORS
-from rle_cli.analysis.audit.survey import Survey
-from rle_cli.analysis.audit.suspects import recurring
 from rle_cli.analysis.evaluation import Scores, readable_table, summarise
+from rle_cli.audit.editors import EDITORS
+from rle_cli.audit.survey import Survey
+from rle_cli.audit.suspects import recurring
 from rle_cli.core import Array
 from rle_cli.methods.registry import METHODS
 from rle_cli.plaintext import printable
-from rle_cli.render.report import embedding
-from rle_cli.results.audit_wording import class_text
+from rle_cli.presentation.report import embedding
+from rle_cli.presentation.report.cards import Sets
+from rle_cli.presentation.wording.numbers import counted, signed
+from rle_cli.presentation.wording.prediction import class_text, short_label
 from rle_cli.results.findings import Audit
-from rle_cli.results.numbers import counted, signed
 from rle_cli.results.result import Result
-from rle_cli.results.wording import short_label
 
-# Sets of cards that a link can select: key -> a title, and the cards' numbers.
-Sets = dict[str, tuple[str, list[int]]]
+View = dict[str, Any]
+_ScoresByInput = dict[str, dict[str, Scores]]  # by input, then by method
 
-_MAP_SIDE, _MOST_MAPS = 112, 12
+_MAP_SIDE = 112  # pixels
+_MOST_MAPS = 12
+
+
+class _Likeness(NamedTuple):
+    """What results share if their effects may be averaged."""
+
+    model: str
+    method: str
+    modality: str
+    scale: str
+    target: str  # as it was asked for; empty for the top class
 
 
 class Overview:
+    """Is given each result, and then makes the panels. `sets` gathers the cards that their links select."""
+
     def __init__(self) -> None:
         self.sets: Sets = {}
-        self._runs: dict[tuple[str, ...], _Run] = {}
-        self._scores = defaultdict[str, dict[str, dict[str, Scores]]](lambda: defaultdict(dict))
+        self._groups: dict[_Likeness, _Group] = {}
+        self._scores: dict[str, _ScoresByInput] = defaultdict(lambda: defaultdict(dict))  # by model
 
     def add(self, result: Result, scores: Scores | None, card: int) -> None:
-        record = result.record
+        """Take in a result, with the number of its card."""
+        explanation = result.explanation
+        likeness = _Likeness(
+            model=explanation.provenance.model.name,
+            method=explanation.provenance.method,
+            modality=explanation.input.modality,
+            scale=explanation.prediction.scale,
+            target=explanation.prediction.requested_target or "",
+        )
         if scores:
-            self._scores[record.model.name][record.input][record.method] = scores
-        if record.method not in METHODS or METHODS[record.method].reads_model:
-            # Only like effects are averaged.
-            key = record.model.name, record.method, record.modality, record.scale, record.requested_target or ""
-            self._runs.setdefault(key, _Run(Survey(EDITORS[record.modality]), record.scale)).add(result, card)
+            self._scores[likeness.model][explanation.input.name][likeness.method] = scores
+        method = METHODS.get(likeness.method)
+        if method and not method.reads_model:  # random numbers say nothing of a model
+            return
+        if likeness not in self._groups:
+            self._groups[likeness] = _Group(likeness.modality)
+        self._groups[likeness].add(result, card)
 
-    def sections(self, audit: Audit | None) -> list[dict[str, Any]]:
-        sections = [self._evaluation(model, inputs) for model, inputs in self._scores.items()]
-        for (model, method, *rest), run in self._runs.items():
-            if len(run.cards) > 1:
-                is_audited = audit is not None and (audit.model, audit.method) == (model, method)
-                key = "/".join(filter(None, [model, method, *rest])) + "/" if len(self._runs) > 1 else ""
-                title = printable(", ".join(filter(None, [model, method, rest[-1]])))
-                views = {"maps": run.maps(self.sets, key), "columns": run.columns(), "scale": run.scale}
-                views["recurring"] = [] if is_audited else run.recurring(self.sets, key)
-                sections.append({"title": f"Across {counted(len(run.cards), 'input')}", "of": title} | views)
-        return sections
+    def panels(self, audit: Audit | None) -> list[View]:
+        """One for each model that was evaluated, and one for each group of several like results."""
+        panels = [_evaluation_panel(model, inputs) for model, inputs in self._scores.items()]
+        for likeness, group in self._groups.items():
+            if len(group.cards) > 1:
+                panels.append(self._group_panel(likeness, group, audit))
+        return panels
 
-    @staticmethod
-    def _evaluation(model: str, inputs: dict[str, dict[str, Scores]]) -> dict[str, Any]:
-        """On the inputs that have the most methods."""
-        methods = max(map(sorted, inputs.values()), key=len)
-        complete = [[own[method] for method in methods] for own in inputs.values() if own.keys() >= set(methods)]
-        return {"title": "The methods compared", "of": printable(model), "scores": readable_table(summarise(complete))}
+    def _group_panel(self, likeness: _Likeness, group: "_Group", audit: Audit | None) -> View:
+        prefix = ""  # of the sets' keys
+        if len(self._groups) > 1:
+            prefix = "/".join(filter(None, likeness)) + "/"
+        is_audited = audit is not None and (audit.model, audit.method) == (likeness.model, likeness.method)
+        return {
+            "title": f"Across {counted(len(group.cards), 'input')}",
+            "subtitle": printable(", ".join(filter(None, [likeness.model, likeness.method, likeness.target]))),
+            "scale": likeness.scale,
+            "maps": group.maps(self.sets, prefix),
+            "columns": group.columns(),
+            "recurring": [] if is_audited else group.recurring(self.sets, prefix),
+        }
 
 
-class _Run:
-    def __init__(self, survey: Survey, scale: str) -> None:
-        self._survey, self.scale, self.cards = survey, scale, list[int]()
-        self._classes = defaultdict[str, list[int]](list)
-        self._sums: dict[str, Array] = {}  # of a class's pictures, with their maps as a fourth channel
-        self._sizes = defaultdict[str, list[float]](list)
+def _evaluation_panel(model: str, inputs: _ScoresByInput) -> View:
+    """On the inputs that have the most methods."""
+    methods = sorted(max(inputs.values(), key=len))
+    complete = [[scores[method] for method in methods] for scores in inputs.values() if scores.keys() >= set(methods)]
+    header, rows = readable_table(summarise(complete))
+    return {"title": "The methods compared", "subtitle": printable(model), "scores": {"header": header, "rows": rows}}
+
+
+class _Group:
+    """Like results, of which only sums are kept."""
+
+    def __init__(self, modality: str) -> None:
+        self.cards: list[int] = []
+        # What recurs can be told only for a kind of field that an audit can edit.
+        self._survey = Survey(EDITORS[modality]) if modality in EDITORS else None
+        self._class_cards: dict[str, list[int]] = defaultdict(list)
+        self._class_sums: dict[str, Array] = {}  # of `_small_planes`
+        self._column_sizes: dict[str, list[float]] = defaultdict(list)
 
     def add(self, result: Result, card: int) -> None:
-        record, label = result.record, short_label(result.record)
-        self._survey.add(result)
+        explanation = result.explanation
         self.cards.append(card)
+        if self._survey:
+            self._survey.add(result)
         if result.picture is not None and result.heatmap is not None:
-            # Each map is scaled to its own peak, or the surest picture would stand for all.
-            heat = record.signal * result.heatmap / (np.abs(result.heatmap).max() or 1)
-            planes = [
-                np.asarray(Image.fromarray(one).resize((_MAP_SIDE,) * 2))
-                for one in (result.picture, heat.astype(np.float32))
-            ]
-            self._sums[label] = self._sums.get(label, 0) + np.dstack(planes)
-            self._classes[label].append(card)
-        for name, value in zip(record.parts, record.attributions, strict=True) if record.values else ():
-            self._sizes[name].append(abs(value))
+            label = short_label(explanation)
+            planes = _small_planes(result.picture, result.heatmap, explanation.quality.signal)
+            self._class_sums[label] = self._class_sums.get(label, 0) + planes
+            self._class_cards[label].append(card)
+        if explanation.row:
+            for name, attribution in zip(explanation.parts, explanation.effects.attributions, strict=True):
+                self._column_sizes[name].append(abs(attribution))
 
-    def recurring(self, sets: Sets, prefix: str) -> list[list[str]]:
-        """Rows of a set's key, then cells."""
-        rows = []
-        for one in recurring(self._survey):
-            if one.kind != "column":  # those have their bars
-                (label, turn), name = self._survey.class_of(one.lean), printable(f"{one.kind} “{one.name}”", 200)
-                key = f"{prefix}{one.kind}/{printable(one.name)}/{printable(label)}"
-                sets[key] = f"with the {name}", [self.cards[number] for number in one.inputs]
-                mean = turn * one.lean.sign * float(np.mean(one.effects))
-                rows.append([key, name, class_text(label), signed(mean), f"{len(one.inputs):,}"])
-        return rows
+    def recurring(self, sets: Sets, prefix: str) -> list[View]:
+        """The words, pairs and places that an audit would test."""
+        if self._survey is None:
+            return []
+        views = []
+        for suspect in recurring(self._survey):
+            if suspect.kind == "column":  # those have their bars
+                continue
+            label, sign = self._survey.class_of(suspect.direction)
+            name = printable(f"{suspect.kind} “{suspect.name}”", 200)
+            key = f"{prefix}{suspect.kind}/{printable(suspect.name)}/{printable(label)}"
+            sets[key] = {"title": f"with the {name}", "cards": [self.cards[number] for number in suspect.inputs]}
+            effect = signed(sign * suspect.direction.sign * float(np.mean(suspect.effects)))
+            inputs = f"{len(suspect.inputs):,}"
+            views.append({"set": key, "name": name, "label": class_text(label), "effect": effect, "inputs": inputs})
+        return views
 
-    def maps(self, sets: Sets, prefix: str) -> list[dict[str, Any]]:
-        maps = []
-        for label, cards in sorted(self._classes.items(), key=lambda entry: -len(entry[1]))[:_MOST_MAPS]:
-            if len(cards) > 1:
-                mean, key = self._sums[label] / len(cards), f"{prefix}class/{label}"
-                sets[key] = f"explained for {label}", cards
-                photo = embedding.photo(mean[..., :3].astype(np.uint8), _MAP_SIDE)
-                tint = embedding.tint(mean[..., 3], np.abs(mean[..., 3]).max() or 1, 2 * _MAP_SIDE)
-                maps.append({"set": key, "caption": f"{label}: {len(cards):,}", "picture": photo, "tint": tint})
-        return maps
+    def maps(self, sets: Sets, prefix: str) -> list[View]:
+        """The mean picture and heat map of each of the commonest classes."""
+        commonest = sorted(self._class_cards, key=lambda label: -len(self._class_cards[label]))
+        views = []
+        for label in commonest[:_MOST_MAPS]:
+            cards = self._class_cards[label]
+            if len(cards) < 2:
+                continue
+            key = f"{prefix}class/{label}"
+            sets[key] = {"title": f"explained for {label}", "cards": cards}
+            mean = self._class_sums[label] / len(cards)
+            heat = mean[..., 3]
+            photo = embedding.photo(mean[..., :3].astype(np.uint8), _MAP_SIDE)
+            tint = embedding.tint(heat, np.abs(heat).max() or 1, 2 * _MAP_SIDE)
+            views.append({"set": key, "caption": f"{label}: {len(cards):,}", "picture": photo, "tint": tint})
+        return views
 
-    def columns(self) -> list[list[Any]]:
+    def columns(self) -> list[View]:
         """Each column's mean absolute effect, and that as a share of the largest."""
-        means = sorted(((float(np.mean(sizes)), name) for name, sizes in self._sizes.items()), reverse=True)
+        means = sorted(((float(np.mean(sizes)), name) for name, sizes in self._column_sizes.items()), reverse=True)
+        largest = max((mean for mean, _ in means), default=0) or 1
         return [
-            [printable(name, 200), signed(mean).lstrip("+"), round(mean / (means[0][0] or 1), 2)]
+            {"name": printable(name, 200), "effect": signed(mean).lstrip("+"), "share": round(mean / largest, 2)}
             for mean, name in means
         ]
+
+
+def _small_planes(picture: Array, heatmap: Array, signal: bool) -> Array:
+    """(side, side, 4) the (H, W, 3) picture, with its (H, W) map as a fourth channel."""
+    heat = np.zeros_like(heatmap)
+    if signal:  # each map is scaled to its own peak, or the surest picture would stand for all
+        heat = heatmap / (np.abs(heatmap).max() or 1)
+    size = (_MAP_SIDE, _MAP_SIDE)
+    small_picture = Image.fromarray(picture).resize(size)
+    small_heat = Image.fromarray(heat.astype(np.float32)).resize(size)
+    return np.dstack([np.asarray(small_picture), np.asarray(small_heat)])

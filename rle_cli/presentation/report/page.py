@@ -16,13 +16,14 @@ from rle_cli.errors import InputError
 from rle_cli.plaintext import printable
 from rle_cli.render.report.audit_view import audit_view
 from rle_cli.render.report.overview import Overview
-from rle_cli.render.report.result_view import card, detail, failed_card
+from rle_cli.render.report.cards import Card, card, failed_card
+from rle_cli.render.report.result_view import detail
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
 from rle_cli.results.findings import AUDIT_FOLDER, read_audit
 from rle_cli.results.signatures import is_audit_folder
 
-_SCRIPTS = ("nodes.js", "matrix.js", "result.js", "overview.js", "gallery.js")
+_SCRIPTS = ("nodes.js", "matrix.js", "overlays.js", "result.js", "overview.js", "gallery.js")
 # The longest side of a picture in the page, by how many results it may hold.
 _PICTURE_SIDES = ((300, 336), (1500, 224))
 _SMALLEST_SIDE = 128
@@ -32,7 +33,7 @@ def build_report(root: Path) -> tuple[str, list[str]]:
     """The page, and what could not be read."""
     archive = open_archive(root)
     overview = Overview()
-    cards: list[dict[str, Any]] = []
+    cards: list[Card] = []
     details: list[Markup] = []
     unreadable = list(archive.unreadable)
     side = next((side for most, side in _PICTURE_SIDES if len(archive.results) <= most), _SMALLEST_SIDE)
@@ -46,7 +47,7 @@ def build_report(root: Path) -> tuple[str, list[str]]:
         scores = stored_scores(stored.folder)
         if stored.is_models_latest:
             overview.add(result, scores, len(cards))
-        cards.append(card(result.record, key, stored.is_models_latest, scores))
+        cards.append(card(result.explanation, key, stored.is_models_latest, scores))
         details.append(_script_data(detail(result, stored.folder.name, side, scores)))
     audit = None
     if is_audit_folder(root / AUDIT_FOLDER):
@@ -54,9 +55,14 @@ def build_report(root: Path) -> tuple[str, list[str]]:
             audit = read_audit(root)
         except InputError as error:
             unreadable.append(str(error))
-    index = {"audit": audit and audit_view(audit, root, cards, overview.sets), "sections": overview.sections(audit)}
-    failures = [*archive.failures, *(("unreadable result", problem) for problem in unreadable)]
-    index |= {"sets": overview.sets, "cards": cards + [failed_card(*failure) for failure in failures]}
+    failed_cards = [failed_card(name, error) for name, error in archive.failures]
+    failed_cards += [failed_card("unreadable result", problem) for problem in unreadable]
+    index = {
+        "audit": audit_view(audit, root, cards, overview.sets) if audit else None,
+        "panels": overview.panels(audit),
+        "sets": overview.sets,
+        "cards": cards + failed_cards,
+    }
     return _page(printable(root.resolve().name), _script_data(index), details), unreadable
 
 

@@ -1,120 +1,154 @@
-// One result. An overlay is a node, and one node inside it for each part that it shows.
+// One result in full.
+
+const PARTNERS_TOLD = 5;
 
 const detailOf = (card) => JSON.parse(byId(`detail-${card.number}`).textContent);
+const quoted = (text) => having(make("p", "edit", text), { dir: "auto" });
+const wide = (node) => having(node, { className: "wide" });
+const effectRows = (pairs) => pairs.map(({ name, effect }) => [name, effect]);
 
-function pictureOverlay(detail, inFull) {
-  const node = tinted(detail);
-  const parts = inFull ? detail.parts.map((ariaLabel) => having(make("div"), { ariaLabel })) : [];
-  const grid = { gridTemplateColumns: `repeat(${Math.sqrt(detail.parts.length)}, 1fr)` };
-  if (inFull) node.append(styled(make("div", "patches", ...parts), grid));
-  return { node, parts };
+function truthLine({ truth, wrong }) {
+  if (!truth) return null;
+  if (wrong) return make("p", "error", `Wrong: the true label is ${truth}`);
+  return make("p", "muted", `The true label is ${truth}`);
 }
 
-function wordOverlay({ parts: words, shares, fields, rightToLeft }, inFull) {
-  const parts = words.map((word, part) =>
-    styled(make("span", "", word), { background: colour(shares[part]), color: Math.abs(shares[part]) > 0.6 ? "#fff" : "" }),
-  );
-  const heading = (part) => fields && fields[part] !== fields[part - 1] && make("div", "field muted", fields[part]);
-  // A card has room for a stretch of a long text: the one around its strongest part.
-  const sizes = shares.map(Math.abs);
-  const first = inFull || words.length <= 40 ? 0 : Math.max(sizes.indexOf(Math.max(...sizes)) - 12, 0);
-  const shown = parts.slice(first, inFull ? undefined : first + 40).flatMap((node, k) => [heading(first + k), node]);
-  const node = make("div", "words", first > 0 && "…", ...shown, !inFull && first + 40 < words.length && "…");
-  return { node: having(node, { dir: rightToLeft ? "rtl" : "ltr" }), parts };
+function inputSection({ overlay }) {
+  if (!overlay.picture) return null;
+  return section("As the model saw it", make("div", "picture", image(overlay.picture, "", "The model's input")));
 }
 
-function barOverlay({ parts: names, values, shares, effects }, inFull) {
-  const parts = names.map((name, part) => {
-    const width = 50 * Math.abs(shares[part]);
-    const place = { width: `${width}%`, marginLeft: `${shares[part] < 0 ? 50 - width : 50}%` };
-    const bar = styled(make("i"), { ...place, background: colour(0.85 * Math.sign(shares[part])) });
-    const label = make("span", "", make("bdi", "", name), " = ", make("bdi", "", values[part]));
-    return make("div", "bar", label, make("div", "", bar), inFull && make("span", "muted", effects[part]));
-  });
-  const order = [...parts.keys()].sort((a, b) => Math.abs(shares[b]) - Math.abs(shares[a]));
-  return { node: make("div", "", ...order.slice(0, inFull ? undefined : 6).map((part) => parts[part])), parts };
+function letterNode({ name, left, top }) {
+  return styled(make("b", "letter", name), { left: `${left}%`, top: `${top}%` });
 }
 
-const OVERLAYS = { image: pictureOverlay, text: wordOverlay, tabular: barOverlay };
-
-function regionSections({ picture, regions, noPairs }) {
-  const letters = regions.list
-    .slice(0, -1)
-    .map(([name, , , [x, y]]) => styled(make("b", "letter", name), { left: `${x}%`, top: `${y}%` }));
+function regionSections({ overlay, regions, noPairs }) {
+  if (!regions) return [];
+  const letters = regions.items.slice(0, -1).map(letterNode); // the last is the rest of the picture
+  const photo = image(overlay.picture, "", "The regions, outlined");
+  const rows = regions.items.map(({ name, area, effect }) => [name, area, effect]);
+  let pairs = make("p", "muted", noPairs);
+  if (regions.pairs.length > 0) pairs = table(["Pair", "Effect"], effectRows(regions.pairs));
   return [
-    section("Regions", make("div", "picture", image(picture, "", "The regions, outlined"), image(regions.outlines), ...letters)),
-    section("Each region", table(["Region", "Area", "Effect"], regions.list.map((cells) => cells.slice(0, 3)))),
-    section("Regions together", regions.pairs.length ? table(["Pair", "Effect"], regions.pairs) : make("p", "muted", noPairs)),
+    section("Regions", make("div", "picture", photo, image(regions.outlines), ...letters)),
+    section("Each region", table(["Region", "Area", "Effect"], rows)),
+    section("Regions together", pairs),
   ];
 }
 
-const truthLine = (card) => card.truth && make("p", card.wrong ? "error" : "muted", `${card.wrong ? "Wrong: the" : "The"} true label is ${card.truth}`);
-const quoted = (text) => having(make("p", "edit", text), { dir: "auto" });
-const wide = (node) => having(node, { className: "wide" });
+function scoresSection({ scores }) {
+  if (scores.length === 0) return null;
+  const rows = scores.map(({ measure, score }) => [measure, score]);
+  return section("Scores", table(["Measure", "Score"], rows));
+}
 
-// Choosing a part, a cell or a listed pair lights up the others.
+function checksSection({ checks }) {
+  if (checks.length === 0) return null;
+  const nodes = checks.flatMap(({ sentence, text }) => [
+    make("p", "", sentence),
+    text && make("div", "muted summary", quoted(text)),
+  ]);
+  return wide(section("Checked by real edits", ...nodes));
+}
+
+// Choosing a part, a cell or a listed pair lights up the others, and tells its value at the foot of the viewer.
 class ResultView {
   constructor(card) {
-    const detail = (this.detail = detailOf(card));
-    this.overlay = OVERLAYS[detail.modality](detail, true);
-    this.overlay.parts.forEach((node, part) => this.follow(node, [part]));
-    this.matrices = detail.matrices.filter(({ cells }) => cells.length).map((matrix) => new MatrixView(detail, matrix, (parts) => this.light(parts)));
-    const scale = !detail.values && colourScale(detail.limit, detail.picture ? LIGHT_INKS : undefined);
-    const effects = section(`Each part's ${detail.unit}`, this.overlay.node, scale, detail.sum && make("p", "summary sum", detail.sum));
-    const checks = detail.checks.flatMap(([told, text]) => [make("p", "", told), text && make("div", "muted summary", quoted(text))]);
-    this.nodes = [
-      make("p", "", make("strong", "", card.headline), card.status === "superseded" && " (superseded by a later run)"),
-      truthLine(card),
-      make("p", "muted", detail.facts.join(" · ")),
-      detail.summary && make("p", "summary", detail.summary),
-      ...card.warnings.map((warning) => make("p", "warning", `⚠ ${warning}`)),
-      make(
-        "div",
-        "columns",
-        ...detail.texts.map(([heading, text]) => wide(section(heading, quoted(text)))),
-        detail.picture && section("As the model saw it", make("div", "picture", image(detail.picture, "", "The model's input"))),
-        detail.modality === "text" ? wide(effects) : effects,
-        ...(detail.regions ? regionSections(detail) : []),
-        ...this.matrices.map((view) => section(HEADINGS[view.matrix.kind], view.canvas, colourScale(view.matrix.limit))),
-        (!detail.regions || detail.listings.length > 0) && section("Strongest pairs", this.pairList()),
-        detail.scores.length > 0 && section("Scores", table(["Measure", "Score"], detail.scores)),
-        checks.length > 0 && wide(section("Checked by real edits", ...checks)),
-      ),
-    ].filter(Boolean);
+    this.detail = detailOf(card);
+    this.form = OVERLAYS[this.detail.overlay.kind];
+    this.overlay = this.form.full(this.detail);
+    this.overlay.partNodes.forEach((node, part) => this.lightWhenChosen(node, [part]));
+    this.matrices = this.detail.matrices
+      .filter((matrix) => matrix.cells.length > 0)
+      .map((matrix) => new MatrixView(this.detail, matrix, (parts) => this.light(parts)));
+    this.nodes = [...this.headNodes(card), make("div", "columns", ...this.sections())].filter(Boolean);
     this.light([]);
   }
 
-  follow(node, parts) {
-    node.tabIndex = 0;
-    node.onpointerenter = node.onfocus = () => this.light(parts);
+  headNodes(card) {
+    const { facts, summary } = this.detail;
+    const superseded = card.status === "superseded" && " (superseded by a later run)";
+    return [
+      make("p", "", make("strong", "", card.headline), superseded),
+      truthLine(card),
+      make("p", "muted", facts.join(" · ")),
+      summary && make("p", "summary", summary),
+      ...card.warnings.map((warning) => make("p", "warning", `⚠ ${warning}`)),
+    ];
   }
 
-  pairList() {
-    const lists = this.detail.listings.map(([heading, rows]) => {
-      const list = table([capital(heading), "Effect"], rows.map((cells) => cells.slice(0, 2)));
-      rows.forEach(([, , members], row) => this.follow(list.firstChild.rows[row + 1], members));
-      return list;
-    });
-    return lists.length ? make("div", "columns", ...lists) : make("p", "muted", this.detail.noPairs);
+  sections() {
+    const { detail } = this;
+    return [
+      ...detail.texts.map(({ heading, text }) => wide(section(heading, quoted(text)))),
+      inputSection(detail),
+      this.effectsSection(),
+      ...regionSections(detail),
+      ...this.matrices.map((view) => section(view.heading, view.canvas, colourScale(view.matrix.limit))),
+      this.pairsSection(),
+      scoresSection(detail),
+      checksSection(detail),
+    ];
+  }
+
+  effectsSection() {
+    const { unit, limit, sum } = this.detail;
+    const scale = this.form.scale?.(limit);
+    const node = section(`Each part's ${unit}`, this.overlay.node, scale, sum && make("p", "summary sum", sum));
+    return this.form.isWide ? wide(node) : node;
+  }
+
+  pairsSection() {
+    const { listings, regions, noPairs } = this.detail;
+    if (listings.length > 0) {
+      return section("Strongest pairs", make("div", "columns", ...listings.map((one) => this.pairTable(one))));
+    }
+    if (regions) return null; // they have their own section of pairs
+    return section("Strongest pairs", make("p", "muted", noPairs));
+  }
+
+  pairTable({ heading, pairs }) {
+    const node = table([capitalised(heading), "Effect"], effectRows(pairs));
+    const rows = [...node.querySelectorAll("tr")].slice(1);
+    rows.forEach((row, index) => this.lightWhenChosen(row, pairs[index].members));
+    return node;
+  }
+
+  lightWhenChosen(node, parts) {
+    node.tabIndex = 0;
+    node.onpointerenter = () => this.light(parts);
+    node.onfocus = () => this.light(parts);
   }
 
   light(lit) {
-    const { parts, effects, matrices } = this.detail;
-    const [a, b] = lit;
-    const cells = matrices.flatMap(({ kind, cells }) => cells.map((cell) => [...cell, kind]));
-    const pairs = lit.length === 1 ? cells.filter(([i, j]) => i === a || j === a).slice(0, 5) : [];
-    const partners = new Set(pairs.flatMap(([i, j]) => [i, j]));
-    this.overlay.parts.forEach((node, part) => {
+    const pairs = lit.length === 1 ? this.pairsOf(lit[0]) : [];
+    const partners = new Set(pairs.flatMap((pair) => pair.parts));
+    this.overlay.partNodes.forEach((node, part) => {
       node.classList.toggle("lit", lit.includes(part));
       node.classList.toggle("partner", partners.has(part) && !lit.includes(part));
     });
-    this.matrices.forEach((view) => view.draw(lit));
-    const names = (members) => members.map((part) => parts[part]).join(" + ");
-    const told = [
-      () => "Point at or tap a part, a cell or a pair to see its value ± one standard error.",
-      () => `${parts[a]}: ${effects[a]}\n${pairs.map(([i, j, , text, kind]) => `${names([i, j])} ${text} (${kind})`).join(" · ")}`,
-      () => `${names(lit)}\n${this.matrices.map((view) => view.describe(a, b)).join(" · ")}`,
-    ];
-    byId("readout").textContent = told[lit.length]?.() ?? names(lit);
+    for (const view of this.matrices) view.draw(lit);
+    byId("readout").textContent = this.readout(lit, pairs);
+  }
+
+  // The first few cells that have this part, each with the kind of its matrix.
+  pairsOf(part) {
+    const cells = this.detail.matrices.flatMap(({ kind, cells }) => cells.map((cell) => ({ ...cell, kind })));
+    return cells.filter((cell) => cell.parts.includes(part)).slice(0, PARTNERS_TOLD);
+  }
+
+  readout(lit, pairs) {
+    const { parts } = this.detail;
+    const names = (members) => members.map((part) => parts[part].name).join(" + ");
+    if (lit.length === 0) return "Point at or tap a part, a cell or a pair to see its value ± one standard error.";
+    if (lit.length === 1) {
+      const told = pairs.map((pair) => `${names(pair.parts)} ${pair.effect} (${pair.kind})`);
+      return `${names(lit)}: ${parts[lit[0]].effect}\n${told.join(" · ")}`;
+    }
+    if (lit.length === 2) {
+      const told = this.matrices.map((view) => view.describe(...lit));
+      return `${names(lit)}\n${told.join(" · ")}`;
+    }
+    return names(lit);
   }
 }

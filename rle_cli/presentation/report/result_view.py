@@ -1,151 +1,139 @@
-"""What the page knows of one result. Numbers are worded here, as they are in the terminal."""
+"""What the page knows of one result. It is parsed only when the result comes into view.
+
+Numbers are worded here, as they are in the terminal. `result.js` and `overlays.js` lay them out.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from rle_cli.analysis.evaluation import MEASURES, Scores
-from rle_cli.core import cell_share
+from rle_cli.core.sections import EditedText, RegionsSection
 from rle_cli.plaintext import is_right_to_left, printable
-from rle_cli.render.image.regions import label_places
-from rle_cli.render.image.tint import heat_limit
-from rle_cli.render.report import embedding
-from rle_cli.render.style import colour_limit
-from rle_cli.results import wording
-from rle_cli.results.numbers import amount, counted, signed, two_places, with_error
-from rle_cli.results.record import Matrix, Record, Relation
+from rle_cli.presentation.figures.drawing import draw_picture
+from rle_cli.presentation.figures.image.regions import label_places
+from rle_cli.presentation.figures.image.tint import heat_limit
+from rle_cli.presentation.figures.registry import FIGURES
+from rle_cli.presentation.figures.style import attribution_limit
+from rle_cli.presentation.report import embedding
+from rle_cli.presentation.report.matrix_view import matrix_views
+from rle_cli.presentation.wording.checks import check_text
+from rle_cli.presentation.wording.facts import facts
+from rle_cli.presentation.wording.listings import texts_beside_parts
+from rle_cli.presentation.wording.names import sentence
+from rle_cli.presentation.wording.numbers import signed, with_error
+from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, no_pairs_text, pair_text
+from rle_cli.presentation.wording.prediction import sum_text, unit_text
+from rle_cli.results.explanation import CheckedEdit, Explanation
 from rle_cli.results.result import Result
-from rle_cli.results.summary import check_text, pair_text, sentence, shown_pairs
 
-_LARGEST_MATRIX, _MOST_UNTESTED_CELLS = 50, 300
-_LISTED = 8
+View = dict[str, Any]
+
+# Rows in a list of pairs.
+_PAIRS_OF_PARTS = 8
+_PAIRS_OF_REGIONS = 10
 
 
-def card(record: Record, key: str, is_latest: bool, scores: Scores | None) -> dict[str, Any]:
-    """What the gallery searches, sorts and filters by."""
-    fidelity = record.regions_fidelity if record.regions else record.fidelity
-    facts = [record.method, counted(len(shown_pairs(record)), "pair")]
-    facts += [] if fidelity is None else [f"R² {two_places(fidelity)}"]
+def detail(result: Result, folder: str, side: int, scores: Scores | None) -> View:
+    """Its pictures are at most `side` pixels on their longer side."""
+    explanation = result.explanation
+    provenance = explanation.provenance
+    limit = attribution_limit(explanation) if result.picture is None else heat_limit(result)
+    texts = texts_beside_parts(explanation)
     return {
-        "key": printable(key),
-        "name": printable(wording.input_name(record)),
-        "status": "current" if is_latest else "superseded",
-        "label": wording.short_label(record),
-        "truth": record.label and printable(record.label),
-        "answer": record.top_class.label,
-        "headline": wording.prediction_text(record),
-        "prediction": record.prediction,
-        "fidelity": fidelity,
-        "method": record.method,
-        "model": printable(record.model.name),
-        "warnings": [printable(warning) for warning in record.warnings],
-        "pairs": len(shown_pairs(record)),
-        "facts": facts + ([f"IROF {two_places(scores.irof)}"] if scores else []),
-        "words": record.text or " ".join(record.values or ()),
-    }
-
-
-def failed_card(name: str, error: str) -> dict[str, Any]:
-    return {"name": printable(name, 4000), "error": printable(error), "status": "failed"}
-
-
-def detail(result: Result, folder: str, side: int, scores: Scores | None) -> dict[str, Any]:
-    """What is parsed only when a result comes into view."""
-    record, errors = result.record, result.record.stderr or [0] * len(result.record.parts)
-    limit = colour_limit(record, record.attributions, record.stderr) if result.picture is None else heat_limit(result)
-    return {
-        "modality": record.modality,
-        "summary": record.summary and printable(record.summary),
-        "parts": [printable(part, 400) for part in record.parts],
-        "rightToLeft": is_right_to_left(record.text or ""),
-        "fields": record.fields and [printable(field, 40) for field in record.fields],
-        "values": record.values and [printable(value, 60) or "(empty)" for value in record.values],
-        "shares": np.round(np.array(record.attributions) / limit, 4).tolist(),
-        "effects": [with_error(*one) for one in zip(record.attributions, errors, strict=True)],
+        "summary": printable(explanation.summary or ""),
+        "facts": [*facts(explanation), printable(provenance.model.name), f"seed {provenance.seed}", printable(folder)],
+        "overlay": _overlay(result, limit, side),
+        "parts": _parts(explanation, limit),
         "limit": signed(limit),
-        "unit": wording.unit_text(record),
-        "sum": _sum(record),
-        "matrices": [
-            _matrix(record, *one) for one in record.pair_matrices()[::-1] if record.pairs or not record.regions
-        ],
-        "listings": [
-            [
-                heading,
-                [
-                    [wording.interaction_name(record, one), with_error(one.value, one.stderr), one.members]
-                    for one in found[:_LISTED]
-                ],
-            ]
-            for heading, found in wording.interactions_by_heading(record).items()
-        ],
-        "checks": [[sentence(check_text(record, one)), one.text and printable(one.text)] for one in record.checks],
-        "texts": _texts(record),
-        "noPairs": wording.no_pairs_text(record) if record.relations else "This method has no pairs.",
-        "facts": [*wording.facts(record), printable(record.model.name), f"seed {record.seed}", printable(folder)],
-        "scores": [
-            [title, f"{value:.3f}"]
-            for key, title in MEASURES.items()
-            if (value := getattr(scores, key, None)) is not None
-        ],
-        "picture": None if result.picture is None else embedding.photo(result.picture, side),
-        "tint": None if result.picture is None else embedding.tint(result.heatmap, limit, side),
-        "regions": record.regions and _regions(result, side),
+        "unit": unit_text(explanation),
+        "sum": sum_text(explanation),
+        "texts": [{"heading": printable(heading, 60), "text": printable(text)} for heading, text in texts],
+        "regions": _regions(result, explanation.regions, side) if explanation.regions else None,
+        "matrices": matrix_views(explanation),
+        "listings": _listings(explanation),
+        "noPairs": no_pairs_text(explanation),
+        "checks": [_check(explanation, check) for check in explanation.checks],
+        "scores": _scores(scores) if scores else [],
     }
 
 
-def _sum(record: Record) -> str | None:
-    if record.baseline is None:
-        return None
-    total = sum(record.attributions)
-    parts = f"Baseline {amount(record.baseline)} {'−' if total < 0 else '+'} {amount(abs(total))} from the parts"
-    return f"{parts} = {amount(record.baseline + total)}. The model gives {amount(record.output)}."
+def _overlay(result: Result, limit: float, side: int) -> View:
+    """Which of the page's overlays shows the parts, and what else that one needs. Bars suit any kind of field."""
+    explanation = result.explanation
+    if result.picture is not None and result.heatmap is not None:
+        photo = embedding.photo(result.picture, side)
+        return {"kind": "picture", "picture": photo, "tint": embedding.tint(result.heatmap, limit, side)}
+    if explanation.text:
+        return {"kind": "words", "rightToLeft": is_right_to_left(explanation.text.text)}
+    figures = FIGURES.get(explanation.input.modality)
+    if figures and figures.overlay and not explanation.row:  # a plugin's plot, which the page cannot draw itself
+        return {"kind": "bars", "plot": embedding.png(draw_picture(result, "overlay", "png"))}
+    return {"kind": "bars"}
 
 
-def _texts(record: Record) -> list[list[str]]:
-    """Headings and texts that are no parts: fixed fields, and a language model's answer."""
-    texts = [
-        (f"{name} (fixed)", text)
-        for name, text in (record.field_texts or {}).items()
-        if name not in (record.fields or ())
+def _parts(explanation: Explanation, limit: float) -> list[View]:
+    """`share` is a part's attribution as a share of the one that gets full colour."""
+    effects = explanation.effects
+    shares = np.round(np.array(effects.attributions) / limit, 4).tolist()
+    errors = effects.errors
+    parts = []
+    for part, name in enumerate(explanation.parts):
+        effect = with_error(effects.attributions[part], errors[part])
+        view = {"name": printable(name, 400), "share": shares[part], "effect": effect}
+        if explanation.part_fields:
+            view["field"] = printable(explanation.part_fields[part], 40)
+        if explanation.row:
+            view["value"] = printable(explanation.row.values[part], 60) or "(empty)"
+        parts.append(view)
+    return parts
+
+
+def _regions(result: Result, regions: RegionsSection, side: int) -> View:
+    """A region's `left` and `top` place its letter, in percent of the picture."""
+    explanation = result.explanation
+    region_map = np.asarray(result.region_map)
+    height, width = region_map.shape
+    places = (100 * (label_places(region_map) + 0.5) / (width, height)).round(1).tolist()
+    items = [
+        {
+            "name": printable(region.name, 10),
+            "area": f"{region.area:.0%}",
+            "effect": with_error(region.effect, region.stderr),
+            "left": left,
+            "top": top,
+        }
+        for region, (left, top) in zip(regions.items, places, strict=True)
     ]
-    texts += [("The answer", record.answer)] if record.answer else []
-    for number, one in enumerate(record.answer_sentences or (), 1):
-        source = record.parts[int(np.argmax(one.attributions))]
-        texts.append((f"Its sentence {number}", f"“{one.text}” rests most on “{source}”"))
-    return [[printable(heading, 60), printable(text)] for heading, text in texts]
+    pairs = [
+        {"name": pair_text(explanation, pair), "effect": with_error(pair.value, pair.stderr)}
+        for pair in explanation.shown_interactions[:_PAIRS_OF_REGIONS]
+    ]
+    return {"outlines": embedding.outlines(region_map, side), "items": items, "pairs": pairs}
 
 
-def _regions(result: Result, side: int) -> dict[str, Any]:
-    record = result.record
-    places = (100 * (label_places(result.regions) + 0.5) / result.regions.shape[::-1]).round(1).tolist()
-    return {
-        "outlines": embedding.outlines(result.regions, side),
-        "list": [
-            [printable(region.name, 10), f"{region.area:.0%}", with_error(region.effect, region.stderr), place]
-            for region, place in zip(record.regions or (), places, strict=True)
-        ],
-        "pairs": [[pair_text(record, pair), with_error(pair.value, pair.stderr)] for pair in shown_pairs(record)[:10]],
-    }
+def _listings(explanation: Explanation) -> list[View]:
+    listings = []
+    for heading, interactions in interactions_by_heading(explanation).items():
+        pairs = [
+            {
+                "name": interaction_name(explanation, interaction),
+                "effect": with_error(interaction.value, interaction.stderr),
+                "members": interaction.members,
+            }
+            for interaction in interactions[:_PAIRS_OF_PARTS]
+        ]
+        listings.append({"heading": heading, "pairs": pairs})
+    return listings
 
 
-def _matrix(record: Record, kind: Relation, values: Matrix, stderr: Matrix | None) -> dict[str, Any]:
-    """The cells that are coloured, and the parts that get a row: in a long input, those of the strongest cells."""
-    whole = 1 / cell_share(kind, kind == record.relation)  # as the lists give a pair
-    cells = [(*pair.parts, pair.value, pair.stderr) for pair in record.pairs if pair.kind == kind]
-    limit = colour_limit(record, [value for _, _, value, _ in cells])
-    if stderr is None and record.signal:
-        rows, columns = np.triu_indices(len(values), 1)
-        strongest = np.argsort(-np.abs(values)[rows, columns], kind="stable")[:_MOST_UNTESTED_CELLS]
-        cells = [(int(rows[k]), int(columns[k]), values[rows[k]][columns[k]], None) for k in strongest]
-    paired = (part for cell in sorted(cells, key=lambda cell: -abs(cell[2])) for part in cell[:2])
-    ranked = list(dict.fromkeys([*paired, *wording.strongest_parts(record, _LARGEST_MATRIX // 4)]))
-    return {
-        "kind": kind,
-        "rows": list(range(len(values))) if len(values) <= _LARGEST_MATRIX else sorted(ranked[: _LARGEST_MATRIX // 2]),
-        "cells": [
-            [a, b, round(value / limit, 2), with_error(whole * value, error and whole * error)]
-            for a, b, value, error in cells
-        ],
-        "blank": "too small to show" + ", or within the noise" * (stderr is not None and not record.exact),
-        "limit": signed(whole * limit),
-    }
+def _check(explanation: Explanation, check: CheckedEdit) -> View:
+    view = {"sentence": sentence(check_text(explanation, check))}
+    if isinstance(check.edited, EditedText):
+        view["text"] = printable(check.edited.text)
+    return view
+
+
+def _scores(scores: Scores) -> list[View]:
+    values = {title: getattr(scores, measure) for measure, title in MEASURES.items()}
+    return [{"measure": title, "score": f"{value:.3f}"} for title, value in values.items() if value is not None]

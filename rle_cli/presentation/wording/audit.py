@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from rle_cli.plaintext import markdown_table, markdown_text, printable
+from rle_cli.presentation.wording.prediction import class_text
 from rle_cli.results.findings import Audit, Confusion, Finding, Gate
 from rle_cli.results.numbers import counted, with_error
 
 CAVEAT = "These are what the model relies on. Whether it should is for you to say."
+OUTDATED = (
+    "Results that this audit rests on have been replaced or deleted since, so it may not hold for the model as it is "
+    "now; run rle audit again."
+)
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
 Table = tuple[list[str], list[list[str]]]
-
-
-def class_text(label: str) -> str:
-    """A class's name, which a bare number would not look like."""
-    return f"class {label}" if label.isdecimal() else printable(label, 40)
 
 
 def finding_name(finding: Finding) -> str:

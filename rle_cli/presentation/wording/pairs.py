@@ -84,6 +84,8 @@ def arrangement_text(pair: Interaction) -> str:
 
 def no_pairs_text(explanation: Explanation) -> str:
     """Why none is listed, as a sentence."""
+    if not explanation.pairs.main:
+        return "This method has no pairs."
     if not explanation.quality.signal:
         return "No signal, so no pairs."
     if _lacked_budget_for_regions(explanation):
@@ -102,6 +104,13 @@ def legend(explanation: Explanation, reading: str = "") -> str:
     if explanation.pairs.are_tested:
         return f"Strongest pairs beyond the noise{reading}."
     return f"Strongest pairs, not tested against noise{reading}."
+
+
+def blank_cell_text(explanation: Explanation) -> str:
+    """Why a cell of a matrix has no colour."""
+    if explanation.pairs.are_tested and not explanation.quality.exact:
+        return "too small to show, or within the noise"
+    return "too small to show"
 
 
 def _heading(explanation: Explanation, interaction: Interaction) -> Heading:

@@ -1,0 +1,91 @@
+// The ways to show a result's parts. Each has a small form for a card, which gives a node, and a full form, which
+// gives a node and one node inside it for each part.
+
+const WORDS_ON_A_CARD = 40;
+const WORDS_BEFORE_THE_STRONGEST = 12;
+const BARS_ON_A_CARD = 6;
+
+function fullPicture({ overlay, parts }) {
+  const partNodes = parts.map((part) => having(make("div"), { ariaLabel: part.name }));
+  const gridTemplateColumns = `repeat(${Math.sqrt(parts.length)}, 1fr)`;
+  const node = tinted(overlay);
+  node.append(styled(make("div", "patches", ...partNodes), { gridTemplateColumns }));
+  return { node, partNodes };
+}
+
+function wordNode({ name, share }) {
+  const isDark = Math.abs(share) > 0.6;
+  return styled(make("span", "", name), { background: colour(share), color: isDark ? "#fff" : "" });
+}
+
+// The words from `start` up to `end`, with a heading where a field begins, and a mark where some are left out.
+function wordsBetween({ overlay, parts }, start, end) {
+  const partNodes = parts.slice(start, end).map(wordNode);
+  const node = having(make("div", "words"), { dir: overlay.rightToLeft ? "rtl" : "ltr" });
+  if (start > 0) node.append("…");
+  partNodes.forEach((word, offset) => {
+    const { field } = parts[start + offset];
+    if (field !== parts[start + offset - 1]?.field) node.append(make("div", "field muted", field));
+    node.append(word);
+  });
+  if (end < parts.length) node.append("…");
+  return { node, partNodes };
+}
+
+// A card has room for a stretch of a long text: the one around its strongest part.
+function smallWords(detail) {
+  let start = 0;
+  if (detail.parts.length > WORDS_ON_A_CARD) {
+    const [strongest] = strongestFirst(detail.parts);
+    start = Math.max(strongest - WORDS_BEFORE_THE_STRONGEST, 0);
+  }
+  return wordsBetween(detail, start, start + WORDS_ON_A_CARD).node;
+}
+
+// The parts' indices.
+function strongestFirst(parts) {
+  return [...parts.keys()].sort((a, b) => Math.abs(parts[b].share) - Math.abs(parts[a].share));
+}
+
+// A bar that goes left or right from the middle.
+function barNode({ name, value, share }) {
+  const width = 50 * Math.abs(share);
+  const left = share < 0 ? 50 - width : 50;
+  const background = colour(0.85 * Math.sign(share));
+  const bar = styled(make("i"), { width: `${width}%`, marginLeft: `${left}%`, background });
+  const label = make("span", "", make("bdi", "", name));
+  if (value !== undefined) label.append(" = ", make("bdi", "", value));
+  return make("div", "bar", label, make("div", "", bar));
+}
+
+function smallBars({ parts }) {
+  const shown = strongestFirst(parts).slice(0, BARS_ON_A_CARD);
+  return make("div", "", ...shown.map((index) => barNode(parts[index])));
+}
+
+function fullBars({ overlay, parts }) {
+  const partNodes = parts.map((part) => {
+    const node = barNode(part);
+    node.append(make("span", "muted", part.effect));
+    return node;
+  });
+  const plot = overlay.plot && image(overlay.plot, "plot", "Attributions on the input");
+  const node = make("div", "", plot, ...strongestFirst(parts).map((index) => partNodes[index]));
+  return { node, partNodes };
+}
+
+// By a detail's `overlay.kind`. `scale` makes the key to its colours; bars have their numbers instead.
+const OVERLAYS = {
+  picture: {
+    small: (detail) => tinted(detail.overlay),
+    full: fullPicture,
+    scale: (limit) => colourScale(limit, LIGHT_INKS),
+  },
+  words: {
+    small: smallWords,
+    full: (detail) => wordsBetween(detail, 0, detail.parts.length),
+    scale: (limit) => colourScale(limit),
+    isWide: true,
+  },
+  bars: { small: smallBars, full: fullBars },
+};
