@@ -11,10 +11,10 @@ from rle_cli.core import Array
 from rle_cli.errors import UsageError
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
-from rle_cli.results.numbers import counted
-from rle_cli.results.record import Record
+from rle_cli.presentation.wording.numbers import counted
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
-from rle_cli.results.wording import prediction_text
+from rle_cli.presentation.wording.prediction import prediction_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,14 +48,14 @@ class Explanation(Record):
 
     def figure(self, name: str = "overlay") -> "Figure":
         """The `overlay` or the `relations`, to change or to save."""
-        from rle_cli.render.pictures import make_figure
+        from rle_cli.presentation.figures.drawing import make_figure
 
         if name not in self.picture_names:
             raise UsageError(f"this result has no figure {name!r}; it has {' and '.join(self.picture_names)}")
         return make_figure(self._result, name)
 
     def _repr_png_(self) -> bytes:
-        from rle_cli.render.pictures import draw_picture
+        from rle_cli.presentation.figures.drawing import draw_picture
 
         return draw_picture(self._result, "overlay", "png")
 
