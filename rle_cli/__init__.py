@@ -1,16 +1,20 @@
-"""Relational Local Explanations. The names in `__all__` are public; everything else is private."""
+"""Relational Local Explanations: which parts of an input mattered to a model, and which pairs.
+
+`explain` gives one `Result`. An `Explainer` keeps a model, and gives a `Run` or an `Audit` of many inputs. `load` and
+`load_run` read stored results back. Those names are public; everything else is private.
+"""
 
 import os
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
-__all__ = ["Explainer", "explain", "load", "load_run"]
+__all__ = ["Audit", "Explainer", "Result", "Run", "explain", "load", "load_run"]
 
 # These libraries read their switches on import, so this has to come before any of them.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1", DISABLE_SAFETENSORS_CONVERSION="1")
 
 if TYPE_CHECKING:
-    from rle_cli.api import Explainer, explain, load, load_run
+    from rle_cli.api import Audit, Explainer, Result, Run, explain, load, load_run
 
 
 def __getattr__(name: str) -> Any:
@@ -20,3 +24,7 @@ def __getattr__(name: str) -> Any:
 
         return getattr(api, name)
     raise AttributeError(f"module 'rle_cli' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

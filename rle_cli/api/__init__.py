@@ -1,6 +1,6 @@
-"""The Python interface. `rle_cli` offers its functions and `Explainer`."""
+"""The Python interface, which `rle_cli` offers under the same names."""
 
 from rle_cli.api.explainer import Explainer, explain
-from rle_cli.api.explanations import Explanation, Run, load, load_run
+from rle_cli.api.results import Audit, Result, Run, load, load_run
 
-__all__ = ["Explainer", "Explanation", "Run", "explain", "load", "load_run"]
+__all__ = ["Audit", "Explainer", "Result", "Run", "explain", "load", "load_run"]

@@ -1,7 +1,7 @@
 """Explaining from Python."""
 
 import contextlib
-import os
+import reprlib
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rle_cli.api.explanations import Explanation, Run, public
+from rle_cli.api.options import Options, showing_options
+from rle_cli.api.results import Audit, Result, Run
 from rle_cli.api.given import Given
 from rle_cli.audit.auditor import Auditor
 from rle_cli.config import read_config
@@ -18,9 +19,8 @@ from rle_cli.methods.registry import METHODS, resolve
 from rle_cli.modalities.table import is_frame
 from rle_cli.models.source import UNVERSIONED
 from rle_cli.results import manifest
-from rle_cli.results.audit_wording import gate_text
-from rle_cli.results.findings import Audit
-from rle_cli.results.numbers import counted
+from rle_cli.presentation.wording.audit import gate_text
+from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store
 from rle_cli.run.events import Done, Failed, Watcher
@@ -33,54 +33,93 @@ Receiver = Callable[[list[Done] | Failed], None]  # is told what came of each in
 
 
 class Explainer:
-    """A model, loaded once, with the options of `rle explain`.
+    """A model, loaded once, that explains or audits many inputs.
 
-    `model` is what --model takes, a function of a batch, a torch module, a transformers pipeline or a fitted
-    estimator. `background` may be a DataFrame. Nothing is written unless `out` is given.
+        explainer = rle_cli.Explainer("resnet18")
+        run = explainer.explain("photos/")
+        again = explainer.explain("photos/", target="tabby")
+
+    Every option can also be given to `explain` or `audit`, for that call alone.
     """
 
+    @showing_options("explain", "audit")
     def __init__(self, model: Any = None, **options: Any) -> None:
-        background = None
-        if is_frame(options.get("background")):
-            background = options.pop("background")
-        live_model = None
-        if model is None or isinstance(model, str | os.PathLike):
-            options["model"] = model
+        """Check the options. The model is loaded when it is first needed.
+
+        `model` is what --model takes, a function of a batch, a torch module, a transformers pipeline or a fitted
+        estimator. Without one, pictures and texts each have a default.
+        """
+        self._options = Options().with_keywords(options | {"model": model})
+        self._live_model = self._options.live_model
+        self._runner = Runner(self._options.settings(), live_model=self._live_model)
+
+    @showing_options("explain", with_defaults=False)
+    def explain(self, inputs: Any, **options: Any) -> Run:
+        """Explain a list of paths, texts or pictures, a batch of pictures, a folder, or a DataFrame's rows.
+
+        The options take the place of the explainer's own, for this call alone. The model is loaded again only if one
+        of them bears on it. An input that fails gets a warning, and is listed in the run's `failures`.
+        """
+        return self._call(options).explain(inputs)
+
+    @showing_options("audit", with_defaults=False)
+    def audit(self, inputs: Any, **options: Any) -> Audit:
+        """What `rle audit` finds, for inputs and options as in `explain`. With `out`, it is stored for `rle report`.
+
+        With `fail_on` or `max_flip_rate`, the audit's `passed` says whether the command would exit 0, and its `gates`
+        say why. A gate that could not be tested also gets a warning.
+        """
+        return self._call(options).audit(inputs)
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={_brief(value)}" for name, value in self._options.values.items()]
+        return f"Explainer({', '.join(shown)})"
+
+    def _call(self, keywords: dict[str, Any]) -> "_Call":
+        options = self._options.with_keywords(keywords)
+        settings = options.settings()
+        if options.live_model is self._live_model:
+            self._runner.use(settings)
         else:
-            live_model = model
-        values = _option_values(options)
-        self._settings = make_settings(values, methods=METHODS)
-        if "," in self._settings.device:
-            raise UsageError("from Python, rle takes one device")
-        self._stores = "out" in values
-        if not self._stores:
-            self._settings = self._settings.replace(pictures=False, force=True)
-        self._runner = Runner(self._settings, live_model=live_model)
-        self._given = Given(self._settings, self._runner.describe, background)
+            self._live_model = options.live_model
+            self._runner = Runner(settings, live_model=self._live_model)
+        return _Call(self._runner, options)
+
+
+@showing_options("explain")
+def explain(input: Any, model: Any = None, **options: Any) -> Result:
+    """Explain one input for one target: a path, a text, a dict of fields, a picture, or one row of a DataFrame.
+
+        rle_cli.explain("cat.jpg", "resnet18", target="tabby").summary
+
+    A picture is a PIL image, an array or a tensor. `model` is as for an `Explainer`, which keeps it for many inputs.
+    """
+    return Explainer(model, **options)._call({}).explain_one(input)
+
+
+class _Call:
+    """One call of an explainer, with that call's options."""
+
+    def __init__(self, runner: Runner, options: Options) -> None:
+        self._runner = runner
+        self._settings = runner.settings
+        self._stores = options.stores
+        self._given = Given(runner.settings, runner.describe, options.background_frame)
 
     def explain(self, inputs: Any) -> Run:
-        """Explain a list of paths, texts or pictures, a folder, or a DataFrame's rows.
-
-        An input that fails gets a warning and is listed in the run's `failures`.
-        """
-        explanations: list[Explanation] = []
+        results: list[Result] = []
 
         def keep(outcomes: list[Done] | Failed) -> None:
             if not isinstance(outcomes, Failed):
-                explanations.extend(map(self._public, outcomes))
+                results.extend(map(self._public, outcomes))
 
         self._refuse_clashes("explain")
         plan = self._identified(self._given.many(inputs))
         with self._store() as store:
             failures = self._run(plan, store, keep)
-        return Run(explanations, failures)
+        return Run(results, failures)
 
     def audit(self, inputs: Any) -> Audit:
-        """What `rle audit` finds. With `out`, it is stored for `rle report`.
-
-        With `fail_on` or `max_flip_rate`, the audit's `passed` says whether the command would exit 0, and its `gates`
-        say why. A gate that could not be tested also gets a warning.
-        """
         self._refuse_clashes("audit")
         plan = self._identified(self._given.many(inputs))
         auditor = Auditor(self._runner, plan)
@@ -91,10 +130,10 @@ class Explainer:
                 auditor.save(audit, store)
         for gate in audit.gates:
             if gate.status == "untested":
-                warnings.warn(gate_text(gate), stacklevel=2)
-        return audit
+                warnings.warn(gate_text(gate), stacklevel=3)
+        return Audit(audit)
 
-    def _explain_one(self, given: Any) -> Explanation:
+    def explain_one(self, given: Any) -> Result:
         self._refuse_clashes("explain")
         plan = self._identified(self._given.one(given))
         if len(plan.items) != 1:
@@ -110,8 +149,8 @@ class Explainer:
             (done,) = self._runner.complete(Job(example, resolve(self._settings, card), card), store)
         return self._public(done)
 
-    def _public(self, done: Done) -> Explanation:
-        return public(done.result, done.folder if self._stores else None)
+    def _public(self, done: Done) -> Result:
+        return Result(done.result, done.folder if self._stores else None)
 
     def _refuse_clashes(self, command: str) -> None:
         if self._stores:
@@ -148,7 +187,7 @@ class Explainer:
             first = f"{failures[0].input}: {failures[0].error}"
             if len(failures) == len(plan.items):
                 raise MisfitError(first) if failures[0].misfit else InputError(first)
-            warnings.warn(f"rle could not explain {counted(len(failures), 'input')}. {first}", stacklevel=3)
+            warnings.warn(f"rle could not explain {counted(len(failures), 'input')}. {first}", stacklevel=4)
         return [(failed.input, failed.error) for failed in failures]
 
 
@@ -163,28 +202,10 @@ class _Collector(Watcher):
         self._receive(outcomes)
 
 
-def _option_values(options: dict[str, Any]) -> dict[str, Any]:
-    """The keywords that are set, on top of the config's values. A config may also hold options for commands."""
-    for name in options:
-        if _is_for_commands_only(name):
-            raise UsageError(f"{name} is an option of the command line only")
-    values = {}
-    if "config" in options:
-        configured = read_config(Path(options["config"]))[0]
-        values = {name: value for name, value in configured.items() if not _is_for_commands_only(name)}
-    for name, value in options.items():
-        if name != "config" and value is not None:
-            values[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-    return values
-
-
-def _is_for_commands_only(name: str) -> bool:
-    return name in OPTIONS and "python" in OPTIONS[name].not_in
-
-
-def explain(input: Any, model: Any = None, **options: Any) -> Explanation:
-    """Explain one input for one target: a path, a text, a PIL image, a uint8 array, or one row of a DataFrame.
-
-    The model and the options are an `Explainer`'s.
-    """
-    return Explainer(model, **options)._explain_one(input)
+def _brief(value: Any) -> str:
+    """A plain value as it is typed, and a model or a table by its name."""
+    if isinstance(value, list | tuple):
+        return reprlib.repr(value)  # a thousand labels are cut short
+    if isinstance(value, str | int | float):
+        return repr(value)
+    return f"<{getattr(value, '__qualname__', type(value).__name__)}>"

@@ -16,7 +16,8 @@ from rle_cli.audit.trials import Outcome, plan_all, plan_within_budget
 from rle_cli.audit.verdicts import Truths, Verdict, judge
 from rle_cli.errors import InputError, UsageError
 from rle_cli.methods.registry import METHODS, resolve
-from rle_cli.results.audit_wording import failed_edits_text, summary_markdown
+from rle_cli.presentation.wording.audit import failed_edits_text
+from rle_cli.presentation.wording.audit import summary_markdown
 from rle_cli.results.findings import (
     AUDIT_FOLDER,
     Audit,
@@ -27,7 +28,7 @@ from rle_cli.results.findings import (
     audit_files,
     result_digest,
 )
-from rle_cli.results.numbers import counted
+from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.store import Store
 from rle_cli.run.events import Done, Failed
 from rle_cli.run.planning import Plan
@@ -63,11 +64,11 @@ class Auditor:
             self._unexplained.append(outcomes)
             return
         (done,) = outcomes
-        name = done.record.input
+        name = done.explanation.input.name
         if name not in self._folders:  # a list may hold an input twice
             self._survey.add(done.result)
             self._folders[name] = done.folder.name
-            self._digests[name] = result_digest(done.record)
+            self._digests[name] = result_digest(done.explanation)
 
     def audit(self) -> Audit:
         """Propose suspects, test them, and check the gates."""

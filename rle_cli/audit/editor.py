@@ -9,7 +9,7 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.results.findings import FindingKind
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 
 
@@ -97,10 +97,10 @@ class Editor(ABC):
         """An edited input for the reader: a text, or an (H, W, 3) picture."""
 
 
-def pair_attributions(record: Record, features: Sequence[Feature | None]) -> Iterator[Attribution]:
-    """The pairs that a record shows in this very input, each once. `features` has each part's, if it is one."""
+def pair_attributions(explanation: Explanation, features: Sequence[Feature | None]) -> Iterator[Attribution]:
+    """The pairs that an explanation shows in this very input, each once. `features` has each part's, if it is one."""
     seen = set()
-    for interaction in record.interactions:
+    for interaction in explanation.pairs.interactions:
         if interaction.of != "parts" or len(interaction.members) != 2 or interaction.in_input is False:
             continue
         members = {features[part] for part in interaction.members}

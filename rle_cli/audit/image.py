@@ -54,14 +54,14 @@ class ImageEditor(Editor):
 
     def attributions(self, result: Result) -> Iterator[Attribution]:
         """A map has no errors, so a patch is measured against the median and the spread of the picture's others."""
-        grid = result.record.geometry
+        grid = result.explanation.input.geometry
         if not isinstance(grid, Grid):
             return
         heatmap = np.asarray(result.heatmap)
         effects = region_means(heatmap, grid.patch_map(heatmap.shape))
         effects -= np.median(effects)
         spread = _MAD_TO_SD * float(np.median(np.abs(effects)))
-        for name, effect in zip(result.record.parts, effects.tolist(), strict=True):
+        for name, effect in zip(result.explanation.parts, effects.tolist(), strict=True):
             yield Attribution((Place(name),), effect, spread)
 
     def features_named(self, name: str, parts: Patches) -> list[Features]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rle_cli.audit.editor import Attribution, Editor, Features
 from rle_cli.core import digest
 from rle_cli.folders import natural_order
-from rle_cli.results.record import Target
+from rle_cli.core.sections import Target
 from rle_cli.results.result import Result
 from rle_cli.settings import Scale, Scores
 
@@ -21,7 +21,7 @@ class Direction(NamedTuple):
 
 
 class ExplainedInput(NamedTuple):
-    """What an audit keeps of a record, under the record's own names."""
+    """What an audit keeps of an explanation."""
 
     name: str
     id: str | None
@@ -47,20 +47,20 @@ class Survey:
 
     def add(self, result: Result) -> None:
         """Take in one input's explanation."""
-        record = result.record
-        self.scores = record.model.scores
-        self.scale = record.scale
+        explanation = result.explanation
+        self.scores = explanation.provenance.model.scores
+        self.scale = explanation.prediction.scale
         explained = ExplainedInput(
-            name=record.input,
-            id=record.id,
-            label=record.label,
-            target=record.target,
-            top_class=record.top_class,
-            prediction=record.prediction,
-            output=record.output,
-            calls=record.model_calls,
-            has_signal=record.signal,
-            is_cut_short="window" in record.warning_codes,
+            name=explanation.input.name,
+            id=explanation.input.id,
+            label=explanation.input.label,
+            target=explanation.target,
+            top_class=explanation.prediction.top_class,
+            prediction=explanation.prediction.value,
+            output=explanation.prediction.output,
+            calls=explanation.provenance.model_calls,
+            has_signal=explanation.quality.signal,
+            is_cut_short=explanation.has_notice("window"),
             attributions=self._present_features(result),
         )
         self.inputs.append(explained)
@@ -116,7 +116,7 @@ class Survey:
 
     def _present_features(self, result: Result) -> list[Attribution]:
         attributions = list(self.editor.attributions(result))
-        if not result.record.signal:
+        if not result.explanation.quality.signal:
             # Its effects are only noise. A text still has its words.
             return [one._replace(effect=0.0) for one in attributions if self.editor.can_be_absent]
         if self.editor.can_be_absent:

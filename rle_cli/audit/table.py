@@ -9,7 +9,7 @@ from rle_cli.audit.editor import Attribution, Editor, Feature, Features, pair_at
 from rle_cli.audit.naming import parts_named
 from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.results.findings import FindingKind
-from rle_cli.results.numbers import counted
+from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.result import Result
 
 if TYPE_CHECKING:
@@ -33,12 +33,12 @@ class TableEditor(Editor):
     has_one_class = False
 
     def attributions(self, result: Result) -> Iterator[Attribution]:
-        record = result.record
-        columns = [Column(name) for name in record.parts]
-        errors = record.stderr or [0.0] * len(columns)
-        for column, effect, error in zip(columns, record.attributions, errors, strict=True):
+        explanation = result.explanation
+        columns = [Column(name) for name in explanation.parts]
+        errors = explanation.effects.errors
+        for column, effect, error in zip(columns, explanation.effects.attributions, errors, strict=True):
             yield Attribution((column,), effect, error)
-        yield from pair_attributions(record, columns)
+        yield from pair_attributions(explanation, columns)
 
     def features_named(self, name: str, parts: "Columns") -> list[Features]:
         named = parts_named(name, parts.names)

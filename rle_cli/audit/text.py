@@ -92,12 +92,12 @@ class TextEditor(Editor):
 
     def attributions(self, result: Result) -> Iterator[Attribution]:
         """Each word of a longer part gets that part's effect; the other texts that have the word tell them apart."""
-        record = result.record
-        errors = record.stderr or [0.0] * len(record.parts)
+        explanation = result.explanation
+        errors = explanation.effects.errors
         effects = defaultdict[Word, float](float)
         variances = defaultdict[Word, float](float)
         lone_words: list[Word | None] = []
-        for part, effect, error in zip(record.parts, record.attributions, errors, strict=True):
+        for part, effect, error in zip(explanation.parts, explanation.effects.attributions, errors, strict=True):
             words = [Word(part[start:end].lower()) for start, end in word_spans(part)]
             lone_words.append(words[0] if len(words) == 1 else None)
             for word in dict.fromkeys(words):
@@ -105,7 +105,7 @@ class TextEditor(Editor):
                 variances[word] += error**2
         for word, effect in effects.items():
             yield Attribution((word,), effect, math.sqrt(variances[word]))
-        yield from pair_attributions(record, lone_words)
+        yield from pair_attributions(explanation, lone_words)
 
     def features_named(self, name: str, parts: TextParts) -> list[Features]:
         """`a + b` is a pair. Without its spaces it may be a pair or be meant to the letter, so it is both."""

@@ -86,7 +86,7 @@ def _input_name(change: "Change", names_columns: bool) -> str:
 
 
 def _closing_line(difference: "Difference") -> str:
-    from rle_cli.results.numbers import counted
+    from rle_cli.presentation.wording.numbers import counted
 
     changed = {(change.input, change.id, change.column) for change in difference.changes}
     verdict = f"{counted(len(changed), 'input')} changed" if changed else "No change beyond sampling noise"

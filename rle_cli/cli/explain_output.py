@@ -9,6 +9,7 @@ from rle_cli.plaintext import printable
 from rle_cli.results import manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.run.dry_run import foresee
+from rle_cli.results import format1
 from rle_cli.run.events import Done
 from rle_cli.run.inputs import Inputs
 from rle_cli.run.row_summaries import RowSummaries
@@ -24,16 +25,16 @@ class _ExplainWatcher(RunWatcher):
     checks_fonts: bool
 
     def show(self, done: Done) -> None:
-        self.summaries.add(done.record)
+        self.summaries.add(done.explanation)
         if self.checks_fonts and not done.reused:
-            from rle_cli.render.style import lacks_letters
+            from rle_cli.presentation.figures.style import lacks_letters
 
-            if lacks_letters(done.record):
+            if lacks_letters(done.explanation):
                 self.checks_fonts = False
                 console.warning(_BOXES)
         with self.progress.paused():
             if self.output.as_json:
-                self.output.json(done.record.model_dump(mode="json") | {"dir": str(done.folder)})
+                self.output.json(format1.to_json(done.explanation) | {"dir": str(done.folder)})
             else:
                 self.output.console.print(
                     summary.in_full(done) if self.inputs <= _SHOWN_IN_FULL else summary.one_line(done)

@@ -16,7 +16,7 @@ def export(
 ) -> None:
     """Write one table with a row for each input and part. Needs no model."""
     from rle_cli.results.archive import open_archive, repeated_ids
-    from rle_cli.results.files import read_record
+    from rle_cli.results.files import read_explanation
     from rle_cli.results.ownership import refuse_foreign_file
     from rle_cli.results.signatures import is_export
     from rle_cli.results.store import write_file
@@ -31,7 +31,7 @@ def export(
     latest = archive.latest()
     if not latest:
         raise InputError(f"{folder} holds no finished results")
-    frame = tidy_frame((read_record(stored.folder), stored.folder) for stored in latest)
+    frame = tidy_frame((read_explanation(stored.folder), stored.folder) for stored in latest)
     write_file(to, WRITERS[to.suffix.lower()](frame))
     print(printable(str(to)))
     repeated = repeated_ids(latest)

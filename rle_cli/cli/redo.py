@@ -21,7 +21,7 @@ def redraw(
     folder: Folder, picture_format: Annotated[PictureFormat, typer.Option(help="The pictures' format.")] = "png"
 ) -> None:
     """Draw the pictures of stored results again. Needs no model."""
-    from rle_cli.render.pictures import draw_pictures
+    from rle_cli.presentation.figures.drawing import draw_pictures
     from rle_cli.results.archive import open_archive
     from rle_cli.results.files import read_result
     from rle_cli.results.store import write_files
@@ -55,7 +55,7 @@ def refit(
         result, files = pack(refitting.refit(read_result(stored.folder)), Settings())
         saved = store.save(stored.folder.resolve().name, files)
         if stored.current:
-            manifest.append(store, manifest.done_entry(result.record, saved.name))
+            manifest.append(store, manifest.done_entry(result.explanation, saved.name))
 
     with manifest.kept_store(out) as store:
         _for_each_result(archive, "refitted", refit_one)

@@ -24,7 +24,7 @@ def report(
 
 def write_report(folder: Path) -> tuple[Path, list[str]]:
     """Write a folder's page. Returns its path, and what could not be read."""
-    from rle_cli.render.report.page import build_report
+    from rle_cli.presentation.report.page import build_report
     from rle_cli.results.ownership import refuse_clashes
     from rle_cli.results.signatures import signed_report
     from rle_cli.results.store import write_file

@@ -51,8 +51,8 @@ class RunWatcher(Watcher):
         # What holds for a whole table or model is said once, not for each of a thousand rows.
         if done.was_stale and _STALE not in self._said:
             self._said.add(_STALE)
-            console.note(f"{ending(done.record.input, 120)}: {_STALE}")
-        for notice in done.record.notices:
+            console.note(f"{ending(done.explanation.input.name, 120)}: {_STALE}")
+        for notice in done.explanation.notices:
             if notice.message not in self._said or notice.code == "no-signal":
-                console.warning(f"{ending(done.record.input, 120)}: {notice.message}")
-        self._said.update(done.record.warnings)
+                console.warning(f"{ending(done.explanation.input.name, 120)}: {notice.message}")
+        self._said.update(notice.message for notice in done.explanation.notices)

@@ -11,6 +11,7 @@ from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
 from rle_cli.core.game import Canvas, Predict
 from rle_cli.core.geometry import Geometry
+from rle_cli.core.sections import EditedInput, Members, Section
 from rle_cli.notices import Notice
 
 
@@ -25,6 +26,7 @@ class Parts(ABC, Generic[Content]):
     chunk = 2048
     is_one_piece = True  # whether the model takes `original` as it is, and all of it may be perturbed
     can_be_edited = True  # whether checks take out these very parts
+    check_members: Members = "parts"  # what a check's indices point into
 
     @abstractmethod
     def build(self, layouts: Array) -> Any:
@@ -38,17 +40,17 @@ class Parts(ABC, Generic[Content]):
         """The same for finished inputs, which other packages' methods make themselves."""
         return []
 
-    def record_fields(self) -> dict[str, Any]:
-        """What the record keeps of the input."""
-        return {}
+    def sections(self) -> list[Section]:
+        """What a result keeps of the input."""
+        return []
 
     def check_layout(self, present: Array) -> Array:
         """(1, n): the input as a user would leave it after taking out the other parts."""
         return layouts_of(present)[None]
 
-    def check_fields(self, check: Check) -> dict[str, Any]:
-        """What the record needs for a user to repeat a check."""
-        return {"of": "parts"}
+    def edited_input(self, check: Check) -> EditedInput | None:
+        """What a user needs, beside a check's members, to repeat it."""
+        return None
 
     def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
         """From a model's exact values for (row, background), a function of the references."""

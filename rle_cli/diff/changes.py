@@ -1,4 +1,4 @@
-"""How two records of one input differ."""
+"""How two explanations of one input differ."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rle_cli.core import Array
+from rle_cli.core.sections import Target
+from rle_cli.results.pairs import PairMatrix
 from rle_cli.plaintext import printable
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 
 # What another machine's rounding may move, as a share of the largest attribution.
 _ROUNDING = 1e-3
@@ -21,7 +23,7 @@ _PARTS = "part"  # the family of effects that are no pairs
 
 
 class Found(NamedTuple):
-    """One difference between two records."""
+    """One difference between two explanations."""
 
     kind: str  # answer, prediction, parts, attribution or pair
     detail: str
@@ -32,32 +34,36 @@ class _Effects(NamedTuple):
     stderr: Array  # the same shape; infinite for an effect that was not estimated
 
 
-def count_comparisons(record: Record) -> int:
+def count_comparisons(explanation: Explanation) -> int:
     """The number of effects that are tested: one for each part, and one for each pair and kind of pair."""
-    n = len(record.parts)
+    n = len(explanation.parts)
     pairs = n * (n - 1) // 2
-    return n + pairs * len(record.pair_matrices())
+    return n + pairs * len(explanation.pairs.symmetric)
 
 
-def has_comparable_noise(old: Record, new: Record) -> bool:
+def has_comparable_noise(old: Explanation, new: Explanation) -> bool:
     """Without standard errors, only a run with the same samples should give the same numbers."""
-    same_samples = all(old.settings.get(key) == new.settings.get(key) for key in _SAMPLING_OPTIONS)
-    return same_samples or None not in (old.stderr, new.stderr)
+    same_samples = all(old.provenance.settings.get(key) == new.provenance.settings.get(key) for key in _SAMPLING_OPTIONS)
+    return same_samples or None not in (old.effects.stderr, new.effects.stderr)
 
 
-def changes_between(old: Record, new: Record, threshold: float, prediction_tolerance: float) -> Iterator[Found]:
+def changes_between(old: Explanation, new: Explanation, threshold: float, prediction_tolerance: float) -> Iterator[Found]:
     """`threshold` is the number of standard errors by which an effect may move."""
-    if old.answer != new.answer and None not in (old.answer, new.answer):
+    if old.answer and new.answer and old.answer.text != new.answer.text:
         # The numbers are about two different texts, so they say no more.
-        yield Found("answer", _answer_change(str(old.answer), str(new.answer)))
+        yield Found("answer", _answer_change(old.answer.text, new.answer.text))
         return
     yield from _prediction_changes(old, new, prediction_tolerance)
-    if old.method_revision != new.method_revision:
+    if old.provenance.method_revision != new.provenance.method_revision:
         return
-    if (old.parts, old.scale, old.against) != (new.parts, new.scale, new.against):
+    if old.parts != new.parts or _unit(old) != _unit(new):
         yield Found("parts", "the parts or their unit differ, so the numbers cannot be compared")
     elif old.target.index == new.target.index and has_comparable_noise(old, new):
         yield from _moved_effects(old, new, threshold)
+
+
+def _unit(explanation: Explanation) -> tuple[str, Target | None]:
+    return explanation.prediction.scale, explanation.prediction.against
 
 
 def _answer_change(old: str, new: str) -> str:
@@ -73,16 +79,18 @@ def _answer_change(old: str, new: str) -> str:
     return f"{printable(repr(old), width)} → {printable(repr(new), width)}"
 
 
-def _prediction_changes(old: Record, new: Record, tolerance: float) -> Iterator[Found]:
-    if old.scale == "raw":
-        tolerance *= max(abs(old.prediction), abs(old.baseline or 0))
-    if old.top_class != new.top_class:
-        yield Found("prediction", f"top class {old.top_class.label} → {new.top_class.label}")
-    if old.target == new.target and abs(new.prediction - old.prediction) > tolerance:
-        yield Found("prediction", f"{new.target.label} {old.prediction:.4g} → {new.prediction:.4g}")
+def _prediction_changes(old: Explanation, new: Explanation, tolerance: float) -> Iterator[Found]:
+    before = old.prediction
+    after = new.prediction
+    if before.scale == "raw":
+        tolerance *= max(abs(before.value), abs(old.effects.baseline or 0))
+    if before.top_class != after.top_class:
+        yield Found("prediction", f"top class {before.top_class.label} → {after.top_class.label}")
+    if before.target == after.target and abs(after.value - before.value) > tolerance:
+        yield Found("prediction", f"{after.target.label} {before.value:.4g} → {after.value:.4g}")
 
 
-def _moved_effects(old: Record, new: Record, threshold: float) -> Iterator[Found]:
+def _moved_effects(old: Explanation, new: Explanation, threshold: float) -> Iterator[Found]:
     """Effects with |new − old| > threshold · √(old error² + new error²) + rounding, the largest excess first."""
     rounding = _rounding_allowance(old, new)
     new_effects = _effects(new)
@@ -93,41 +101,45 @@ def _moved_effects(old: Record, new: Record, threshold: float) -> Iterator[Found
         moved = [index for index in np.argsort(-excess) if excess[index] > 0]
         kind = "attribution" if family == _PARTS else "pair"
         for index in moved[:_LISTED_FOR_AN_INPUT]:
-            values = f"{before.values[index]:+.3g} → {after.values[index]:+.3g} ± {error[index]:.2g} {new.scale}"
-            yield Found(kind, f"{_effect_name(new, family, index)}: {values}")
+            values = f"{before.values[index]:+.3g} → {after.values[index]:+.3g} ± {error[index]:.2g}"
+            yield Found(kind, f"{_effect_name(new, family, index)}: {values} {new.prediction.scale}")
         if len(moved) > _LISTED_FOR_AN_INPUT:
             yield Found(kind, f"and {len(moved) - _LISTED_FOR_AN_INPUT} more")
 
 
-def _rounding_allowance(old: Record, new: Record) -> float:
-    largest = float(np.abs([old.attributions, new.attributions, *(old.relations or ())]).max())
-    share = _ROUNDING if old.stderr else _ROUNDING_WITHOUT_ERRORS
-    return share * largest + _ROUNDING_OF_OUTPUT * abs(old.output)
+def _rounding_allowance(old: Explanation, new: Explanation) -> float:
+    rows = [old.effects.attributions, new.effects.attributions]
+    if old.pairs.main:
+        rows += old.pairs.main.values
+    largest = float(np.abs(rows).max())
+    share = _ROUNDING if old.effects.stderr else _ROUNDING_WITHOUT_ERRORS
+    return share * largest + _ROUNDING_OF_OUTPUT * abs(old.prediction.output)
 
 
-def _effect_name(record: Record, family: str, index: int) -> str:
-    names = [printable(name, 30) for name in record.parts]
+def _effect_name(explanation: Explanation, family: str, index: int) -> str:
+    names = [printable(name, 30) for name in explanation.parts]
     if family == _PARTS:
         return names[index]
     rows, columns = np.triu_indices(len(names), 1)
     return f"{names[rows[index]]} + {names[columns[index]]} ({family})"
 
 
-def _effects(record: Record) -> dict[str, _Effects]:
+def _effects(explanation: Explanation) -> dict[str, _Effects]:
     """The parts' effects, and those of each kind of pair."""
-    n = len(record.parts)
-    upper = np.triu_indices(n, 1)
-    effects = {_PARTS: _Effects(np.array(record.attributions), np.array(record.stderr or [0] * n))}
-    for kind, values, stderr in record.pair_matrices():
-        is_main_kind = kind == record.relation
-        # Two runs may shrink one pair differently, so the plain estimates are compared.
-        shrinkage = np.ones((n, n))[upper]
-        if is_main_kind and record.relations_shrinkage:
-            shrinkage = np.array(record.relations_shrinkage)[upper]
-        is_estimated = shrinkage > 0
-        shrinkage[~is_estimated] = 1
-        if not is_main_kind and record.together_parts:
-            is_estimated &= np.isin(upper, record.together_parts).all(axis=0)
-        errors = np.where(is_estimated, np.array(stderr or np.zeros((n, n)))[upper], np.inf)
-        effects[kind] = _Effects(np.array(values)[upper] / shrinkage, errors / shrinkage)
+    effects = {_PARTS: _Effects(np.array(explanation.effects.attributions), np.array(explanation.effects.errors))}
+    for matrix in explanation.pairs.symmetric:
+        effects[matrix.kind] = _pair_effects(matrix)
     return effects
+
+
+def _pair_effects(matrix: PairMatrix) -> _Effects:
+    """Two runs may shrink one pair differently, so the plain estimates are compared."""
+    n = len(matrix.values)
+    upper = np.triu_indices(n, 1)
+    shrinkage = np.array(matrix.shrinkage or np.ones((n, n)))[upper]
+    is_estimated = shrinkage > 0
+    shrinkage[~is_estimated] = 1
+    if matrix.estimated_parts:
+        is_estimated &= np.isin(upper, matrix.estimated_parts).all(axis=0)
+    errors = np.where(is_estimated, np.array(matrix.stderr or np.zeros((n, n)))[upper], np.inf)
+    return _Effects(np.array(matrix.values)[upper] / shrinkage, errors / shrinkage)

@@ -8,7 +8,7 @@ from rle_cli.diff.matching import match_results
 from rle_cli.errors import UsageError
 from rle_cli.folders import natural_order
 from rle_cli.results.archive import Archive, Stored, open_archive, repeated_ids
-from rle_cli.results.files import read_record
+from rle_cli.results.files import read_explanation
 from rle_cli.stats import noise_threshold
 
 # Reported errors can fall short of the true spread by up to this factor (docs/benchmarks.md).
@@ -53,18 +53,18 @@ def compare_archives(old_run: Archive, new_run: Archive, prediction_tolerance: f
     matching = match_results(old, new)
     failures = dict(new_run.failures)
     changes = [_change(stored, "missing", _why_missing(stored, failures)) for stored in matching.missing]
-    comparisons = sum(count_comparisons(read_record(after.folder)) for _, after in matching.pairs)
+    comparisons = sum(count_comparisons(read_explanation(after.folder)) for _, after in matching.pairs)
     threshold = _ERROR_MARGIN * noise_threshold(comparisons, _FALSE_ALARM_RATE)
     revised = 0
     without_errors = 0
     for before, after in sorted(matching.pairs, key=lambda pair: natural_order(pair[1].input)):
-        old_record = read_record(before.folder)
-        new_record = read_record(after.folder)
-        for found in changes_between(old_record, new_record, threshold, prediction_tolerance):
+        old_explanation = read_explanation(before.folder)
+        new_explanation = read_explanation(after.folder)
+        for found in changes_between(old_explanation, new_explanation, threshold, prediction_tolerance):
             changes.append(_change(after, found.kind, found.detail))
-        if old_record.method_revision != new_record.method_revision:
+        if old_explanation.provenance.method_revision != new_explanation.provenance.method_revision:
             revised += 1
-        elif not has_comparable_noise(old_record, new_record):
+        elif not has_comparable_noise(old_explanation, new_explanation):
             without_errors += 1
     repeated = {*repeated_ids(old), *repeated_ids(new)}
     counts = {

@@ -10,6 +10,9 @@ from rle_cli.models.labels import read_labels
 from rle_cli.models.source import SOURCES, Request
 from rle_cli.settings import OPTIONS, Settings, flag
 
+# Options of other groups that a model keeps from its loading, if it takes them at all.
+_READ_ON_LOADING = frozenset({"template", "answer_tokens"})
+
 
 def load_model(settings: Settings, modality: Modality | None, live: Any = None) -> Model:
     """`modality` is what the inputs suggest; `live` is a Python object that stands for --model."""
@@ -27,7 +30,7 @@ def load_model(settings: Settings, modality: Modality | None, live: Any = None) 
         raise
     except Exception as error:  # hubs, unpicklers and converters each raise their own
         raise UsageError(f"--model {name} cannot be loaded: {_loading_cause(error)}") from error
-    _refuse_unused_options(model, settings)
+    refuse_unused_options(model, settings)
     labels = read_labels(settings.labels) if settings.labels else model.card.labels
     scores = settings.scores or model.card.scores
     model.card = replace(
@@ -38,6 +41,15 @@ def load_model(settings: Settings, modality: Modality | None, live: Any = None) 
         is_fully_identified=model.is_fully_identified,
     )
     return model
+
+
+def needs_reloading(model: Model, loaded_with: Settings, settings: Settings) -> bool:
+    """Whether `settings` would give another model than the one that was loaded."""
+    read = {name for name, option in OPTIONS.items() if option.group in ("Model", "Speed")}
+    read |= _READ_ON_LOADING & model.takes_options
+    if model.is_paid:
+        read.add("force")  # which clears its journal of calls
+    return any(getattr(loaded_with, name) != getattr(settings, name) for name in read)
 
 
 def _load(request: Request) -> Model:
@@ -55,7 +67,7 @@ def _load(request: Request) -> Model:
     )
 
 
-def _refuse_unused_options(model: Model, settings: Settings) -> None:
+def refuse_unused_options(model: Model, settings: Settings) -> None:
     """An option that cannot reach this model would otherwise be dropped in silence."""
     for name, option in OPTIONS.items():
         if option.models and name not in model.takes_options and getattr(settings, name) is not None:

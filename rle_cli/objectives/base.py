@@ -9,7 +9,7 @@ from rle_cli.core import Array, Prediction
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
-from rle_cli.results.record import Target
+from rle_cli.core.sections import Section, Target
 from rle_cli.settings import Scale, Scores, Settings
 
 OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast", "answer")
@@ -52,6 +52,10 @@ class Objective(ABC):
     def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
         """From (1, outputs) and the class by the model's own rule, if it has one: an answer for each target.
         None where there is no class that an edit could change."""
+        return []
+
+    def sections(self, position: int) -> list[Section]:
+        """What a result keeps of the target at that position, beyond its index and its label."""
         return []
 
     def differentiable(self, outputs: Any) -> Any:

@@ -13,7 +13,7 @@ from rle_cli.models.base import ModelCard
 from rle_cli.models.reading import Reading
 from rle_cli.objectives.base import OBJECTIVES, Goal, Objective
 from rle_cli.objectives.scales import differentiable_scores, probability_floor, target_scores
-from rle_cli.results.record import Target
+from rle_cli.core.sections import Target
 from rle_cli.settings import Settings
 
 _LISTED = 12

@@ -1,1 +1,1 @@
-"""The stored record, its folder, and comparisons between runs."""
+"""An explanation, the files that store it, and the output folder that holds them."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rle_cli.errors import InputError, UsageError, cause
 from rle_cli.folders import MANIFEST_FILE, RECORD_FILE, natural_order
-from rle_cli.results.files import read_record
+from rle_cli.results.files import read_explanation
 from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, row_prefix
 from rle_cli.results.manifest import Entry, read_manifest, selection_of
 from rle_cli.results.signatures import is_result_folder
@@ -118,24 +118,24 @@ def _read_entries(out: Path) -> list[Entry]:
 
 
 def _read_stored(folder: Path) -> Stored:
-    record = read_record(folder)
-    settings = record.settings
+    explanation = read_explanation(folder)
+    settings = explanation.provenance.settings
     options = [settings.get(name) for name in ("background", "template", "weights")]
     options += settings.get("labels") or []
-    options.append(record.model.name)
+    options.append(explanation.provenance.model.name)
     return Stored(
         folder=folder,
-        input=record.input,
-        selection=Selection.of(record.input, settings),
-        column=",".join(column_names(record.input, settings)) or None,
-        id=record.id,
+        input=explanation.input.name,
+        selection=Selection.of(explanation.input.name, settings),
+        column=",".join(column_names(explanation.input.name, settings)) or None,
+        id=explanation.input.id,
         id_column=settings.get("id_column"),
-        method=record.method,
-        requested_target=record.requested_target,
-        target=record.target.index,
-        sha256=record.input_sha256,
-        model=record.model.name,
-        files=(_file_of(record.input), *filter(None, options)),
+        method=explanation.provenance.method,
+        requested_target=explanation.prediction.requested_target,
+        target=explanation.target.index,
+        sha256=explanation.input.sha256,
+        model=explanation.provenance.model.name,
+        files=(_file_of(explanation.input.name), *filter(None, options)),
     )
 
 

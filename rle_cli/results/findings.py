@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from rle_cli.core import sha256
 from rle_cli.errors import InputError, cause
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.settings import Scale
 
 AUDIT_FOLDER = "audit"
@@ -17,7 +17,7 @@ GateStatus = Literal["passed", "failed", "untested"]
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow", populate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(frozen=True, extra="allow", populate_by_name=True, serialize_by_alias=True, use_attribute_docstrings=True)
 
 
 class Tally(_Stored):
@@ -79,32 +79,49 @@ class Gate(_Stored):
 
 
 class Audit(_Stored):
-    """What a model relies on across a set of inputs.
-
-    `findings` are the suspects that were tested, most harmful first. `gates` has one entry for each thing that was
-    forbidden. `passed` is whether all of those passed and no input failed, which is when `rle audit` exits 0.
-    """
+    """What a model relies on across a set of inputs. A key's docstring is its `help` in Python."""
 
     model: str
+    """The model's name."""
     method: str
+    """The method whose explanations proposed the suspects."""
     scale: Scale
-    results: dict[str, str]  # each input's folder
+    """The unit of the findings' effects."""
+    results: dict[str, str]
+    """The folder of each input's result."""
     ids: dict[str, str]
+    """Each input's id, from --id-column."""
     run_calls: int
+    """The model calls of the explanations."""
     audit_calls: int
+    """The model calls of the audit's own edits."""
     confusion: Confusion | None
+    """The true labels against the model's classes, if the inputs had labels."""
     notes: list[str]
+    """What limits this audit, a sentence each."""
     # An audit that an earlier release stored lacks the next four.
     passed: bool | None = None
+    """Whether every gate passed and no input failed, which is when `rle audit` exits 0."""
     gates: list[Gate] = []
-    failed_inputs: dict[str, str] = {}  # the error of each that could not be explained or edited
-    result_digests: dict[str, str] = {}  # each input's `result_digest`
+    """What came of each thing that --fail-on or --max-flip-rate forbids."""
+    failed_inputs: dict[str, str] = {}
+    """The error of each input that could not be explained or edited."""
+    result_digests: dict[str, str] = {}
+    """For each input, a mark that changes when its result's numbers do."""
     findings: list[Finding] = Field([], exclude=True)
+    """The suspects that were tested, most harmful first. A finding's `class` is spelled `class_`."""
 
 
-def result_digest(record: Record) -> str:
+def result_digest(explanation: Explanation) -> str:
     """Changes when a result is replaced by one with other numbers, which can happen under the same fingerprint."""
-    numbers = (record.fingerprint, record.top_class.index, record.prediction, record.output, record.attributions)
+    prediction = explanation.prediction
+    numbers = (
+        explanation.provenance.fingerprint,
+        prediction.top_class.index,
+        prediction.value,
+        prediction.output,
+        explanation.effects.attributions,
+    )
     return sha256(repr(numbers).encode())[:16]
 
 

@@ -13,10 +13,9 @@ from typing import Any
 from rle_cli.folders import MANIFEST_FILE
 from rle_cli.results.identity import Selection, row_prefix
 from rle_cli.results.ownership import refuse_clashes
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.signatures import ENTRY_KEYS, is_torn_entry, parse_entry
 from rle_cli.results.store import Store, storing, write_file
-from rle_cli.results.wording import strongest_parts
 from rle_cli.settings import Settings
 
 Entry = dict[str, Any]
@@ -41,19 +40,19 @@ def failed_entry(name: str, method: str | None, error: str | None) -> Entry:
     }
 
 
-def done_entry(record: Record, folder: str) -> Entry:
+def done_entry(explanation: Explanation, folder: str) -> Entry:
     """For a result that is stored in the folder of this name."""
-    return failed_entry(record.input, record.method, None) | {
+    return failed_entry(explanation.input.name, explanation.provenance.method, None) | {
         "status": "done",
-        "requested_target": record.requested_target,
-        "target": record.target.label,
-        "prediction": record.prediction,
-        "top_parts": [record.parts[index] for index in strongest_parts(record, _TOP_PARTS)],
-        "warnings": record.warnings,
+        "requested_target": explanation.prediction.requested_target,
+        "target": explanation.target.label,
+        "prediction": explanation.prediction.value,
+        "top_parts": [explanation.parts[index] for index in explanation.strongest_parts(_TOP_PARTS)],
+        "warnings": [notice.message for notice in explanation.notices],
         "folder": folder,
-        "id": record.id,
-        "column": record.settings.get("column"),
-        "sheet": record.settings.get("sheet"),
+        "id": explanation.input.id,
+        "column": explanation.provenance.settings.get("column"),
+        "sheet": explanation.provenance.settings.get("sheet"),
     }
 
 

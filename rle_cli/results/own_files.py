@@ -89,7 +89,7 @@ def _files_of_result(folder: Path) -> Iterator[Path]:
                 yield path
         elif path.suffix != ".png":  # nothing says what input.png once held
             yield path
-    yield from filter(_is_drawn_png, (folder / f"{name}.png" for name in result.record.picture_names))
+    yield from filter(_is_drawn_png, (folder / f"{name}.png" for name in result.explanation.figure_names))
 
 
 def _files_of_audit(folder: Path) -> Iterator[Path]:

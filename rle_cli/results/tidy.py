@@ -1,4 +1,4 @@
-"""Records as one table, with a row for each input and part."""
+"""Explanations as one table, with a row for each input and part."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,7 +8,7 @@ import pandas as pd
 
 from rle_cli.results.files import csv_bytes
 from rle_cli.results.identity import column_names
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 
 # `signatures.is_export` knows an earlier export by these names, so a new one is added there too.
 _COLUMN_TYPES = {
@@ -33,43 +33,43 @@ _COLUMN_TYPES = {
 }
 
 
-def tidy_frame(records: Iterable[tuple[Record, Path | None]]) -> pd.DataFrame:
-    """From records, each with its folder if it is stored."""
+def tidy_frame(explanations: Iterable[tuple[Explanation, Path | None]]) -> pd.DataFrame:
+    """From explanations, each with its folder if it is stored."""
     columns: dict[str, list[Any]] = {name: [] for name in _COLUMN_TYPES}
-    for record, folder in records:
-        count = len(record.parts)
-        for name, value in _cells_of_result(record, folder).items():
+    for explanation, folder in explanations:
+        count = len(explanation.parts)
+        for name, value in _cells_of_result(explanation, folder).items():
             columns[name] += [value] * count
-        for name, values in _cells_of_parts(record).items():
+        for name, values in _cells_of_parts(explanation).items():
             columns[name] += values or [None] * count
     return pd.DataFrame({name: pd.Series(columns[name], dtype=kind) for name, kind in _COLUMN_TYPES.items()})
 
 
-def _cells_of_result(record: Record, folder: Path | None) -> dict[str, Any]:
+def _cells_of_result(explanation: Explanation, folder: Path | None) -> dict[str, Any]:
     return {
-        "input": record.input,
-        "id": record.id,
-        "label": record.label,
-        "model": record.model.name,
-        "method": record.method,
-        "top_class": record.top_class.label,
-        "target": record.target.label,
-        "prediction": record.prediction,
-        "scale": record.scale,
-        "baseline": record.baseline,
+        "input": explanation.input.name,
+        "id": explanation.input.id,
+        "label": explanation.input.label,
+        "model": explanation.provenance.model.name,
+        "method": explanation.provenance.method,
+        "top_class": explanation.prediction.top_class.label,
+        "target": explanation.target.label,
+        "prediction": explanation.prediction.value,
+        "scale": explanation.prediction.scale,
+        "baseline": explanation.effects.baseline,
         "folder": folder.name if folder else None,
-        "column": ",".join(column_names(record.input, record.settings)) or None,
+        "column": ",".join(column_names(explanation.input.name, explanation.provenance.settings)) or None,
     }
 
 
-def _cells_of_parts(record: Record) -> dict[str, list[Any] | None]:
+def _cells_of_parts(explanation: Explanation) -> dict[str, list[Any] | None]:
     return {
-        "position": list(range(len(record.parts))),
-        "part": record.parts,
-        "field": record.fields,
-        "value": record.values,
-        "attribution": record.attributions,
-        "stderr": record.stderr,
+        "position": list(range(len(explanation.parts))),
+        "part": explanation.parts,
+        "field": explanation.part_fields,
+        "value": explanation.row.values if explanation.row else None,
+        "attribution": explanation.effects.attributions,
+        "stderr": explanation.effects.stderr,
     }
 
 

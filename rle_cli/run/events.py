@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rle_cli.errors import InputError, UsageError
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 
 
@@ -16,8 +16,8 @@ class Done:
     was_stale: bool = False  # whether it replaces a result that the model no longer agreed with
 
     @property
-    def record(self) -> Record:
-        return self.result.record
+    def explanation(self) -> Explanation:
+        return self.result.explanation
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ import numpy as np
 
 from rle_cli.core import Array, sha256
 from rle_cli.results.files import csv_bytes
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.store import folder_name, write_files
-from rle_cli.results.wording import unit_text
+from rle_cli.presentation.wording.prediction import unit_text
 from rle_cli.settings import PictureFormat, Settings
 
 
 @dataclass(frozen=True)
 class _Row:
-    """What the summary needs of a record, whose matrices are too large to keep for every row."""
+    """What the summary needs of an explanation, whose matrices are too large to keep for every row."""
 
     number: int
     target: str
@@ -29,27 +29,27 @@ class _Row:
 
 
 class RowSummaries:
-    """Is given each record of a run, and at the end sums up those that are rows of a table."""
+    """Is given each explanation of a run, and at the end sums up those that are rows of a table."""
 
     def __init__(self) -> None:
         self._tables: dict[tuple[str, tuple[str, ...]], list[_Row]] = defaultdict(list)
 
-    def add(self, record: Record) -> None:
-        """Take note of a record, if it is of a table's row."""
-        if record.values is None:
+    def add(self, explanation: Explanation) -> None:
+        """Take note of an explanation, if it is of a table's row."""
+        if explanation.row is None:
             return
-        table, _, number = record.input.rpartition("#")
+        table, _, number = explanation.input.name.rpartition("#")
         row = _Row(
             number=int(number),
-            target=record.target.label,
-            prediction=record.prediction,
-            baseline=record.baseline,
-            unit=unit_text(record),
-            attributions=np.array(record.attributions),
-            values=record.values,
-            fingerprint=record.fingerprint,
+            target=explanation.target.label,
+            prediction=explanation.prediction.value,
+            baseline=explanation.effects.baseline,
+            unit=unit_text(explanation),
+            attributions=np.array(explanation.effects.attributions),
+            values=explanation.row.values,
+            fingerprint=explanation.provenance.fingerprint,
         )
-        self._tables[table, tuple(record.parts)].append(row)
+        self._tables[table, tuple(explanation.parts)].append(row)
 
     def write(self, settings: Settings) -> list[Path]:
         """Write the files of each table that had several rows, and return their paths."""
@@ -76,8 +76,8 @@ def _table(features: tuple[str, ...], rows: list[_Row]) -> bytes:
 
 
 def _picture(table: str, features: tuple[str, ...], rows: list[_Row], suffix: PictureFormat) -> bytes:
-    from rle_cli.render.style import rendered
-    from rle_cli.render.table.swarm import swarm_figure
+    from rle_cli.presentation.figures.style import rendered
+    from rle_cli.presentation.figures.table.swarm import swarm_figure
 
     units = [row.unit for row in rows]
     attributions = np.array([row.attributions for row in rows])  # (rows, columns)

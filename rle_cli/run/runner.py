@@ -17,8 +17,7 @@ from rle_cli.folders import RECORD_FILE
 from rle_cli.methods.registry import resolve
 from rle_cli.modalities.base import Modality
 from rle_cli.models.base import ModelCard
-from rle_cli.results import manifest
-from rle_cli.results.record import dump_record
+from rle_cli.results import format1, manifest
 from rle_cli.results.result import Result
 from rle_cli.results.store import Store, stored_result, write_files
 from rle_cli.run.backends import Backend, LocalBackend, ProcessBackend
@@ -83,6 +82,11 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         for path in self._dead_marks:
             path.unlink(missing_ok=True)
 
+    def use(self, settings: Settings) -> None:
+        """Go on with other options. A model that none of the changes bears on stays loaded."""
+        self.settings = settings
+        self.backend.call(Worker.use, settings)
+
     def describe(self, modality: Modality | None) -> ModelCard:
         return self.backend.call(Worker.describe, modality and modality.name)
 
@@ -146,7 +150,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         finished: list[Result | None] = []
         for target in job.targets:
             result = None if job.settings.force else stored_result(job.settings.out / job.folder(target))
-            finished.append(result if result and result.record.fingerprint == job.fingerprint(target) else None)
+            is_this_jobs = result and result.explanation.provenance.fingerprint == job.fingerprint(target)
+            finished.append(result if is_this_jobs else None)
         return Ready(job, finished, None if all(finished) else self.backend.cut_ahead(job))
 
     def _confirmed(self, step: Ready) -> Ready:
@@ -155,7 +160,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         if not stored or not needs_asking(step.job, stored):
             return step
         self._last_progress = time.monotonic()
-        light = [Result(result.record, witness=result.witness) for result in stored]  # they may go to a cluster
+        light = [Result(result.explanation, witness=result.witness) for result in stored]  # they may go to a cluster
         if self.backend.call(Worker.confirm, (step.job, light)):
             return step
         return replace(step, finished=[None] * len(step.finished), was_stale=True)
@@ -195,13 +200,13 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def _finish(self, step: Ready, rest: Callable[[], list[Packed]], store: Store | None) -> list[Done]:
         job, fresh, outcomes = step.job, rest(), []
         for position, (target, stored) in enumerate(zip(job.targets, step.finished, strict=True)):
-            if stored and (record := retagged(stored.record, job)) is not stored.record:
-                stored = replace(stored, record=record)
-                write_files(job.settings.out / job.folder(target), {RECORD_FILE: dump_record(record).encode()})
+            if stored and (explanation := retagged(stored.explanation, job)) is not stored.explanation:
+                stored = replace(stored, explanation=explanation)
+                write_files(job.settings.out / job.folder(target), {RECORD_FILE: format1.dump(explanation)})
             done = Done(
                 stored or fresh[position][0], job.settings.out / job.folder(target), bool(stored), step.was_stale
             )
-            names = [f"{name}.{job.settings.picture_format}" for name in done.record.picture_names]
+            names = [f"{name}.{job.settings.picture_format}" for name in done.explanation.figure_names]
             if stored and not all((done.folder / name).exists() for name in names):
                 write_files(done.folder, picture_files(stored, job.settings))
             elif store and not stored:
@@ -233,7 +238,7 @@ def _enter(outcomes: list[Done] | Failed, store: Store | None) -> None:
     if isinstance(outcomes, Failed):
         entries = [manifest.failed_entry(outcomes.input, outcomes.method, outcomes.error)]
     else:
-        entries = [manifest.done_entry(done.record, done.folder.name) for done in outcomes]
+        entries = [manifest.done_entry(done.explanation, done.folder.name) for done in outcomes]
     if store:
         for entry in entries:
             manifest.append(store, entry)

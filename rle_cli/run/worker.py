@@ -9,7 +9,7 @@ from rle_cli.core import LAYOUT_TYPE, Advance, ignore_progress, untouched_layout
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.loading import load_model
+from rle_cli.models.loading import load_model, needs_reloading, refuse_unused_options
 from rle_cli.objectives.base import Goal
 from rle_cli.results.files import data_files
 from rle_cli.results.result import Result
@@ -32,7 +32,7 @@ def pack(result: Result, settings: Settings) -> Packed:
 def picture_files(result: Result, settings: Settings) -> dict[str, bytes]:
     if not settings.pictures:
         return {}
-    from rle_cli.render.pictures import draw_pictures
+    from rle_cli.presentation.figures.drawing import draw_pictures
 
     return draw_pictures(result, settings.picture_format)
 
@@ -48,8 +48,19 @@ class Worker:
             self._models[modality] = self._models[model.card.modality] = model
         return self._models[modality]
 
+    def use(self, settings: Settings) -> None:
+        """Go on with other options, without the models that have to be loaded again for them."""
+        self._models = {
+            modality: model
+            for modality, model in self._models.items()
+            if not needs_reloading(model, self._settings, settings)
+        }
+        self._settings = settings
+
     def describe(self, modality: ModalityName | None) -> ModelCard:
-        return self.model(modality).card
+        model = self.model(modality)
+        refuse_unused_options(model, self._settings)  # it may have been loaded with other options
+        return model.card
 
     def run(self, job: Job, advance: Advance = ignore_progress) -> list[Packed]:
         model = self.model(job.example.modality)
