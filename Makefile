@@ -57,8 +57,8 @@ bench: install-dev
 	$(BIN)/python -m benchmarks.scaling
 
 schema: install
-	$(BIN)/python -c "import json; from rle_cli.results.record import Record; \
-	print(json.dumps(Record.model_json_schema(mode='serialization'), indent=1))" > docs/explanation.schema.json
+	$(BIN)/python -c "import json; from rle_cli.results import format1; \
+	print(json.dumps(format1.json_schema(), indent=1))" > docs/explanation.schema.json
 
 table-model: sample_inputs/tables/model.joblib
 

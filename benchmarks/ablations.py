@@ -16,7 +16,6 @@ from benchmarks.fidelity import on_fresh_deletions
 from benchmarks.shapley import black_box, relative_error, tables
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
-from rle_cli.results.record import Record
 
 WITHOUT = {
     "nothing": ("removal.kernel._TILT_SPREAD", 0.5),
@@ -42,7 +41,7 @@ def main() -> None:
         rows = pd.DataFrame(np.random.default_rng(0).permutation(table[:, :COLUMNS]))
         cases += [(rows.iloc[[-1 - k]], model, rows[:REFERENCES]) for k in range(ROWS)]
 
-    def explained(budget: int) -> list[Record]:
+    def explained(budget: int) -> list[rle_cli.Result]:
         return [rle_cli.explain(row, model, background=rows, permutations=budget) for row, model, rows in cases]
 
     exact = explained(REFERENCES * 2**COLUMNS)

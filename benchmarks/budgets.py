@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from benchmarks.reporting import with_error
 from rle_cli.analysis.evaluation import MEASURES, Scores
 from rle_cli.core import Array
-from rle_cli.render.evaluation import METHOD_COLOURS
-from rle_cli.results.files import read_record
+from rle_cli.presentation.figures.evaluation import METHOD_COLOURS
+from rle_cli.results.files import read_explanation
 from rle_cli.stats import mean_and_error
 
 FIELDS = ("irof", "insertion", "model_calls")
@@ -25,9 +25,11 @@ Runs = dict[tuple[str, int], dict[str, Array]]  # (method, budget) -> each field
 def read_runs(folders: list[Path]) -> Runs:
     found: dict[tuple[str, int], dict[str, Scores]] = defaultdict(dict)
     for path in (path for folder in folders for path in folder.glob("*/evaluation.json")):
-        record = read_record(path.parent)
+        explanation = read_explanation(path.parent)
         scores = Scores.model_validate_json(path.read_bytes())
-        found[record.method, record.settings["permutations"]][record.input_sha256] = scores
+        found[explanation.provenance.method, explanation.provenance.settings["permutations"]][
+            explanation.input.sha256
+        ] = scores
     shared = sorted(set.intersection(*map(set, found.values())))
     return {
         run: {field: np.array([getattr(found[run][key], field) for key in shared]) for field in FIELDS}

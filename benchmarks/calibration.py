@@ -13,8 +13,7 @@ import numpy as np
 
 import rle_cli
 from benchmarks.reporting import run_rle, with_error
-from rle_cli.analysis.diff import compare_runs
-from rle_cli.results.record import Record
+from rle_cli.diff import compare_runs
 from rle_cli.stats import correlation, upper_triangle
 
 FAMILIES = {
@@ -30,7 +29,7 @@ def spread_over_error(values: object, errors: object) -> float:
     return float(np.sqrt(np.var(values, axis=0, ddof=1).mean() / np.mean(np.square(errors))))
 
 
-def agreement(runs: list[Record], of_pairs: bool) -> float:
+def agreement(runs: list[rle_cli.Result], of_pairs: bool) -> float:
     vectors = [upper_triangle(np.array(run.relations)) if of_pairs else np.array(run.attributions) for run in runs]
     return float(np.mean([correlation(a, b) or 0 for a, b in combinations(vectors, 2)]))
 
@@ -40,7 +39,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--out", type=Path, default=Path("bench-out/calibration"))
     arguments, options = parser.parse_known_args()
-    runs: dict[str, dict[str, list[Record]]] = {"rle": defaultdict(list), "rle-paper": defaultdict(list)}
+    runs: dict[str, dict[str, list[rle_cli.Result]]] = {"rle": defaultdict(list), "rle-paper": defaultdict(list)}
     for method, seeds in (("rle", arguments.seeds), ("rle-paper", 2)):
         for seed in range(seeds):
             out = arguments.out / f"{method}-{seed}"

@@ -24,7 +24,11 @@ from rle_cli.run.refitting import refit
 def on_fresh_deletions(result: Result, folder: Path) -> float:
     scores = np.array(json.loads((folder / "evaluation.json").read_text())["fresh_scores"])
     proxy = fit_proxy(result.samples["layouts"] >= 0, result.samples["scores"])
-    return 1 - np.mean((proxy(fresh_sets(len(result.record.parts), result.record.seed)) - scores) ** 2) / scores.var()
+    return (
+        1
+        - np.mean((proxy(fresh_sets(len(result.explanation.parts), result.explanation.provenance.seed)) - scores) ** 2)
+        / scores.var()
+    )
 
 
 def main() -> None:
@@ -36,10 +40,10 @@ def main() -> None:
     pairs, foretold = [], []
     for stored in open_archive(arguments.folder).results:
         result = read_result(stored.folder)
-        if stored.current and result.record.fidelity is not None:
-            fidelities[stored.method][stored.input] = result.record.fidelity
+        if stored.current and result.explanation.quality.fidelity is not None:
+            fidelities[stored.method][stored.input] = result.explanation.quality.fidelity
             if stored.method == "rle":
-                pairs.append(len(result.record.pairs))
+                pairs.append(len(result.explanation.pairs.cells()))
                 if "orders" in result.samples:
                     foretold.append(on_fresh_deletions(result, stored.folder))
                     continue
@@ -48,7 +52,7 @@ def main() -> None:
                         name: result.samples[name][: budget - 1] for name in ("layouts", "rates", "runs", "scores")
                     }
                     fewer = replace(result, samples=result.samples | first)
-                    fidelities[f"rle on {budget} shuffles"][stored.input] = refit(fewer).record.fidelity
+                    fidelities[f"rle on {budget} shuffles"][stored.input] = refit(fewer).explanation.quality.fidelity
     for name, by_input in fidelities.items():
         shared = by_input.keys() & fidelities["rle"].keys()
         lead = [fidelities["rle"][key] - by_input[key] for key in shared]

@@ -18,7 +18,6 @@ from rle_cli.models.loading import load_model
 from rle_cli.objectives.base import Goal
 from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
-from rle_cli.results.summary import shown_pairs
 from rle_cli.run.probe import Probe
 from rle_cli.settings import Settings
 
@@ -27,13 +26,22 @@ def shares_kept(
     result: Result, model: Model, settings: Settings, rng: np.random.Generator
 ) -> Iterator[tuple[str, float]]:
     """For each ground and each arrangement: its value there, over the value that was shown."""
-    record, shown = result.record, [pair for pair in shown_pairs(result.record) if pair.kind == "adjacent"]
-    parts = Patches(result.picture, record.geometry, result.picture)
-    canvas = Probe(Goal(model, settings, [record.target.index], record.scale), parts).canvas()
+    explanation, shown = (
+        result.explanation,
+        [pair for pair in result.explanation.shown_interactions if pair.kind == "adjacent"],
+    )
+    parts = Patches(result.picture, explanation.input.geometry, result.picture)
+    canvas = Probe(Goal(model, settings, [explanation.target.index], explanation.prediction.scale), parts).canvas()
     grounds = {f"grey {level}": (level,) * 3 for level in (70, 140, 200)}
     grounds |= {"a random colour": rng.integers(256, size=3), "the mean colour": model.mean_colour}
     for name, colour in grounds.items():
-        values = remeasured(canvas, result.regions, [(pair.kind, pair.members) for pair in shown], colour, record.seed)
+        values = remeasured(
+            canvas,
+            result.region_map,
+            [(pair.kind, pair.members) for pair in shown],
+            colour,
+            explanation.provenance.seed,
+        )
         yield from ((name, value / pair.value) for pair, value in zip(shown, values, strict=True))
 
 

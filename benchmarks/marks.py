@@ -13,7 +13,6 @@ from PIL import Image, ImageOps
 from scipy.ndimage import maximum_filter, uniform_filter
 
 import rle_cli
-from rle_cli.api import Explanation
 from rle_cli.core import Array
 
 SIDE = 112
@@ -89,7 +88,7 @@ def local_evidence(kind: str, rng: np.random.Generator) -> Function:
     return model
 
 
-def explain(picture: Array, model: Function, seed: int, **options: object) -> Explanation:
+def explain(picture: Array, model: Function, seed: int, **options: object) -> rle_cli.Result:
     return rle_cli.explain(
         picture, model, **{"image_size": SIDE, "scores": "logits", "target": 1, "seed": seed} | options
     )

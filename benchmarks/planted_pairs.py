@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import games
 from rle_cli.methods.rle import paper, shuffled
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.results.graph import find_pairs
+from rle_cli.results import estimated
 from rle_cli.settings import Settings
 
 BUDGET = 1000
@@ -33,7 +33,7 @@ def shows_a_pair(sigmoid: bool, noise: float, seed: int) -> bool:
     game = games.own_effects(PATCHES, games.NULL_KINDS[seed % 4], rng)
     game = games.with_noise(games.through_sigmoid(game, PATCHES, rng) if sigmoid else game, noise, rng)
     (estimate,) = shuffled.explain(games.question(game, "image", SHUFFLES, seed))
-    return bool(find_pairs(estimate.interactions))
+    return bool(estimated.pairs(estimate, signal=True, digits=None).cells())
 
 
 def main() -> None:

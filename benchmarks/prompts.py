@@ -22,7 +22,7 @@ from rle_cli.methods.registry import resolve
 from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut
 from rle_cli.models.loading import load_model
-from rle_cli.results.record import Record
+from rle_cli.results.explanation import Explanation
 from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
 from rle_cli.settings import make_settings
@@ -48,9 +48,9 @@ class Prompt:
     def ask(self, layouts: Array) -> Array:
         return self._answered.predict(self.parts.build(layouts), ignore_progress)[:, 0]
 
-    def explained(self, budget: int, tolerance: float | None = None) -> Record:
+    def explained(self, budget: int, tolerance: float | None = None) -> Explanation:
         settings = self._settings.replace(permutations=budget, answer=self.answer, tolerance=tolerance)
-        return explain_job(Job(self._example, settings, self._model.card), self._model)[0].record
+        return explain_job(Job(self._example, settings, self._model.card), self._model)[0].explanation
 
     def context_cite(self, rng: np.random.Generator) -> tuple[Array, int]:
         """Cohen-Wang et al. (2024). It reuses nothing, so every token of every sample counts."""
@@ -68,8 +68,8 @@ def compared(model: Any, row: dict[str, Any], seed: int) -> list[dict[str, Any]]
     prompt, rng = Prompt(model, row["context"], row["question"]), np.random.default_rng([seed, 7])
     found = {"ContextCite": prompt.context_cite(rng)}
     for name, budget in BUDGETS.items():
-        record = prompt.explained(budget, NO_EARLY_STOP)
-        found[name] = np.array(record.attributions), record.model_tokens
+        explanation = prompt.explained(budget, NO_EARLY_STOP)
+        found[name] = np.array(explanation.effects.attributions), explanation.answer.tokens_read
     fresh = rng.random((FRESH, prompt.n)) < 0.5  # as ContextCite is scored, and as it samples
     scores, known = prompt.ask(layouts_of(fresh)), {}
 

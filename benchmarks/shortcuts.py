@@ -21,7 +21,6 @@ from rle_cli.core import ignore_progress
 from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut
 from rle_cli.models.loading import load_model
-from rle_cli.results.findings import Audit
 from rle_cli.settings import make_settings
 
 LEARNT = 0.2  # the strength from which an audit is meant to confirm a feature
@@ -44,7 +43,7 @@ def audited(
     seed: int,
     budget: int | None,
     forbid: bool = False,
-) -> tuple[Audit, dict[str, int | None]]:
+) -> tuple[rle_cli.Audit, dict[str, int | None]]:
     """The audit, and each shortcut's rank from 1 if it is confirmed."""
     fail_on = list(planted.roles) if forbid else []
     explainer = rle_cli.Explainer(planted.model, permutations=budget, seed=seed, fail_on=fail_on, **planted.options)

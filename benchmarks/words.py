@@ -10,15 +10,14 @@ import numpy as np
 import rle_cli
 from benchmarks import zoo
 from benchmarks.calibration import FAMILIES, spread_over_error
-from rle_cli.analysis.diff import compare_runs
+from rle_cli.diff import compare_runs
 from rle_cli.methods.removal.proxy import Enumerated
 from rle_cli.methods.rle.text import deletions
-from rle_cli.results.record import Record
 
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 
 
-def explained(reader: zoo.Reader, n: int, seed: int, **options: object) -> Record:
+def explained(reader: zoo.Reader, n: int, seed: int, **options: object) -> rle_cli.Result:
     return rle_cli.explain(zoo.text_of(n), zoo.as_model(reader), target="1", seed=seed, pictures=False, **options)
 
 

@@ -23,7 +23,6 @@ from pydantic import (
 from rle_cli import limits
 from rle_cli.errors import InputError, UsageError, did_you_mean
 
-ModalityName = Literal["image", "text", "tabular"]
 Command = Literal["explain", "audit", "evaluate", "python"]
 PictureFormat = Literal["png", "svg", "pdf"]
 Scores = Literal["logits", "probabilities", "multilabel", "raw"]
@@ -64,14 +63,19 @@ def _image_size(value: Any) -> int | tuple[int, int]:
     return height if height == width else (height, width)
 
 
-def _known_method(name: str, info: ValidationInfo) -> str:
-    *others, last = known = (info.context or {}).get("methods") or [name]
-    if name not in known:
-        raise ValueError(f"should be {', '.join(map(repr, others))} or {last!r}")
-    return name
+def _one_of(registry: str) -> AfterValidator:
+    """A plugin can add to a registry, so its names are given to `make_settings`. Without them, any name passes."""
+
+    def check(name: str, info: ValidationInfo) -> str:
+        known = (info.context or {}).get(registry)
+        if known and name not in known:
+            raise ValueError(f"should be {', '.join(map(repr, known[:-1]))} or {known[-1]!r}")
+        return name
+
+    return AfterValidator(check)
 
 
-MethodName = Annotated[str, AfterValidator(_known_method)]
+MethodName = Annotated[str, _one_of("methods")]
 Count = Annotated[int, BeforeValidator(_whole_number)]
 Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Channels = Annotated[tuple[float, ...], BeforeValidator(_split_commas)]
@@ -114,7 +118,9 @@ class Settings(BaseModel):
         (), "Inputs", "INPUT...", "Files, folders, or - for text on standard input.", path="always"
     )
     text: Strings = _of_batch((), "Inputs", "STRING", "A text to explain; repeatable.", repeatable=True)
-    modality: ModalityName | None = _option(None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs.")
+    modality: Annotated[str, _one_of("modalities")] | None = _option(
+        None, "Inputs", "KIND", "image, text or tabular. Default: from the inputs."
+    )
     lines: bool = _recorded(False, "Inputs", None, "Each line of a text file is one input.")
     # These four reach a result through the hash of its input.
     pair: Strings = _of_run(
@@ -419,11 +425,14 @@ def _row_ranges(spec: str) -> list[tuple[int, int]]:
 
 
 def make_settings(
-    values: dict[str, Any], origins: dict[str, str] | None = None, methods: Iterable[str] = ()
+    values: dict[str, Any],
+    origins: dict[str, str] | None = None,
+    methods: Iterable[str] = (),
+    modalities: Iterable[str] = (),
 ) -> Settings:
     """Validate options. `origins` says how to name each one in a message: a flag, or a line."""
     try:
-        return Settings.model_validate(values, context={"methods": list(methods)})
+        return Settings.model_validate(values, context={"methods": list(methods), "modalities": list(modalities)})
     except ValidationError as error:
         problem = error.errors()[0]
     key = str(problem["loc"][0])

@@ -17,7 +17,7 @@ def test_explain_returns_the_commands_record_and_writes_only_when_asked(rle):
     assert (found.dir, list(Path().iterdir())) == (None, [])
     record = rle("explain", "--text", "it was not bad", *toy("sentiment"), "--json").record
     assert rle_cli.load(record.pop("dir")) == found
-    assert found.model_dump(mode="json") == record
+    assert found.to_dict() == record
 
 
 def test_a_path_an_image_and_an_array_agree():

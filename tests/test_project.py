@@ -21,7 +21,7 @@ from rle_cli.config import read_config
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.notices import Code
-from rle_cli.results.record import Record
+from rle_cli.results.format1 import Record
 from rle_cli.settings import make_settings
 from tests.support import CAT, ROOT
 

@@ -11,7 +11,7 @@ import typer
 import rle_cli
 from rle_cli.cli.app import app
 from rle_cli.methods.registry import METHODS
-from rle_cli.results.record import Record
+from rle_cli.results.format1 import Record
 from rle_cli.settings import OPTIONS
 from tests import toys
 from tests.support import FIXTURES, bright_corner

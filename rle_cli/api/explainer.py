@@ -6,28 +6,24 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from rle_cli.api.given import Given
 from rle_cli.api.options import Options, showing_options
 from rle_cli.api.results import Audit, Result, Run
-from rle_cli.api.given import Given
 from rle_cli.audit.auditor import Auditor
-from rle_cli.config import read_config
 from rle_cli.errors import InputError, MisfitError, UsageError
-from rle_cli.methods.registry import METHODS, resolve
-from rle_cli.modalities.table import is_frame
+from rle_cli.methods.registry import resolve
 from rle_cli.models.source import UNVERSIONED
-from rle_cli.results import manifest
 from rle_cli.presentation.wording.audit import gate_text
 from rle_cli.presentation.wording.numbers import counted
+from rle_cli.results import manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store
 from rle_cli.run.events import Done, Failed, Watcher
 from rle_cli.run.jobs import Job
 from rle_cli.run.planning import Group, Plan
 from rle_cli.run.runner import Runner
-from rle_cli.settings import OPTIONS, make_settings
 
 Receiver = Callable[[list[Done] | Failed], None]  # is told what came of each input
 

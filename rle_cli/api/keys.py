@@ -11,7 +11,7 @@ Public = TypeVar("Public", bound=type["KeyAttributes"])
 
 
 class KeyAttributes:
-    """Shows a pydantic model's keys, and none of pydantic's own names."""
+    """Shows a stored file's keys, and none of the names of the library that validates them."""
 
     def __init__(self, stored: BaseModel) -> None:
         self._stored = stored

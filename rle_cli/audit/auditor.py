@@ -16,8 +16,8 @@ from rle_cli.audit.trials import Outcome, plan_all, plan_within_budget
 from rle_cli.audit.verdicts import Truths, Verdict, judge
 from rle_cli.errors import InputError, UsageError
 from rle_cli.methods.registry import METHODS, resolve
-from rle_cli.presentation.wording.audit import failed_edits_text
-from rle_cli.presentation.wording.audit import summary_markdown
+from rle_cli.presentation.wording.audit import failed_edits_text, summary_markdown
+from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import (
     AUDIT_FOLDER,
     Audit,
@@ -28,7 +28,6 @@ from rle_cli.results.findings import (
     audit_files,
     result_digest,
 )
-from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.store import Store
 from rle_cli.run.events import Done, Failed
 from rle_cli.run.planning import Plan
@@ -50,6 +49,8 @@ class Auditor:
             raise UsageError("an audit needs classes or a number, and a language model's answers differ by input")
         if len(settings.target) > 1 or settings.against or not METHODS[str(settings.method)].reads_model:
             raise UsageError("an audit takes at most one --target, no --against, and a method that asks the model")
+        if self._card.modality not in EDITORS:
+            raise UsageError(f"an audit cannot edit {self._card.modality} input; it takes {', '.join(EDITORS)}")
         self._survey = Survey(EDITORS[self._card.modality])
         self._experiment = Experiment(runner, plan, settings, self._survey)
         self._forbidden = [ForbiddenName(name, self._experiment) for name in dict.fromkeys(settings.fail_on)]

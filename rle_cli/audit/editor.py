@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rle_cli.core import Array
-from rle_cli.results.findings import FindingKind
 from rle_cli.results.explanation import Explanation
+from rle_cli.results.findings import FindingKind
 from rle_cli.results.result import Result
 
 

@@ -4,6 +4,5 @@ from rle_cli.audit.editor import Editor
 from rle_cli.audit.image import ImageEditor
 from rle_cli.audit.table import TableEditor
 from rle_cli.audit.text import TextEditor
-from rle_cli.settings import ModalityName
 
-EDITORS: dict[ModalityName, Editor] = {"text": TextEditor(), "image": ImageEditor(), "tabular": TableEditor()}
+EDITORS: dict[str, Editor] = {"text": TextEditor(), "image": ImageEditor(), "tabular": TableEditor()}

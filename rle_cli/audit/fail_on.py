@@ -9,10 +9,9 @@ from rle_cli.audit.text import TextFeature, is_in_fixed_field
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
 from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.presentation.wording.audit import failed_edits_text
-from rle_cli.presentation.wording.audit import reliance_text
-from rle_cli.results.findings import Gate, GateStatus
+from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text
 from rle_cli.presentation.wording.numbers import counted
+from rle_cli.results.findings import Gate, GateStatus
 
 # To pass, the trials must rule out an effect of this many standard deviations of the inputs' own scores. It is
 # Cohen's "large". Ruling out a small one would take hundreds of inputs.

@@ -6,11 +6,9 @@ from rle_cli.audit.survey import Survey
 from rle_cli.audit.suspects import Suspect, not_ruled_out
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
-from rle_cli.presentation.wording.audit import failed_edits_text
-from rle_cli.presentation.wording.audit import finding_name
-from rle_cli.presentation.wording.audit import reliance_text
-from rle_cli.results.findings import Gate, GateStatus
+from rle_cli.presentation.wording.audit import failed_edits_text, finding_name, reliance_text
 from rle_cli.presentation.wording.numbers import counted
+from rle_cli.results.findings import Gate, GateStatus
 
 # Candidates that the explanations are too noisy to rule out are tested too. Beyond this many, better explanations
 # cost fewer calls than their trials would.

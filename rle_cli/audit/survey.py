@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rle_cli.audit.editor import Attribution, Editor, Features
 from rle_cli.core import digest
-from rle_cli.folders import natural_order
 from rle_cli.core.sections import Target
+from rle_cli.folders import natural_order
 from rle_cli.results.result import Result
 from rle_cli.settings import Scale, Scores
 

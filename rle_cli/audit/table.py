@@ -8,8 +8,8 @@ import numpy as np
 from rle_cli.audit.editor import Attribution, Editor, Feature, Features, pair_attributions
 from rle_cli.audit.naming import parts_named
 from rle_cli.errors import UsageError, did_you_mean
-from rle_cli.results.findings import FindingKind
 from rle_cli.presentation.wording.numbers import counted
+from rle_cli.results.findings import FindingKind
 from rle_cli.results.result import Result
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from rle_cli.cli.report import write_report
 from rle_cli.cli.watching import RunWatcher
 from rle_cli.plaintext import printable
 from rle_cli.presentation.wording import audit as audit_wording
+from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results import manifest
 from rle_cli.results.findings import Audit
-from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.run.events import Done, Failed
 from rle_cli.run.inputs import Inputs

@@ -6,10 +6,9 @@ from rle_cli.cli import console, summary
 from rle_cli.cli.progress import RunProgress
 from rle_cli.cli.watching import RunWatcher
 from rle_cli.plaintext import printable
-from rle_cli.results import manifest
+from rle_cli.results import format1, manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.run.dry_run import foresee
-from rle_cli.results import format1
 from rle_cli.run.events import Done
 from rle_cli.run.inputs import Inputs
 from rle_cli.run.row_summaries import RowSummaries

@@ -38,6 +38,7 @@ def _parameter(name: str) -> inspect.Parameter:
 def _merged_settings(config: Path | None, flags: dict[str, Any], left_out: list[str]) -> Settings:
     """The flags that were given, over the config. A config may hold `left_out` options, for other commands."""
     from rle_cli.methods.registry import METHODS
+    from rle_cli.modalities.base import MODALITIES
 
     values, origins = read_config(config) if config else ({}, {})
     given = {name: value for name, value in flags.items() if value is not None and value != []}
@@ -46,7 +47,7 @@ def _merged_settings(config: Path | None, flags: dict[str, Any], left_out: list[
         ignored |= {"inputs", "text", "pair"}
     values = {name: value for name, value in values.items() if name not in ignored}
     origins |= {name: flag(name) for name in given}
-    return make_settings(values | given, origins, METHODS)
+    return make_settings(values | given, origins, METHODS, MODALITIES)
 
 
 def takes_settings(name: Command) -> Callable[[Callable[[Settings], None]], Callable[..., None]]:

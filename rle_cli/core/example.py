@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 
 from rle_cli.errors import InputError
 from rle_cli.notices import Notice
-from rle_cli.settings import ModalityName
 
 Content = TypeVar("Content")
 
@@ -19,7 +18,7 @@ class Example(Generic[Content]):
     """An input's content, which can travel to another machine. Only its modality looks inside."""
 
     name: str
-    modality: ModalityName
+    modality: str
     sha256: str
     content: Content
     is_path: bool = True  # whether the name starts with a file's path

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from rle_cli.core.arrays import Array
 
 
-class Unordered(BaseModel, frozen=True):
+class Unordered(BaseModel, frozen=True, extra="allow"):
     """Parts with no neighbours: a row's columns, or a picture's segments."""
 
     kind: Literal["columns", "segments"]
@@ -20,7 +20,7 @@ class Unordered(BaseModel, frozen=True):
         return np.empty((0, 2), dtype=int)
 
 
-class Spans(BaseModel, frozen=True):
+class Spans(BaseModel, frozen=True, extra="allow"):
     """Stretches of a text, one after another."""
 
     kind: Literal["spans"] = "spans"
@@ -36,7 +36,7 @@ class Spans(BaseModel, frozen=True):
         return np.column_stack([seconds - 1, seconds])
 
 
-class Grid(BaseModel, frozen=True):
+class Grid(BaseModel, frozen=True, extra="allow"):
     """side × side patches, numbered row by row."""
 
     kind: Literal["grid"] = "grid"

@@ -7,9 +7,9 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.core.sections import Target
-from rle_cli.results.pairs import PairMatrix
 from rle_cli.plaintext import printable
 from rle_cli.results.explanation import Explanation
+from rle_cli.results.pairs import PairMatrix
 
 # What another machine's rounding may move, as a share of the largest attribution.
 _ROUNDING = 1e-3
@@ -43,11 +43,15 @@ def count_comparisons(explanation: Explanation) -> int:
 
 def has_comparable_noise(old: Explanation, new: Explanation) -> bool:
     """Without standard errors, only a run with the same samples should give the same numbers."""
-    same_samples = all(old.provenance.settings.get(key) == new.provenance.settings.get(key) for key in _SAMPLING_OPTIONS)
+    same_samples = all(
+        old.provenance.settings.get(key) == new.provenance.settings.get(key) for key in _SAMPLING_OPTIONS
+    )
     return same_samples or None not in (old.effects.stderr, new.effects.stderr)
 
 
-def changes_between(old: Explanation, new: Explanation, threshold: float, prediction_tolerance: float) -> Iterator[Found]:
+def changes_between(
+    old: Explanation, new: Explanation, threshold: float, prediction_tolerance: float
+) -> Iterator[Found]:
     """`threshold` is the number of standard errors by which an effect may move."""
     if old.answer and new.answer and old.answer.text != new.answer.text:
         # The numbers are about two different texts, so they say no more.

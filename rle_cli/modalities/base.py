@@ -9,7 +9,7 @@ from rle_cli import limits
 from rle_cli.core import Array, Content, Estimate, Example, Geometry, Item, Parts, Schema
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
-from rle_cli.settings import ModalityName, Settings, Unit
+from rle_cli.settings import Settings, Unit
 
 MODALITIES: Registry["Modality"] = Registry(__package__, "image", "text", "table")
 
@@ -51,7 +51,7 @@ class Scoring(NamedTuple):
 
 
 class Modality(ABC, Generic[Content]):
-    name: ModalityName
+    name: str
     default_model: str | None = None
     default_method = "rle"
     fills: tuple[str, ...] = ()  # what --reference takes, the default first

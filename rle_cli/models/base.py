@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rle_cli.core import Advance, Array, GradientPath, Schema
+from rle_cli.core.sections import Section
 from rle_cli.notices import Notice
-from rle_cli.settings import ModalityName, Scores, Unit
+from rle_cli.settings import Scores, Unit
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class ModelCard:
 
     name: str
     revision: str
-    modality: ModalityName
+    modality: str
     labels: list[str] | None = None
     scores: Scores | None = None  # None: judged from the output
     preprocessing: dict[str, Any] = field(default_factory=dict)
@@ -72,9 +73,9 @@ class Model(ABC):
         """The model as it is asked about one input. `original` is a batch of that input, untouched."""
         return self
 
-    def finish(self) -> dict[str, Any]:
-        """Called when that input is done. Returns what the record should keep of it."""
-        return {}
+    def finish(self) -> list[Section]:
+        """Called when that input is done. Returns what its results should keep of it."""
+        return []
 
     def cost(self, original: Any, calls: int) -> dict[str, int]:
         """At most how many requests and tokens so many calls take, if it `is_paid`."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from rle_cli.core import Array, Prediction
+from rle_cli.core.sections import Section, Target
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
-from rle_cli.core.sections import Section, Target
 from rle_cli.settings import Scale, Scores, Settings
 
 OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast", "answer")

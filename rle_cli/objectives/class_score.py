@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array, Prediction
+from rle_cli.core.sections import Target
 from rle_cli.core.values import same_value
 from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.models.base import ModelCard
 from rle_cli.models.reading import Reading
 from rle_cli.objectives.base import OBJECTIVES, Goal, Objective
 from rle_cli.objectives.scales import differentiable_scores, probability_floor, target_scores
-from rle_cli.core.sections import Target
 from rle_cli.settings import Settings
 
 _LISTED = 12

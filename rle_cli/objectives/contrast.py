@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array
+from rle_cli.core.sections import Target
 from rle_cli.errors import UsageError
 from rle_cli.models.base import ModelCard
 from rle_cli.objectives.base import OBJECTIVES, Goal
 from rle_cli.objectives.class_score import ClassScore, find_class
-from rle_cli.core.sections import Target
 from rle_cli.settings import Settings
 
 

@@ -17,7 +17,9 @@ GateStatus = Literal["passed", "failed", "untested"]
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow", populate_by_name=True, serialize_by_alias=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="allow", populate_by_name=True, serialize_by_alias=True, use_attribute_docstrings=True
+    )
 
 
 class Tally(_Stored):

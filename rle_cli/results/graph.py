@@ -69,7 +69,10 @@ def _with_orders(pairs: list[Interaction], directed: Interactions) -> list[Inter
 
 
 def _order(pair: Interaction, values: Array, stderr: Array, threshold: float) -> tuple[int, int] | None:
-    """From (n, n) effects of the row's part before the column's. The orders differ if |dᵢⱼ − dⱼᵢ| > z √(sᵢⱼ² + sⱼᵢ²)."""
+    """From (n, n) effects of the row's part before the column's.
+
+    The orders differ if |dᵢⱼ − dⱼᵢ| > threshold · √(sᵢⱼ² + sⱼᵢ²), for effects d with errors s.
+    """
     i, j = pair.members
     lead = np.sign(pair.value) * (values[i, j] - values[j, i])
     if abs(lead) <= threshold * np.hypot(stderr[i, j], stderr[j, i]):

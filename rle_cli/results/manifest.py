@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from rle_cli.folders import MANIFEST_FILE
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.identity import Selection, row_prefix
 from rle_cli.results.ownership import refuse_clashes
-from rle_cli.results.explanation import Explanation
 from rle_cli.results.signatures import ENTRY_KEYS, is_torn_entry, parse_entry
 from rle_cli.results.store import Store, storing, write_file
 from rle_cli.settings import Settings

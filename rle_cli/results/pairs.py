@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from pydantic import Field
+
 from rle_cli.core import Kind, cell_share
 from rle_cli.core.sections import Frozen, Interaction, Members, Relation
 
@@ -41,10 +43,10 @@ class Cell(NamedTuple):
 class Pairs(Frozen):
     """All that a result says of several parts at once."""
 
-    interactions: list[Interaction] = []
+    interactions: list[Interaction] = Field(default=[])
     """Those above the noise, strongest first; for a method without errors, the strongest."""
-    matrices: list[PairMatrix] = []
-    groups: list[list[int]] = []
+    matrices: list[PairMatrix] = Field(default=[])
+    groups: list[list[int]] = Field(default=[])
     """Communities of parts in the graph of the cells."""
     order_range: float | None = None
     """How far the score moved over the shuffles of a text, from lowest to highest."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.files import csv_bytes
 from rle_cli.results.identity import column_names
-from rle_cli.results.explanation import Explanation
 
 # `signatures.is_export` knows an earlier export by these names, so a new one is added there too.
 _COLUMN_TYPES = {

@@ -100,7 +100,7 @@ class LocalBackend(Backend):
             if isinstance(job.route.explain, Lazy) and job.method.is_thread_safe:
                 job.route.explain.load()
             if job.settings.pictures:
-                importlib.import_module("rle_cli.render.pictures")
+                importlib.import_module("rle_cli.presentation.figures.drawing")
 
         if self._loading is None:
             self._loading = ThreadPoolExecutor(1).submit(load)

@@ -71,19 +71,19 @@ def _evaluate(job: Job, runner: Runner, store: Store, others: list[Evaluated]) -
     scorer = Scorer(job, runner.backend.call(Worker.model, job.example.modality), done.result)
     stored = stored_scores(done.folder)
     scores = stored or scorer.attributions()
-    is_text = done.record.text is not None
+    is_text = done.explanation.text is not None
     if is_text and scores.fresh_scores is None:
         scores = scores.model_copy(update=scorer.words(others[0].scores.fresh_scores if others else None))
-    if (done.record.regions or (is_text and done.record.relations_stderr)) and scores.together_shown is None:
+    if (done.explanation.regions or (is_text and done.explanation.pairs.are_tested)) and scores.together_shown is None:
         scores = scores.model_copy(update=scorer.confirmed())
-    if job.settings.pair_checks and done.record.relations and not scores.pairs_checked:
+    if job.settings.pair_checks and done.explanation.pairs.main and not scores.pairs_checked:
         second = None
-        if not (done.record.exact or job.method.gradients):  # these draw no samples
+        if not (done.explanation.quality.exact or job.method.gradients):  # these draw no samples
             other = job.settings.replace(
                 seed=job.settings.seed + 1, out=store.root / _SECOND_SEED_FOLDER, pictures=False
             )
             with Store(other.out) as aside:
-                second = runner.complete(replace(job, settings=other), aside)[0].record
+                second = runner.complete(replace(job, settings=other), aside)[0].explanation
         scores = scores.model_copy(update=scorer.pairs(second))
     scorer.finish()
     if scores != stored:

@@ -36,8 +36,8 @@ def _table(rows: list[dict[str, Any]]) -> bytes:
 
 
 def _pictures(inputs: list[list[Evaluated]], scores: list[list[Scores]], suffix: PictureFormat) -> dict[str, bytes]:
-    from rle_cli.render.evaluation import curves_figure, sheet_figure
-    from rle_cli.render.style import rendered
+    from rle_cli.presentation.figures.evaluation import curves_figure, sheet_figure
+    from rle_cli.presentation.figures.style import rendered
 
     removal = mean_curves(scores, "removal_curve")
     insertion = mean_curves(scores, "insertion_curve")

@@ -14,7 +14,7 @@ from rle_cli.results.result import Result
 from rle_cli.run.diagnosis import with_noise
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
-from rle_cli.run.recording import answer_sentences, make_record
+from rle_cli.run.recording import make_explanation, model_sections
 
 
 def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Advance = ignore_progress) -> list[Result]:
@@ -24,7 +24,7 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     if job.method.whole_input and job.method.reads_model and not parts.is_one_piece:
         raise UsageError(f"--method {job.settings.method} cannot keep fields or a template apart; use rle or ime")
     model = job.bind(model.for_gradients() if job.method.gradients else model, parts)
-    # An answer's sentences are explained from the same calls, and go into each target's record.
+    # An answer's sentences are explained from the same calls, and go into each target's result.
     targets = [*job.targets, *range(1, len(model.answer_sentences) + 1)]
     probe = Probe(Goal(model, job.settings, targets, job.method.scale), parts, advance)
     if job.budget > 2:
@@ -41,16 +41,15 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     if (noise := probe.noise) is not None:
         estimates = [with_noise(*entry, probe.calls) for entry in zip(estimates, noise, strict=True)]
     seconds = (time.perf_counter() - started) / len(job.targets)
-    sentences = answer_sentences(model, probe, estimates[len(job.targets) :])
-    more = model.finish() | {"answer_sentences": sentences or None}
+    from_model = model_sections(model, probe, estimates[len(job.targets) :])
     picture = parts.original if job.modality.has_picture else None
     witness = None if job.card.is_fully_identified else probe.witness()
     results = []
     for position, estimate in enumerate(estimates[: len(job.targets)]):
-        record = make_record(job, model, probe, position, estimate, more)
+        explanation = make_explanation(job, model, probe, position, estimate, from_model)
         heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
-        regions = estimate.regions and estimate.regions.slots
-        results.append(Result(record, picture, heatmap, estimate.samples, seconds, regions, witness))
+        region_map = estimate.regions.slots if estimate.regions else None
+        results.append(Result(explanation, picture, heatmap, estimate.samples, seconds, region_map, witness))
     return results
 
 

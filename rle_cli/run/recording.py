@@ -36,7 +36,8 @@ def make_explanation(
 ) -> Explanation:
     """The explanation for the target at `position` among the job's. `from_model` is what `model_sections` gave."""
     parts = probe.parts
-    signal, diagnosis = diagnose(estimate, job.method, job.settings.tolerance, _is_still(job, probe, position, estimate))
+    is_still = _is_still(job, probe, position, estimate)
+    signal, diagnosis = diagnose(estimate, job.method, job.settings.tolerance, is_still)
     quality = estimated.quality(estimate, signal)
     notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis]
     if job.method.gradients:

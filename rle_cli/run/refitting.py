@@ -7,10 +7,9 @@ import numpy as np
 from rle_cli.errors import InputError, cause
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
-from rle_cli.results.record import Record
 from rle_cli.results.result import Result
 from rle_cli.run.diagnosis import DIAGNOSIS_CODES, diagnose, stood_still
-from rle_cli.run.recording import findings, with_summary
+from rle_cli.run.recording import with_estimate
 
 
 def refit(result: Result) -> Result:
@@ -21,18 +20,23 @@ def refit(result: Result) -> Result:
 
 
 def _refit(result: Result) -> Result:
-    record, samples, method = result.record, result.samples, METHODS.get(result.record.method)
-    if not (samples and method and (fit := method.routes[record.modality].refit)):
-        raise InputError(f"has no stored samples; --method {record.method} keeps none for it")
-    if samples["layouts"].shape != (len(samples["scores"]), len(record.parts)):
+    explanation, samples, method = result.explanation, result.samples, METHODS.get(result.explanation.provenance.method)
+    if not (samples and method and (fit := method.routes[explanation.input.modality].refit)):
+        raise InputError(f"has no stored samples; --method {explanation.provenance.method} keeps none for it")
+    if samples["layouts"].shape != (len(samples["scores"]), len(explanation.parts)):
         raise ValueError("its layouts have another number of parts")
-    estimate = fit(samples, record.geometry, result.picture)
+    estimate = fit(samples, explanation.input.geometry, result.picture)
     scores = np.hstack(
-        [record.output, *(values.ravel() for name, values in samples.items() if name.endswith("scores"))]
+        [
+            explanation.prediction.output,
+            *(values.ravel() for name, values in samples.items() if name.endswith("scores")),
+        ]
     )
-    still = stood_still(np.ptp(scores), record.output, record.scale)
-    signal, diagnosis = diagnose(estimate, method, record.settings.get("tolerance"), still)
-    notices = [notice for notice in record.notices if notice.code not in DIAGNOSIS_CODES] + diagnosis
-    fields = findings(estimate, method, signal, record.notices if {*notices} == {*record.notices} else notices)
-    heatmap = MODALITIES[record.modality].heatmap(estimate, record.geometry, result.picture)
-    return replace(result, record=with_summary(Record.model_validate(record.model_dump() | fields)), heatmap=heatmap)
+    still = stood_still(np.ptp(scores), explanation.prediction.output, explanation.prediction.scale)
+    signal, diagnosis = diagnose(estimate, method, explanation.provenance.settings.get("tolerance"), still)
+    notices = [notice for notice in explanation.notices if notice.code not in DIAGNOSIS_CODES] + diagnosis
+    refitted = with_estimate(
+        explanation, estimate, method, signal, explanation.notices if {*notices} == {*explanation.notices} else notices
+    )
+    heatmap = MODALITIES[explanation.input.modality].heatmap(estimate, explanation.input.geometry, result.picture)
+    return replace(result, explanation=refitted, heatmap=heatmap)

@@ -97,7 +97,9 @@ def _has_same_outputs(witness: Witness, probe: Probe, explanation: Explanation) 
         return False
     if witness.noise:
         return bool(np.abs(now - before).max() <= _NOISE_DEVIATIONS * witness.noise)
-    if explanation.prediction.top_class != probe.objective.top_class or not _are_close(before, now, _UNTOUCHED_TOLERANCE, explanation):
+    if explanation.prediction.top_class != probe.objective.top_class or not _are_close(
+        before, now, _UNTOUCHED_TOLERANCE, explanation
+    ):
         return False
     if not witness.layouts:
         return True

@@ -7,10 +7,10 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from rle_cli.core import Array, sha256
-from rle_cli.results.files import csv_bytes
-from rle_cli.results.explanation import Explanation
-from rle_cli.results.store import folder_name, write_files
 from rle_cli.presentation.wording.prediction import unit_text
+from rle_cli.results.explanation import Explanation
+from rle_cli.results.files import csv_bytes
+from rle_cli.results.store import folder_name, write_files
 from rle_cli.settings import PictureFormat, Settings
 
 

@@ -17,7 +17,7 @@ from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
 from rle_cli.run.reuse import still_holds
-from rle_cli.settings import ModalityName, Settings
+from rle_cli.settings import Settings
 
 _OWN_SECONDS = 0.4
 _GRADIENT_COST = 4  # a step's cost in model calls, roughly
@@ -40,9 +40,9 @@ def picture_files(result: Result, settings: Settings) -> dict[str, bytes]:
 class Worker:
     def __init__(self, settings: Settings, live_model: Any = None) -> None:
         self._settings, self._live_model = settings, live_model
-        self._models: dict[ModalityName | None, Model] = {}
+        self._models: dict[str | None, Model] = {}
 
-    def model(self, modality: ModalityName | None) -> Model:
+    def model(self, modality: str | None) -> Model:
         if modality not in self._models:
             model = load_model(self._settings, MODALITIES[modality] if modality else None, self._live_model)
             self._models[modality] = self._models[model.card.modality] = model
@@ -57,7 +57,7 @@ class Worker:
         }
         self._settings = settings
 
-    def describe(self, modality: ModalityName | None) -> ModelCard:
+    def describe(self, modality: str | None) -> ModelCard:
         model = self.model(modality)
         refuse_unused_options(model, self._settings)  # it may have been loaded with other options
         return model.card

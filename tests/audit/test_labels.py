@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from rle_cli.audit.labels import confusion_of
-from rle_cli.results.record import Target
+from rle_cli.core.sections import Target
 
 
 @pytest.mark.parametrize(

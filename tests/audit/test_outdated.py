@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rle_cli.render.report.page import build_report
+from rle_cli.presentation.report.page import build_report
 from tests.support import write_reviews
 
 

@@ -7,7 +7,7 @@ from benchmarks import games
 from benchmarks.calibration import spread_over_error
 from benchmarks.planted_pairs import ranks_first, shows_a_pair
 from rle_cli.methods.rle import paper, shuffled
-from rle_cli.results.graph import find_groups, find_pairs
+from rle_cli.results import estimated
 from tests import toys
 from tests.support import bright_corner
 
@@ -53,7 +53,7 @@ def test_linked_pairs_form_groups():
     for pair, strength in (((0, 1), 2), ((1, 8), -2), ((40, 41), 2)):
         game = games.with_pair(game, edges, pair, strength)
     (found,) = shuffled.explain(games.question(game, "image", 1000))
-    assert find_groups(find_pairs(found.interactions)) == [[0, 1, 8], [40, 41]]
+    assert estimated.pairs(found, signal=True, digits=None).groups == [[0, 1, 8], [40, 41]]
 
 
 def test_errors_match_the_spread_across_seeds():

@@ -1,7 +1,16 @@
 """For a letter count: the letter's share of the text."""
 
+from typing import ClassVar
+
+from rle_cli.core.sections import Section, Target
 from rle_cli.objectives.base import OBJECTIVES, Objective
-from rle_cli.results.record import Target
+
+
+class CountSection(Section):
+    key: ClassVar[str] = "letter_count"
+
+    letters: int
+    length: int
 
 
 class Share(Objective):
@@ -14,6 +23,10 @@ class Share(Objective):
     def __init__(self, goal, original, seen):
         self.top_class = Target(index=0, label="share")
         self.targets, self.predictions = [self.top_class], self(seen)[0]
+        self._letters, self._length = seen[0]
+
+    def sections(self, position):
+        return [CountSection(letters=self._letters, length=self._length)]
 
     def __call__(self, outputs):
         return outputs[:, :1] / outputs[:, 1:]

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import rle_cli
-from rle_cli.render import image
+from rle_cli.presentation.figures import image
 from tests import toys
 from tests.support import bright_corner, toy
 

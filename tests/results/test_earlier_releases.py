@@ -42,7 +42,7 @@ def test_every_kind_of_result_loads_whole():
     for loaded in run:
         stored = json.loads((loaded.dir / "explanation.json").read_text())
         validator.validate(stored)
-        assert holds(loaded.model_dump(mode="json"), stored)
+        assert holds(loaded.to_dict(), stored)
     for key in ("regions", "field_texts", "values", "answer"):
         assert any(getattr(loaded, key) for loaded in run), key
     audit = read_audit(PROJECT / "out")

@@ -1,6 +1,6 @@
 import pytest
 
-from rle_cli.results.numbers import counted, two_places, with_error
+from rle_cli.presentation.wording.numbers import counted, two_places, with_error
 
 
 @pytest.mark.parametrize(

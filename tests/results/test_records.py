@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import rle_cli
-from rle_cli.results.record import Record, dump_record, parse_record
+from rle_cli.results import format1
 from tests.support import FIXTURES, ROOT, bright_corner, encoded, stored_records, toy
 
 SCHEMA = json.loads((ROOT / "docs/explanation.schema.json").read_text())
@@ -20,7 +20,7 @@ STORED = sorted(path.parent for path in FIXTURES.glob("format-1/*/explanation.js
 
 
 def test_the_published_schema_is_the_records():
-    assert Record.model_json_schema(mode="serialization") == SCHEMA, "run: make schema"
+    assert format1.json_schema() == SCHEMA, "run: make schema"
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
@@ -28,14 +28,14 @@ def test_format_1_opens_whole(folder):
     stored = json.loads((folder / "explanation.json").read_text())
     jsonschema.validate(stored, SCHEMA)
     loaded = rle_cli.load(folder)
-    assert (loaded.method_revision, loaded.geometry.n, len(loaded.notices)) == (
+    assert (loaded.method_revision, loaded.geometry.n, len(loaded.warning_codes)) == (
         1,
         len(loaded.parts),
         len(loaded.warnings),
     )
     whole = 2 if loaded.method == "ime" else 1
     assert sorted(one.value for one in loaded.interactions) == sorted(whole * pair.value for pair in loaded.pairs)
-    assert {key: value for key, value in loaded.model_dump(mode="json").items() if key in stored} == stored
+    assert {key: value for key, value in loaded.to_dict().items() if key in stored} == stored
     assert loaded._repr_png_().startswith(b"\x89PNG")
 
 
@@ -110,10 +110,12 @@ def test_any_record_is_read_as_it_was_written(parts, name):
         if not isinstance(value, list)
     }
     fields["geometry"] = {"kind": "spans", "n": len(names)}
-    record = Record(
+    record = format1.Record(
         **fields | {"input": name, "parts": names, "attributions": values, "relations": [values] * len(values)}
     )
-    assert parse_record(dump_record(record).encode()) == record
+    explanation = format1.parse(json.dumps(record.model_dump(mode="json")).encode())
+    assert format1.to_record(explanation) == record
+    assert format1.parse(format1.dump(explanation)) == explanation
 
 
 def test_a_folder_holds_the_same_numbers_in_every_file(rle):

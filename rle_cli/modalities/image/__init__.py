@@ -10,8 +10,8 @@ from PIL import Image, ImageOps
 
 from rle_cli import limits
 from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Schema, path_name, region_means, sha256
-from rle_cli.errors import InputError
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
+from rle_cli.modalities.image.arrays import as_pixels, is_array
 from rle_cli.modalities.image.crop import DEFAULT_SHAPE, Crop
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
 from rle_cli.notices import Notice
@@ -54,14 +54,10 @@ class Pictures(Modality[bytes | Image.Image]):
         return Example(path_name(path), self.name, sha256(data), data)
 
     def holds(self, given: object, settings: Settings) -> bool:
-        return isinstance(given, np.ndarray | Image.Image)
+        return is_array(given) or isinstance(given, Image.Image)
 
     def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
-        if isinstance(given, np.ndarray) and (given.dtype != np.uint8 or given.ndim not in (2, 3)):
-            raise InputError(
-                "an array should be a uint8 picture of shape (H, W) or (H, W, 3); pass a table row as a DataFrame"
-            )
-        upright = ImageOps.exif_transpose(Image.fromarray(given) if isinstance(given, np.ndarray) else given)
+        upright = ImageOps.exif_transpose(Image.fromarray(as_pixels(given)) if is_array(given) else given)
         checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
         return [Item("image", lambda: Example("image", self.name, checksum, upright, is_path=False))]
 

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from rle_cli.core import Array, Ask, Canvas, Check, Grid, Parts, Predict, Unordered, check_fill, digest
+from rle_cli.core.sections import EditedPicture
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.mosaic import Mosaic
 
@@ -57,6 +58,7 @@ class Patches(Regions):
 
     geometry: Grid
     can_be_edited = False
+    check_members = "regions"
 
     def __init__(self, picture: Array, grid: Grid, reference: Array) -> None:
         (height, width), side = picture.shape[:2], grid.side
@@ -75,8 +77,8 @@ class Patches(Regions):
     def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
         return [digest(picture.tobytes()) for picture in contents]
 
-    def check_fields(self, check: Check) -> dict[str, Any]:
-        return {"of": "regions", "fill": check_fill(self.original).tolist()}
+    def edited_input(self, check: Check) -> EditedPicture:
+        return EditedPicture(fill=check_fill(self.original).tolist())
 
     def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Predict) -> Canvas:
         def asker(slots: Array, fills: Array) -> Ask:

@@ -11,6 +11,7 @@ from pandas.api import types
 from pandas.api.extensions import ExtensionArray
 
 from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, layouts_of, untouched_layout
+from rle_cli.core.sections import EditedRow, RowSection, Section
 from rle_cli.modalities.table.feed import DATE_COLUMNS, holds_dates
 from rle_cli.modalities.table.groups import columns_by_part
 
@@ -51,15 +52,15 @@ class Columns(Parts[Row]):
         pools = zip(self._columns, self._pools, strict=True)
         self._date_columns = [name for name, pool in pools if pool.dtype.kind == "O" and holds_dates(pd.Series(pool))]
 
-    def record_fields(self) -> dict[str, Any]:
-        return {"values": self._shown_values(untouched_layout(len(self.names)))}
+    def sections(self) -> list[Section]:
+        return [RowSection(values=self._shown_values(untouched_layout(len(self.names))))]
 
     def check_layout(self, present: Array) -> Array:
         return layouts_of(present, self._usual_rows)[None]
 
-    def check_fields(self, check: Check) -> dict[str, Any]:
+    def edited_input(self, check: Check) -> EditedRow:
         (layout,) = self.check_layout(check.present(len(self.names)))
-        return {"of": "parts", "values": self._shown_values(layout)}
+        return EditedRow(values=self._shown_values(layout))
 
     def columns_of(self, names: Sequence[str]) -> list[str]:
         """The columns of the parts with these names, in the table's order."""

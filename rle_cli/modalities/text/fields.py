@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array, Check, Parts, Spans, digest
+from rle_cli.core.sections import EditedText, Section, TextSection
 from rle_cli.modalities.text.template import Template
 from rle_cli.modalities.text.words import Span, Words
 
@@ -63,14 +64,16 @@ class FieldWords(Parts[str]):
     def keys(self, layouts: Array) -> Sequence[Hashable]:
         return [digest(json.dumps(given).encode()) for given in self.build(layouts)]
 
-    def record_fields(self) -> dict[str, Any]:
-        owners = [name for name, words in self._words.items() for _ in words.names]
-        several = {"fields": owners, "field_texts": self.content.texts} if len(self.content.texts) > 1 else {}
-        return {"text": self.original, "spans": self.places.tolist()} | several
+    def sections(self) -> list[Section]:
+        section = TextSection(text=self.original, spans=self.places.tolist())
+        if len(self.content.texts) > 1:
+            owners = [name for name, words in self._words.items() for _ in words.names]
+            section = section.replace(fields=owners, field_texts=self.content.texts)
+        return [section]
 
-    def check_fields(self, check: Check) -> dict[str, Any]:
+    def edited_input(self, check: Check) -> EditedText:
         (fields,) = self._edited(self.check_layout(check.present(len(self.names))))
-        return {"of": "parts", "text": str(fields), "field_texts": fields.texts if len(fields.texts) > 1 else None}
+        return EditedText(text=str(fields), field_texts=fields.texts if len(fields.texts) > 1 else None)
 
     def _edited(self, layouts: Array) -> list[Fields]:
         pieces = zip(self._words.values(), np.split(layouts, self._starts[1:], axis=1), self._starts, strict=True)

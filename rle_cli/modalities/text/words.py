@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import regex
@@ -10,6 +9,7 @@ import sentencex
 
 from rle_cli import limits
 from rle_cli.core import Array, Check, Parts, Spans, digest
+from rle_cli.core.sections import EditedText, Section, TextSection
 from rle_cli.errors import InputError
 from rle_cli.settings import Unit
 
@@ -126,11 +126,12 @@ class Words(Parts[str]):
     def content_keys(self, contents: Sequence[str]) -> Sequence[Hashable]:
         return [digest(text.encode()) for text in contents]
 
-    def record_fields(self) -> dict[str, Any]:
-        return {"text": self.original, "spans": self.spans}
+    def sections(self) -> list[Section]:
+        return [TextSection(text=self.original, spans=self.spans)]
 
-    def check_fields(self, check: Check) -> dict[str, Any]:
-        return {"of": "parts", "text": self.build(self.check_layout(check.present(len(self.names))))[0]}
+    def edited_input(self, check: Check) -> EditedText:
+        (text,) = self.build(self.check_layout(check.present(len(self.names))))
+        return EditedText(text=text)
 
     def _join(self, layout: list[int]) -> str:
         pieces: list[str] = []

@@ -8,6 +8,7 @@ import numpy as np
 import sentencex
 
 from rle_cli.core import Advance, Array
+from rle_cli.core.sections import AnswerSection, Section
 from rle_cli.errors import InputError, MisfitError
 from rle_cli.models.base import Model
 from rle_cli.models.language.spacing import needs_space
@@ -96,11 +97,9 @@ class Answered(Model):
     def decide(self, inputs: Any) -> int:
         return 0
 
-    def finish(self) -> dict[str, Any]:
-        return self._model.finish() | {
-            "answer": self.answer,
-            "model_tokens": self._model.tokens_read - self._tokens_before,
-        }
+    def finish(self) -> list[Section]:
+        answer = AnswerSection(text=self.answer, tokens_read=self._model.tokens_read - self._tokens_before)
+        return [*self._model.finish(), answer]
 
 
 def _reply_to(model: LanguageModel, prompt: str, answer: str | None) -> Reply:

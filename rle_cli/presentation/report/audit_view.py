@@ -14,11 +14,11 @@ from rle_cli.plaintext import printable
 from rle_cli.presentation.report import embedding
 from rle_cli.presentation.report.cards import Card, Sets
 from rle_cli.presentation.wording import audit as audit_wording
+from rle_cli.presentation.wording.numbers import counted, with_error
 from rle_cli.presentation.wording.prediction import class_text
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.files import read_explanation
 from rle_cli.results.findings import AUDIT_FOLDER, Audit, Confusion, EditedInput, Finding, result_digest
-from rle_cli.presentation.wording.numbers import counted, with_error
-from rle_cli.results.explanation import Explanation
 
 _AROUND = 70  # characters on each side of an edited word
 _MOST_MARKED = 4  # copies of it

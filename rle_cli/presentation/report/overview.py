@@ -89,7 +89,8 @@ class Overview:
 
 def _evaluation_panel(model: str, inputs: _ScoresByInput) -> View:
     """On the inputs that have the most methods."""
-    methods = sorted(max(inputs.values(), key=len))
+    fullest = max(inputs.values(), key=len)
+    methods = sorted(fullest)
     complete = [[scores[method] for method in methods] for scores in inputs.values() if scores.keys() >= set(methods)]
     header, rows = readable_table(summarise(complete))
     return {"title": "The methods compared", "subtitle": printable(model), "scores": {"header": header, "rows": rows}}

@@ -15,8 +15,8 @@ from rle_cli.analysis.evaluation import stored_scores
 from rle_cli.errors import InputError
 from rle_cli.plaintext import printable
 from rle_cli.presentation.report.audit_view import audit_view
-from rle_cli.presentation.report.overview import Overview
 from rle_cli.presentation.report.cards import Card, card, failed_card
+from rle_cli.presentation.report.overview import Overview
 from rle_cli.presentation.report.result_view import detail
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result

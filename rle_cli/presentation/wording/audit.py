@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from rle_cli.plaintext import markdown_table, markdown_text, printable
+from rle_cli.presentation.wording.numbers import counted, with_error
 from rle_cli.presentation.wording.prediction import class_text
 from rle_cli.results.findings import Audit, Confusion, Finding, Gate
-from rle_cli.presentation.wording.numbers import counted, with_error
 
 CAVEAT = "These are what the model relies on. Whether it should is for you to say."
 OUTDATED = (

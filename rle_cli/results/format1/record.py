@@ -136,17 +136,17 @@ class Record(Frozen):
     """The standard errors of `together`."""
     together_parts: list[int] | None = None
     """In a long text, the parts whose cells in `together` were estimated; the others hold 0."""
-    interactions: list[Interaction] = []
+    interactions: list[Interaction] = Field(default=[])
     """Those above the noise, strongest first; for a method without errors, the strongest."""
-    pairs: list[Pair] = []
+    pairs: list[Pair] = Field(default=[])
     """The pairs of parts among them, kind by kind, with the values of their cells in the matrices."""
-    groups: list[list[int]] = []
+    groups: list[list[int]] = Field(default=[])
     """Communities of parts in the graph of `pairs`."""
     regions: list[Region] | None = None
     """Of a picture; the last is the rest of it. regions.npy gives each pixel's index here."""
     regions_fidelity: float | None = None
     """Leave-one-out R² of the regions' effects and pairs."""
-    checks: list[CheckedEdit] = []
+    checks: list[CheckedEdit] = Field(default=[])
     """Edits that were really sent to the model."""
     summary: str | None = None
     """The result in two or three plain sentences. Its wording may change."""
@@ -175,9 +175,9 @@ class Record(Frozen):
     """For an answer of several sentences: each one's own explanation."""
     order_range: float | None = None
     """rle on text: how far the score moved over the shuffles, from lowest to highest."""
-    warnings: list[str] = []
+    warnings: list[str] = Field(default=[])
     """What may make this result mislead, a sentence each."""
-    warning_codes: list[str] = []
+    warning_codes: list[str] = Field(default=[])
     """One for each warning. Codes keep their meaning; the wording may change."""
     text: str | None = None
     """The text as the model saw it; of several fields with no template, one a line."""

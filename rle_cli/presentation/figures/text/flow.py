@@ -97,4 +97,6 @@ class FlowedWords:
         axes.text(middle, baseline, self._words[part], size=self._size, color=ink, ha="center", in_layout=False)
         if self._captions[part]:
             below = box.top + self._box_height + 0.04
-            axes.text(middle, below, self._captions[part], size=7.5, color=MUTED, ha="center", va="top", in_layout=False)
+            axes.text(
+                middle, below, self._captions[part], size=7.5, color=MUTED, ha="center", va="top", in_layout=False
+            )

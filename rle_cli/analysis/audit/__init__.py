@@ -1,1 +1,0 @@
-"""The names that the report imports. The audit itself is in `rle_cli.audit`."""

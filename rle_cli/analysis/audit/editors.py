@@ -1,5 +1,0 @@
-"""See `rle_cli.audit.editors`."""
-
-from rle_cli.audit.editors import EDITORS
-
-__all__ = ["EDITORS"]

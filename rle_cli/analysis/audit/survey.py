@@ -1,5 +1,0 @@
-"""See `rle_cli.audit.survey`."""
-
-from rle_cli.audit.survey import Survey
-
-__all__ = ["Survey"]
