@@ -48,7 +48,7 @@ def test_dir_and_help_show_every_key_and_nothing_of_pydantic(result):
 
 
 def test_a_typo_is_answered_with_the_name_and_a_result_stays_as_it_is(result):
-    with pytest.raises(AttributeError, match="Result has no attribute 'heat_map'. Did you mean 'heatmap'"):
+    with pytest.raises(AttributeError, match=r"Result has no attribute 'heat_map'\. Did you mean 'heatmap'"):
         _ = result.heat_map
     with pytest.raises(AttributeError):
         result.prediction = 0

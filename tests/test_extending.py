@@ -1,4 +1,4 @@
-"""A model source, an objective, a method and a kind of field are one file each, and nothing else has to know of them."""
+"""A model source, an objective, a method and a kind of field are one file each, and the package knows of none."""
 
 import base64
 import json

@@ -13,7 +13,7 @@ Public = TypeVar("Public", bound=type["KeyAttributes"])
 class KeyAttributes:
     """Shows a stored file's keys, and none of the names of the library that validates them."""
 
-    def __init__(self, stored: BaseModel) -> None:
+    def __init__(self, stored: Any) -> None:
         self._stored = stored
 
     def __getattr__(self, name: str) -> Any:
