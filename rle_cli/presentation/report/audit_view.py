@@ -57,12 +57,13 @@ def _is_current(audit: Audit, root: Path, cards: list[Card], card_of: dict[str, 
     """Whether each result that it rests on is still its input's latest, and has the numbers that it had."""
     if len(card_of) < len(audit.results) or any(cards[number]["status"] != "current" for number in card_of.values()):
         return False
+    folders = {name: root / folder for name, folder in audit.results.items()}
     if audit.result_digests:
-        digests = audit.result_digests.items()
-        return all(result_digest(read_explanation(root / audit.results[name])) == digest for name, digest in digests)
+        digests = {name: result_digest(read_explanation(folder)) for name, folder in folders.items()}
+        return digests == audit.result_digests
     # An audit of an earlier release has no digests, but its examples hold what the model said of their inputs.
     return all(
-        _agrees(example, finding, read_explanation(root / audit.results[example.input]))
+        example.input in folders and _agrees(example, finding, read_explanation(folders[example.input]))
         for finding in audit.findings
         for example in finding.examples
     )
@@ -108,7 +109,7 @@ class _LinkedCards:
         }
 
     def mistakes(self, confusion: Confusion) -> dict[str, Any]:
-        for name in confusion.mistakes:
+        for name in self._card_of.keys() & confusion.mistakes:
             self._cards[self._card_of[name]]["wrong"] = True
         text = f"Show all {counted(len(confusion.mistakes), 'mistake')}"
         links = self._links("mistakes", "wrong", confusion.mistakes, text)

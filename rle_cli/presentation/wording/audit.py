@@ -10,8 +10,8 @@ from rle_cli.results.findings import Audit, Confusion, Finding, Gate
 
 CAVEAT = "These are what the model relies on. Whether it should is for you to say."
 OUTDATED = (
-    "Results that this audit rests on have been replaced or deleted since, so it may not hold for the model as it is "
-    "now; run rle audit again."
+    "Since this audit, results that it rests on have been replaced or deleted, or their inputs have failed. It may not "
+    "hold for the model as it is now; run rle audit again."
 )
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
