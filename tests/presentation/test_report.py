@@ -118,7 +118,7 @@ def test_every_kind_of_result_opens_among_a_thousand(opened):
     assert len(names(page)) == 120
     page.click(".card >> nth=0")
     for number in range(len(stored)):
-        assert page.inner_text("#viewer-title") == f"input {number}"
+        expect(page.locator("#viewer-title")).to_have_text(f"input {number}")
         page.locator("dialog [tabindex]").first.hover()
         assert page.locator(".lit").count() == 1
         page.keyboard.press("ArrowRight")
