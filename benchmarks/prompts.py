@@ -15,9 +15,9 @@ from sklearn.linear_model import Lasso
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.reporting import with_error
-from rle_cli.analysis.curves import top_drops
-from rle_cli.analysis.lds import lds
 from rle_cli.core import Array, ignore_progress, layouts_of
+from rle_cli.evaluation.curves import top_drops
+from rle_cli.evaluation.lds import lds
 from rle_cli.methods.registry import resolve
 from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut
@@ -49,12 +49,12 @@ class Prompt:
         return self._answered.predict(self.parts.build(layouts), ignore_progress)[:, 0]
 
     def explained(self, budget: int, tolerance: float | None = None) -> Explanation:
-        settings = self._settings.replace(permutations=budget, answer=self.answer, tolerance=tolerance)
+        settings = self._settings.replace(permutations=budget, tolerance=tolerance)
         return explain_job(Job(self._example, settings, self._model.card), self._model)[0].explanation
 
     def context_cite(self, rng: np.random.Generator) -> tuple[Array, int]:
         """Cohen-Wang et al. (2024). It reuses nothing, so every token of every sample counts."""
-        kept, length = rng.random((SAMPLES, self.n)) < 0.5, len(self._model._answer_tokens(self.answer, self.answer)[0])
+        kept, length = rng.random((SAMPLES, self.n)) < 0.5, len(self._answered._reply.tokens)
         scores = self.ask(layouts_of(kept))
         scaler = StandardScaler().fit(kept)
         fit = Lasso(alpha=0.01, random_state=0).fit(

@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from rle_cli.analysis.evaluation import Scores
+from rle_cli.evaluation.scores import Scores
 from rle_cli.plaintext import printable
 from rle_cli.presentation.wording.facts import brief_facts, shown_fidelity
 from rle_cli.presentation.wording.names import input_name

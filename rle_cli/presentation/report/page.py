@@ -11,8 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from rle_cli import __version__
-from rle_cli.analysis.evaluation import stored_scores
 from rle_cli.errors import InputError
+from rle_cli.evaluation.scores import stored_scores
 from rle_cli.plaintext import printable
 from rle_cli.presentation.report.audit_view import audit_view
 from rle_cli.presentation.report.cards import Card, card, failed_card
@@ -57,9 +57,11 @@ def build_report(root: Path) -> tuple[str, list[str]]:
             unreadable.append(str(error))
     failed_cards = [failed_card(name, error) for name, error in archive.failures]
     failed_cards += [failed_card("unreadable result", problem) for problem in unreadable]
+    view = audit_view(audit, root, cards, overview.sets) if audit else None
+    current_audit = None if view and view["outdated"] else audit
     index = {
-        "audit": audit_view(audit, root, cards, overview.sets) if audit else None,
-        "panels": overview.panels(audit),
+        "audit": view,
+        "panels": overview.panels(current_audit),
         "sets": overview.sets,
         "cards": cards + failed_cards,
     }

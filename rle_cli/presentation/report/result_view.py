@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.analysis.evaluation import MEASURES, Scores
 from rle_cli.core.sections import EditedText, RegionsSection
+from rle_cli.evaluation.scores import MEASURES, Scores
 from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.presentation.figures.drawing import draw_picture
 from rle_cli.presentation.figures.image.regions import label_places

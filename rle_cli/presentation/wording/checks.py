@@ -17,7 +17,7 @@ def check_text(explanation: Explanation, check: CheckedEdit) -> str:
     """As a clause: "without “not” the answer becomes negative (positive 3%)"."""
     n = len(explanation.parts)
     if check.edit == "keep" and check.found and check.of == "parts" and len(check.members) == n:
-        return f"no fewer than all {n} {parts_noun(explanation)} were found to be enough"
+        return _all_kept_text(n, parts_noun(explanation))
     if explanation.answer:
         holds = check.found if check.edit == "keep" else not check.found
         verb = "is still" if holds else "falls to"
@@ -37,6 +37,12 @@ def edit_text(explanation: Explanation, check: CheckedEdit) -> str:
     if not check.members:
         return "with nothing left"
     return f"with only {_kept_quote(explanation, check) or members}"
+
+
+def _all_kept_text(n: int, noun: str) -> str:
+    if n == 1:
+        return f"there is only one {noun.removesuffix('s')} to keep"
+    return f"no fewer than all {n} {noun} were found to be enough"
 
 
 def _success_text(explanation: Explanation, check: CheckedEdit) -> str:

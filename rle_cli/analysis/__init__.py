@@ -1,1 +1,0 @@
-"""Questions about finished results: how faithful they are, what changed, and what recurs."""
