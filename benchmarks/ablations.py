@@ -19,7 +19,6 @@ from rle_cli.estimators.proxy.tuning import TUNING
 from rle_cli.estimators.regression import selection
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
-from rle_cli.results.record import Record
 
 WITHOUT = {
     "nothing": mock.patch.dict(vars(TUNING)),
@@ -45,7 +44,7 @@ def main() -> None:
         rows = pd.DataFrame(np.random.default_rng(0).permutation(table[:, :COLUMNS]))
         cases += [(rows.iloc[[-1 - k]], model, rows[:REFERENCES]) for k in range(ROWS)]
 
-    def explained(budget: int) -> list[Record]:
+    def explained(budget: int) -> list[rle_cli.Result]:
         return [rle_cli.explain(row, model, background=rows, permutations=budget) for row, model, rows in cases]
 
     exact = explained(REFERENCES * 2**COLUMNS)

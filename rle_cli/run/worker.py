@@ -9,7 +9,7 @@ from rle_cli.core import LAYOUT_TYPE, Advance, ignore_progress, untouched_layout
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
-from rle_cli.models.loading import load_model
+from rle_cli.models.loading import load_model, needs_reloading, refuse_unused_options
 from rle_cli.objectives.base import Goal
 from rle_cli.results.files import data_files
 from rle_cli.results.result import Result
@@ -17,7 +17,7 @@ from rle_cli.run.explaining import explain_job
 from rle_cli.run.jobs import Job
 from rle_cli.run.probe import Probe
 from rle_cli.run.reuse import still_holds
-from rle_cli.settings import ModalityName, Settings
+from rle_cli.settings import Settings
 
 _OWN_SECONDS = 0.4
 _GRADIENT_COST = 4  # a step's cost in model calls, roughly
@@ -32,7 +32,7 @@ def pack(result: Result, settings: Settings) -> Packed:
 def picture_files(result: Result, settings: Settings) -> dict[str, bytes]:
     if not settings.pictures:
         return {}
-    from rle_cli.render.pictures import draw_pictures
+    from rle_cli.presentation.figures.drawing import draw_pictures
 
     return draw_pictures(result, settings.picture_format)
 
@@ -40,16 +40,27 @@ def picture_files(result: Result, settings: Settings) -> dict[str, bytes]:
 class Worker:
     def __init__(self, settings: Settings, live_model: Any = None) -> None:
         self._settings, self._live_model = settings, live_model
-        self._models: dict[ModalityName | None, Model] = {}
+        self._models: dict[str | None, Model] = {}
 
-    def model(self, modality: ModalityName | None) -> Model:
+    def model(self, modality: str | None) -> Model:
         if modality not in self._models:
             model = load_model(self._settings, MODALITIES[modality] if modality else None, self._live_model)
             self._models[modality] = self._models[model.card.modality] = model
         return self._models[modality]
 
-    def describe(self, modality: ModalityName | None) -> ModelCard:
-        return self.model(modality).card
+    def use(self, settings: Settings) -> None:
+        """Go on with other options, without the models that have to be loaded again for them."""
+        self._models = {
+            modality: model
+            for modality, model in self._models.items()
+            if not needs_reloading(model, self._settings, settings)
+        }
+        self._settings = settings
+
+    def describe(self, modality: str | None) -> ModelCard:
+        model = self.model(modality)
+        refuse_unused_options(model, self._settings)  # it may have been loaded with other options
+        return model.card
 
     def run(self, job: Job, advance: Advance = ignore_progress) -> list[Packed]:
         model = self.model(job.example.modality)

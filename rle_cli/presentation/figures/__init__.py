@@ -1,0 +1,1 @@
+"""matplotlib figures of results. `registry.py` says which kind of field is drawn how."""

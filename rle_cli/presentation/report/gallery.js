@@ -1,0 +1,232 @@
+// The inputs. The URL's hash holds the filters and the open result, and the page is drawn from it alone.
+
+const PAGE_SIZE = 60;
+const isCurrent = (card) => card.status === "current";
+const alphabet = new Intl.Collator(undefined, { numeric: true });
+
+// A comparison by a number, which puts the cards that lack it last.
+const rising = (key) => (a, b) => (key(a) ?? Number.MAX_VALUE) - (key(b) ?? Number.MAX_VALUE);
+
+// The next three go by the values of the controls `show`, `fidelity` and `sort`.
+const SHOWN = {
+  "": (card) => card.status !== "superseded",
+  wrong: (card) => card.wrong,
+  warned: (card) => isCurrent(card) && card.warnings.length > 0,
+  clean: (card) => isCurrent(card) && card.warnings.length === 0,
+  paired: (card) => isCurrent(card) && card.pairs > 0,
+  failed: (card) => card.status === "failed",
+  superseded: (card) => card.status === "superseded",
+};
+const FIDELITIES = {
+  high: { from: 0.7, below: Infinity },
+  middle: { from: 0.5, below: 0.7 },
+  low: { from: -Infinity, below: 0.5 },
+};
+const ORDERS = {
+  "": () => 0,
+  label: (a, b) => alphabet.compare(a.label ?? "", b.label ?? ""),
+  prediction: rising((card) => card.prediction),
+  fidelity: rising((card) => card.fidelity),
+  warnings: rising((card) => (card.error ? -Number.MAX_SAFE_INTEGER : -card.warnings.length)),
+};
+// Controls that offer each value of the cards' key of the same name.
+const CHOICES = ["label", "model", "method"];
+
+const controls = byId("controls").elements;
+let matching = []; // the cards that pass the filters, in their order
+let drawnFilters = null; // those that the gallery shows
+
+const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const filters = () => ({ ...state(), open: "" });
+
+// Change the state. With `replace`, it makes no new step in the browser's history.
+function go(changes, { replace = false } = {}) {
+  const hash = hashOf({ ...state(), ...changes });
+  if (replace) history.replaceState(null, "", hash);
+  else history.pushState(null, "", hash);
+  show();
+}
+
+function show() {
+  const asked = filters();
+  const before = drawnFilters;
+  if (!before || hashOf(asked) !== hashOf(before)) showGallery(asked);
+  if (asked.set && asked.set !== before?.set) goToInputs();
+  const { open } = state();
+  showResult(open && cards.find((card) => card.key === open));
+}
+
+function goToInputs() {
+  byId("inputs").scrollIntoView();
+  byId("inputs").focus({ preventScroll: true });
+}
+
+// The gallery
+
+function showGallery(asked) {
+  drawnFilters = asked;
+  setControls(asked);
+  const set = Object.hasOwn(sets, asked.set ?? "") ? sets[asked.set] : null;
+  matching = cards.filter(filterFor(set)).sort(ORDERS[controls.sort.value]);
+  byId("selection").hidden = !set;
+  if (set) {
+    const showAll = link({ ...asked, set: "" }, "", "Show all");
+    byId("selection").replaceChildren(make("strong", "", `Only those ${set.title}. `), showAll);
+  }
+  byId("count").textContent = `${matching.length} matching`;
+  byId("gallery").replaceChildren();
+  showMore();
+}
+
+function setControls(asked) {
+  for (const control of controls) {
+    if (!control.name) continue;
+    const value = asked[control.name] ?? "";
+    if (control.value !== value) control.value = value; // setting it anyway would move the caret
+    if (control.selectedIndex < 0) control.selectedIndex = 0; // the address named no option that there is
+  }
+}
+
+// A test of a card against the controls, and against the set that a link has selected, if any.
+function filterFor(set) {
+  const tests = [];
+  if (set) {
+    const numbers = new Set(set.cards);
+    tests.push((card) => numbers.has(card.number));
+  }
+  // A set shows even its superseded cards, unless the user asks for something else.
+  if (!set || controls.show.value) tests.push(SHOWN[controls.show.value]);
+  for (const term of controls.search.value.toLowerCase().split(/\s+/)) {
+    tests.push((card) => card.searched.includes(term));
+  }
+  for (const name of CHOICES) {
+    if (controls[name].value) tests.push((card) => card[name] === controls[name].value);
+  }
+  const range = FIDELITIES[controls.fidelity.value];
+  if (range) tests.push(({ fidelity }) => fidelity != null && range.from <= fidelity && fidelity < range.below);
+  return (card) => tests.every((test) => test(card));
+}
+
+// Returns the nodes that it has added.
+function showMore() {
+  const gallery = byId("gallery");
+  const start = gallery.children.length;
+  const added = matching.slice(start, start + PAGE_SIZE).map(cardNode);
+  gallery.append(...added);
+  byId("more").hidden = gallery.children.length >= matching.length;
+  return added;
+}
+
+function cardNode(card) {
+  const name = having(make("span", "name muted", card.name), { dir: "auto" });
+  if (card.error) {
+    const node = make("div", "card failed", make("strong", "error", "Failed"), name, make("p", "", card.error));
+    return having(node, { tabIndex: 0 });
+  }
+  const detail = detailOf(card);
+  const hasSeveralModels = !controls.model.parentElement.hidden;
+  const facts = hasSeveralModels ? [card.model, ...card.facts] : card.facts;
+  return link(
+    { ...filters(), open: card.key },
+    "card",
+    make("strong", "", card.headline),
+    truthLine(card),
+    OVERLAYS[detail.overlay.kind].small(detail),
+    name,
+    make("span", "muted", facts.join(" · ")),
+    ...card.warnings.map((warning) => make("span", "warning", `⚠ ${warning}`)),
+  );
+}
+
+// The viewer
+
+function showResult(card) {
+  const viewer = byId("viewer");
+  if (!card) {
+    viewer.close();
+    return;
+  }
+  byId("viewer-title").textContent = card.name;
+  byId("viewer-body").replaceChildren(...new ResultView(card).nodes);
+  if (!viewer.open) viewer.showModal();
+  viewer.scrollTop = 0;
+}
+
+// Open the result so many places after the open one.
+function turn(places) {
+  const viewable = matching.filter((card) => !card.error);
+  const { open } = state();
+  const card = viewable[viewable.findIndex((one) => one.key === open) + places];
+  if (card) go({ open: card.key }, { replace: true });
+}
+
+function turnByKey(event) {
+  if (event.altKey || event.metaKey) return; // those go through the browser's history
+  const button = byId({ ArrowLeft: "previous", ArrowRight: "next" }[event.key]);
+  button?.click();
+  button?.focus();
+}
+
+// The start
+
+// Failures come first, and then all go by name. A card's number is its place in the page's data.
+function prepareCards() {
+  cards.forEach((card, number) => {
+    const texts = [card.name, card.label, card.truth, card.method, card.words, card.error, ...(card.warnings ?? [])];
+    card.number = number;
+    card.searched = texts.join(" ").toLowerCase();
+  });
+  const failuresFirst = rising((card) => (card.error ? 0 : 1));
+  cards.sort((a, b) => failuresFirst(a, b) || alphabet.compare(a.name, b.name));
+}
+
+function fillControls() {
+  const explained = cards.filter((card) => !card.error);
+  for (const name of CHOICES) {
+    const values = [...new Set(explained.map((card) => card[name]))].sort(alphabet.compare);
+    controls[name].append(...values.map((value) => new Option(value, value)));
+    controls[name].parentElement.hidden = name !== "label" && values.length < 2;
+  }
+  if (!audit?.confusion) controls.show.querySelector("[value=wrong]").remove();
+}
+
+function showTotals() {
+  const totals = [`${cards.filter(isCurrent).length} explained`];
+  for (const [kind, text] of Object.entries({ warned: "with warnings", failed: "failed", superseded: "superseded" })) {
+    const count = cards.filter(SHOWN[kind]).length;
+    if (count > 0) totals.push(`${count} ${text}`);
+  }
+  byId("totals").textContent = totals.join(", ");
+}
+
+function listen() {
+  byId("controls").oninput = ({ target }) => {
+    // A search that is being typed is one step of the history, not one for each letter.
+    const isTyping = target.name === "search" && "search" in state();
+    go({ [target.name]: target.value }, { replace: isTyping });
+  };
+  byId("controls").onsubmit = (event) => event.preventDefault();
+  // A link to the set that is shown changes no hash, and so causes no event.
+  byId("overview").onclick = ({ target }) => {
+    if (state().set && target.closest("a")?.hash === location.hash) goToInputs();
+  };
+  byId("more").onclick = () => showMore()[0].focus();
+  byId("previous").onclick = () => turn(-1);
+  byId("next").onclick = () => turn(1);
+  byId("close").onclick = () => go({ open: "" });
+  byId("viewer").onclose = () => {
+    if (!byId("viewer").open && state().open) go({ open: "" });
+  };
+  byId("viewer").onkeydown = turnByKey;
+  window.onhashchange = show;
+  darkMode.onchange = () => {
+    showGallery(drawnFilters);
+    show();
+  };
+}
+
+prepareCards();
+fillControls();
+showTotals();
+listen();
+show();

@@ -1,0 +1,102 @@
+"""What the model said, and what the effects are effects on."""
+
+from rle_cli.core.sections import Target
+from rle_cli.methods.registry import METHODS
+from rle_cli.modalities.base import MODALITIES
+from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.numbers import amount, signed
+from rle_cli.results.explanation import Explanation
+
+
+def short_label(explanation: Explanation, of: Target | None = None) -> str:
+    """The name of the target, or of another class."""
+    label = (of or explanation.target).label
+    modality = MODALITIES.get(explanation.input.modality)  # a plugin's may not be loaded
+    if modality:
+        label = modality.short_label(label)
+    return class_text(label)
+
+
+def class_text(label: str) -> str:
+    """A class's name, which a bare number would not look like."""
+    return f"class {label}" if label.isdecimal() else printable(label, 40)
+
+
+def claim_text(explanation: Explanation) -> str:
+    """What positive effects speak for."""
+    target = explanation.target
+    if explanation.answer:
+        return f"the answer's {target.label}" if target.index else "the answer"
+    against = explanation.prediction.against
+    if against:
+        return f"{short_label(explanation)} rather than {short_label(explanation, against)}"
+    return short_label(explanation)
+
+
+def prediction_text(explanation: Explanation) -> str:
+    """Such as "tabby, probability 0.412"."""
+    prediction = explanation.prediction
+    if explanation.answer:
+        # Output 0 is the whole answer, and output k its k-th sentence.
+        number = prediction.target.index
+        said = explanation.answer.sentences[number - 1].text if number else explanation.answer.text
+        return f"“{printable(said.strip(), 50)}”, log-probability {signed(prediction.value)}"
+    if _gives_raw_scores(explanation):
+        text = f"{short_label(explanation)} = {prediction.value:,.7g}"
+    else:
+        digits = 4 if 0.999 < prediction.value < 0.99995 else 3  # so that 0.9996 is not shown as certain
+        text = f"{short_label(explanation)}, probability {prediction.value:#.{digits}g}"
+    if prediction.top_class != prediction.target:
+        text += f" (the model's answer is {short_label(explanation, prediction.top_class)})"
+    return text
+
+
+def chance_text(explanation: Explanation, value: float) -> str:
+    """What the model gave the target for an edited input."""
+    if _gives_raw_scores(explanation):
+        return f"{value:.3g}"
+    if value < 0.005:
+        return "under 1%"
+    if value > 0.995:
+        return "over 99%"
+    return f"{value:.0%}"
+
+
+def unit_text(explanation: Explanation) -> str:
+    """What an attribution is, for an axis."""
+    method = METHODS.get(explanation.provenance.method)
+    if method and not method.reads_model:
+        return "random numbers"
+    return f"effect on {scale_text(explanation)}"
+
+
+def scale_text(explanation: Explanation) -> str:
+    """The number that is explained, such as "the log-odds of tabby"."""
+    prediction = explanation.prediction
+    if explanation.answer:
+        return f"the log-probability of {claim_text(explanation)}"
+    if prediction.scale != "raw":
+        return f"the {prediction.scale} of {claim_text(explanation)}"
+    if prediction.against:
+        return f"{short_label(explanation)} less {short_label(explanation, prediction.against)}"
+    return "the model's output"
+
+
+def scale_name(explanation: Explanation) -> str:
+    """The unit of the effects in one word."""
+    return "log-probability" if explanation.answer else explanation.prediction.scale
+
+
+def sum_text(explanation: Explanation) -> str | None:
+    """How the attributions add up to the output, for a method that has a baseline."""
+    baseline = explanation.effects.baseline
+    if baseline is None:
+        return None
+    total = sum(explanation.effects.attributions)
+    operator = "−" if total < 0 else "+"
+    terms = f"Baseline {amount(baseline)} {operator} {amount(abs(total))} from the parts"
+    return f"{terms} = {amount(baseline + total)}. The model gives {amount(explanation.prediction.output)}."
+
+
+def _gives_raw_scores(explanation: Explanation) -> bool:
+    return explanation.provenance.model.scores == "raw"

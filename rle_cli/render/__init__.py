@@ -1,1 +1,0 @@
-"""Pictures and pages, drawn from stored results alone."""
