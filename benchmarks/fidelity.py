@@ -18,7 +18,7 @@ from rle_cli.evaluation.lds import fresh_coalitions
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
-from rle_cli.run.refitting import refit
+from rle_cli.runtime.refitting import refit
 
 
 def on_fresh_deletions(result: Result, folder: Path) -> float:

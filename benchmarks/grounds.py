@@ -15,11 +15,11 @@ from rle_cli.modalities.image import IMAGE
 from rle_cli.modalities.image.patches import Patches
 from rle_cli.models.base import Model
 from rle_cli.models.loading import load_model
-from rle_cli.objectives.base import Goal
 from rle_cli.results.files import read_result
 from rle_cli.results.result import Result
-from rle_cli.run.probe import Probe
+from rle_cli.runtime.probe import Probe
 from rle_cli.settings import Settings
+from rle_cli.targets.base import TargetRequest
 
 
 def shares_kept(
@@ -31,7 +31,9 @@ def shares_kept(
         [pair for pair in result.explanation.shown_interactions if pair.kind == "adjacent"],
     )
     parts = Patches(result.picture, explanation.input.geometry, result.picture)
-    canvas = Probe(Goal(model, settings, [explanation.target.index], explanation.prediction.scale), parts).canvas()
+    canvas = Probe(
+        TargetRequest(model, settings, [explanation.target.index], explanation.prediction.scale), parts
+    ).canvas()
     grounds = {f"grey {level}": (level,) * 3 for level in (70, 140, 200)}
     grounds |= {"a random colour": rng.integers(256, size=3), "the mean colour": model.mean_colour}
     for name, colour in grounds.items():

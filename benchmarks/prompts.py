@@ -23,8 +23,8 @@ from rle_cli.modalities.text import TEXT
 from rle_cli.modalities.text.words import cut
 from rle_cli.models.loading import load_model
 from rle_cli.results.explanation import Explanation
-from rle_cli.run.explaining import explain_job
-from rle_cli.run.jobs import Job
+from rle_cli.runtime.explaining import explain_job
+from rle_cli.runtime.jobs import Job
 from rle_cli.settings import make_settings
 
 TEMPLATE = "Context: {context}\n\nQuestion: {question}\nAnswer in a few words."

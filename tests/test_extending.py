@@ -11,7 +11,7 @@ import pytest
 import rle_cli
 from tests.support import ROOT
 
-WITH_PLUGINS = "import toy_source, toy_objective, toy_method, toy_series, rle_cli.cli.app as app; app.main()"
+WITH_PLUGINS = "import toy_source, toy_target, toy_method, toy_series, rle_cli.cli.app as app; app.main()"
 
 
 def rle_with_plugins(*arguments):

@@ -17,12 +17,12 @@ import typer
 
 from rle_cli import limits
 from rle_cli.cli.app import app
-from rle_cli.config import read_config
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.notices import Code
 from rle_cli.results.format1 import Record
 from rle_cli.settings import make_settings
+from rle_cli.settings.config import read_config
 from tests.support import CAT, ROOT
 
 # Each may import only from those before it.
@@ -32,12 +32,12 @@ LAYERS = [
     "models",
     "methods",
     "results",
-    "objectives",
+    "targets",
     "evaluation.scores",
     "evaluation.summary",
     "presentation",
     "diff",
-    "run",
+    "runtime",
     "audit",
     "evaluation",
     "presentation.report",

@@ -20,10 +20,10 @@ from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results import manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store
-from rle_cli.run.events import Done, Failed, Watcher
-from rle_cli.run.jobs import Job
-from rle_cli.run.planning import Group, Plan
-from rle_cli.run.runner import Runner
+from rle_cli.runtime.events import Done, Failed, Watcher
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.planning import Group, Plan
+from rle_cli.runtime.runner import Runner
 
 Receiver = Callable[[list[Done] | Failed], None]  # is told what came of each input
 

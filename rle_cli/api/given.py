@@ -13,9 +13,9 @@ from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.modalities.image.arrays import is_array
 from rle_cli.modalities.table import is_frame
 from rle_cli.models.base import ModelCard
-from rle_cli.run.finding import looks_like_file
-from rle_cli.run.inputs import Inputs, check_tags
-from rle_cli.run.planning import Group, Plan, make_plan
+from rle_cli.runtime.finding import looks_like_file
+from rle_cli.runtime.inputs import Inputs, check_tags
+from rle_cli.runtime.planning import Group, Plan, make_plan
 from rle_cli.settings import Settings
 
 

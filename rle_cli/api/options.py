@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rle_cli.config import read_config
 from rle_cli.errors import UsageError
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.modalities.table import is_frame
 from rle_cli.settings import DEFAULTS, OPTIONS, Command, Settings, make_settings
+from rle_cli.settings.config import read_config
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -110,10 +110,10 @@ def _names(commands: tuple[Command, ...]) -> list[str]:
 def _help(names: list[str]) -> str:
     lines = ["The options are those of the command line. One that is repeatable there takes a list here.", ""]
     lines.append("    config: A YAML file of options, which the keywords override.")
-    for group in dict.fromkeys(OPTIONS[name].group for name in names):
+    for group in dict.fromkeys(OPTIONS[name].panel for name in names):
         lines += ["", f"{group}:"]
         for name in names:
-            if OPTIONS[name].group == group:
+            if OPTIONS[name].panel == group:
                 entry = f"{name}: {_HELP.get(name, OPTIONS[name].help)}"
                 lines += textwrap.wrap(entry, 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
     return "\n".join(lines)

@@ -29,9 +29,9 @@ from rle_cli.results.findings import (
     result_digest,
 )
 from rle_cli.results.store import Store
-from rle_cli.run.events import Done, Failed
-from rle_cli.run.planning import Plan
-from rle_cli.run.runner import Runner
+from rle_cli.runtime.events import Done, Failed
+from rle_cli.runtime.planning import Plan
+from rle_cli.runtime.runner import Runner
 
 
 class Auditor:

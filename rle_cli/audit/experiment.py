@@ -11,9 +11,9 @@ from rle_cli.audit.survey import Survey
 from rle_cli.audit.trials import Outcome, Trial
 from rle_cli.core import Array, Example
 from rle_cli.errors import InputError
-from rle_cli.run.jobs import Job
-from rle_cli.run.planning import Plan
-from rle_cli.run.runner import Runner
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.planning import Plan
+from rle_cli.runtime.runner import Runner
 from rle_cli.settings import Settings
 
 

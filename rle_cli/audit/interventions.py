@@ -12,10 +12,10 @@ from rle_cli.audit.survey import Direction
 from rle_cli.audit.trials import Outcome, Trial
 from rle_cli.core import Array, Prediction
 from rle_cli.models.reading import Reading
-from rle_cli.objectives.base import Goal
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
-from rle_cli.run.worker import Worker
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
+from rle_cli.runtime.worker import Worker
+from rle_cli.targets.base import TargetRequest
 
 # For each of a trial's features, whether it is edited. The first corner is the untouched input, the last the full edit.
 Corner = tuple[bool, ...]
@@ -69,7 +69,7 @@ def read_classes(worker: Worker, asked: tuple[Job, None]) -> list[str]:
     """The names of the model's classes or outputs. It takes one call."""
     given = _Input(worker, asked[0])
     model = given.job.bind(given.model, given.parts)
-    probe = Probe(Goal(model, given.job.settings, [None], given.job.method.scale), given.parts)
+    probe = Probe(TargetRequest(model, given.job.settings, [None], given.job.method.scale), given.parts)
     model.finish()
     return list(Reading.of(probe.untouched_outputs, model.card.scores, model.card.labels).labels)
 
@@ -91,7 +91,7 @@ def intervene(worker: Worker, asked: tuple[Job, list[Trial]]) -> tuple[list[Outc
         return [], 0
     targets = sorted({direction.target for trial in trials for direction in trial.directions})
     model = job.bind(given.model, given.parts)
-    probe = Probe(Goal(model, job.settings, targets, job.method.scale), given.parts)
+    probe = Probe(TargetRequest(model, job.settings, targets, job.method.scale), given.parts)
     edited = [given.edited(trial, corner) for trial in trials for corner in _corners(trial)[1:]]
     scores, predictions = probe.compare(given.editor.batch(edited))  # row 0 is the untouched input
     model.finish()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rle_cli.audit.editor import Attribution, Editor, Features
 from rle_cli.core import digest
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 from rle_cli.folders import natural_order
 from rle_cli.results.result import Result
 from rle_cli.settings import Scale, Scores
@@ -26,8 +26,8 @@ class ExplainedInput(NamedTuple):
     name: str
     id: str | None
     label: str | None
-    target: Target
-    top_class: Target
+    target: NamedOutput
+    top_class: NamedOutput
     prediction: float
     output: float
     calls: int

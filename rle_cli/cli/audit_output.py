@@ -12,9 +12,9 @@ from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results import manifest
 from rle_cli.results.findings import Audit
 from rle_cli.results.ownership import refuse_clashes
-from rle_cli.run.events import Done, Failed
-from rle_cli.run.inputs import Inputs
-from rle_cli.run.runner import Runner
+from rle_cli.runtime.events import Done, Failed
+from rle_cli.runtime.inputs import Inputs
+from rle_cli.runtime.runner import Runner
 from rle_cli.settings import Settings
 
 _FINDINGS_SHOWN = 8

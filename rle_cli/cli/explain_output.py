@@ -8,11 +8,11 @@ from rle_cli.cli.watching import RunWatcher
 from rle_cli.plaintext import printable
 from rle_cli.results import format1, manifest
 from rle_cli.results.ownership import refuse_clashes
-from rle_cli.run.dry_run import foresee
-from rle_cli.run.events import Done
-from rle_cli.run.inputs import Inputs
-from rle_cli.run.row_summaries import RowSummaries
-from rle_cli.run.runner import Runner
+from rle_cli.runtime.dry_run import foresee
+from rle_cli.runtime.events import Done
+from rle_cli.runtime.inputs import Inputs
+from rle_cli.runtime.row_summaries import RowSummaries
+from rle_cli.runtime.runner import Runner
 from rle_cli.settings import Settings
 
 _SHOWN_IN_FULL = 5

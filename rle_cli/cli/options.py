@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from rle_cli.config import read_config
 from rle_cli.settings import DEFAULTS, OPTIONS, Command, Settings, flag, make_settings
+from rle_cli.settings.config import read_config
 
 
 def _keyword(name: str, kind: Any, declaration: Any) -> inspect.Parameter:
@@ -32,7 +32,7 @@ def _parameter(name: str) -> inspect.Parameter:
         kind = bool
     elif option.repeatable:
         kind = list[str]
-    return _keyword(name, kind, typer.Option(flags, rich_help_panel=option.group, **details))
+    return _keyword(name, kind, typer.Option(flags, rich_help_panel=option.panel, **details))
 
 
 def _merged_settings(config: Path | None, flags: dict[str, Any], left_out: list[str]) -> Settings:

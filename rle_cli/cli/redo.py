@@ -41,8 +41,8 @@ def refit(
     from rle_cli.results import manifest
     from rle_cli.results.archive import open_archive
     from rle_cli.results.files import read_result
-    from rle_cli.run import refitting
-    from rle_cli.run.worker import pack
+    from rle_cli.runtime import refitting
+    from rle_cli.runtime.worker import pack
 
     archive = open_archive(folder)
     is_within = out.resolve().is_relative_to(folder.resolve())

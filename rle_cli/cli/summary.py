@@ -10,7 +10,7 @@ from rle_cli.presentation.wording.listings import Listing, edited_texts, groups_
 from rle_cli.presentation.wording.names import input_name
 from rle_cli.presentation.wording.numbers import value_and_error
 from rle_cli.presentation.wording.prediction import prediction_text, scale_name
-from rle_cli.run.events import Done
+from rle_cli.runtime.events import Done
 
 _WIDTH = 100  # characters
 

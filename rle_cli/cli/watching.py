@@ -5,7 +5,7 @@ from collections import Counter
 from rle_cli.cli import console
 from rle_cli.cli.progress import RunProgress
 from rle_cli.plaintext import ending
-from rle_cli.run.events import Done, Failed, Watcher
+from rle_cli.runtime.events import Done, Failed, Watcher
 
 _STALE = "The model no longer answers as it did for the stored result. Each such result is made again."
 

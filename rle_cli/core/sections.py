@@ -31,7 +31,7 @@ class Section(Frozen):
     key: ClassVar[str]
 
 
-class Target(Frozen):
+class NamedOutput(Frozen):
     """One of a model's outputs."""
 
     index: int

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rle_cli.core import Array
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 from rle_cli.plaintext import printable
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import PairMatrix
@@ -66,7 +66,7 @@ def changes_between(
         yield from _moved_effects(old, new, threshold)
 
 
-def _unit(explanation: Explanation) -> tuple[str, Target | None]:
+def _unit(explanation: Explanation) -> tuple[str, NamedOutput | None]:
     return explanation.prediction.scale, explanation.prediction.against
 
 

@@ -11,12 +11,12 @@ from rle_cli.plaintext import markdown_table
 from rle_cli.results.files import csv_bytes, read_result
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store
-from rle_cli.settings import PictureFormat, Settings
+from rle_cli.settings import PictureFormat, RunOptions
 
 _INPUTS_ON_A_SHEET = 10
 
 
-def write_evaluation(inputs: list[list[Evaluated]], settings: Settings) -> Path:
+def write_evaluation(inputs: list[list[Evaluated]], settings: RunOptions) -> Path:
     """Replace the evaluation's folder, and return it. Each input has one entry for each method."""
     refuse_clashes(settings.out, "evaluate", settings.shard)
     scores = [[entry.scores for entry in entries] for entries in inputs]

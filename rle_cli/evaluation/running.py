@@ -11,12 +11,12 @@ from rle_cli.methods.registry import METHODS, for_method, resolve
 from rle_cli.results import manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store, write_file
-from rle_cli.run.events import Failed, Watcher
-from rle_cli.run.inputs import Inputs
-from rle_cli.run.jobs import Job
-from rle_cli.run.planning import Group
-from rle_cli.run.runner import Runner
-from rle_cli.run.worker import Worker
+from rle_cli.runtime.events import Failed, Watcher
+from rle_cli.runtime.inputs import Inputs
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.planning import Group
+from rle_cli.runtime.runner import Runner
+from rle_cli.runtime.worker import Worker
 from rle_cli.settings import Settings
 
 _SECOND_SEED_FOLDER = ".second-seed"  # hidden, so that report and diff see one result an input

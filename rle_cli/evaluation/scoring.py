@@ -15,13 +15,13 @@ from rle_cli.evaluation.pair_prediction import pair_prediction
 from rle_cli.evaluation.scores import CONFIRMED_KINDS, Scores
 from rle_cli.modalities.base import Scoring
 from rle_cli.models.base import Model
-from rle_cli.objectives.base import Goal
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
 from rle_cli.settings import Scale
 from rle_cli.stats import correlation, upper_triangle
+from rle_cli.targets.base import TargetRequest
 
 
 class Scorer:
@@ -125,7 +125,7 @@ class Scorer:
         settings = self._job.settings.replace(scores=scores)
         if scale == "probability":  # the curves are of the target's own probability, whatever it was set against
             settings = settings.replace(against=None)
-        return Probe(Goal(self._model, settings, [self._explanation.target.index], scale), parts)
+        return Probe(TargetRequest(self._model, settings, [self._explanation.target.index], scale), parts)
 
     def _probabilities(self, parts: Parts) -> ScoreTarget:
         """The target's probability. For a language model's answer, that as a share of the untouched prompt's."""

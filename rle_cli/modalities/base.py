@@ -9,7 +9,7 @@ from rle_cli import limits
 from rle_cli.core import Array, Content, Estimate, Example, Geometry, Item, Parts, Schema
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
-from rle_cli.settings import Settings, Unit
+from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions, Unit
 
 MODALITIES: Registry["Modality"] = Registry(__package__, "image", "text", "table")
 
@@ -66,37 +66,37 @@ class Modality(ABC, Generic[Content]):
     other_readings: ClassVar[dict[str, str]] = {}  # how its files can be input for another modality's model
 
     @abstractmethod
-    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+    def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
         """Whether a file is of this kind, going by its name. `named`: typed by the user, not met in a folder."""
 
     def byte_limit(self, path: Path) -> int | None:
         return None if path.suffix.lower() == ".parquet" else limits.TEXT_FILE_BYTES
 
     @abstractmethod
-    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
+    def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
         """From a file to its inputs. `background` is a Python caller's stand-in for --background."""
 
-    def has_rows(self, settings: Settings) -> bool:
+    def has_rows(self, settings: ReadingOptions) -> bool:
         """Whether the inputs are rows, which can have other columns beside them."""
         return False
 
-    def typed_items(self, settings: Settings) -> list[Item]:
+    def typed_items(self, settings: ReadingOptions) -> list[Item]:
         """Inputs that are in the options themselves."""
         return []
 
-    def holds(self, given: object, settings: Settings) -> bool:
+    def holds(self, given: object, settings: ReadingOptions) -> bool:
         """Whether a Python object is an input of this kind, or a table of them."""
         return False
 
-    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+    def items_of(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
         raise NotImplementedError
 
     @abstractmethod
-    def cut(self, content: Content, model: Viewer, settings: Settings, is_fine: bool) -> Parts:
+    def cut(self, content: Content, model: Viewer, settings: CuttingOptions, is_fine: bool) -> Parts:
         """`is_fine`: whether the method can take hundreds of parts."""
 
     @abstractmethod
-    def feed(self, settings: Settings, schema: Schema) -> Feed: ...
+    def feed(self, settings: ModelOptions, schema: Schema) -> Feed: ...
 
     def cost(self, example: Example[Content]) -> float:
         """A model call's time, relative to other inputs'."""

@@ -13,7 +13,7 @@ from rle_cli.models.base import ModelCard
 from rle_cli.models.image_steps import image_preprocessing, plain_notices
 from rle_cli.models.network_model import Engine, NetworkModel
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 # A conversion is checked on random colours in so many cells a side: from broad shapes, as in photos, to fine texture.
 _CHECKED_CELLS = (2, 7, 24, 96)
@@ -33,7 +33,7 @@ class ImageModel(NetworkModel):
         self,
         card: ModelCard,
         load_network: Callable[[], Any],
-        settings: Settings,
+        settings: LoadingOptions,
         crop: Callable[[Image.Image], Array] | None = None,
         cacheable: bool = True,
     ) -> None:
@@ -114,7 +114,7 @@ class ImageModel(NetworkModel):
 
 
 def undescribed_model(
-    network: Any, name: str, revision: str, crop: Crop, settings: Settings, cacheable: bool = True
+    network: Any, name: str, revision: str, crop: Crop, settings: LoadingOptions, cacheable: bool = True
 ) -> ImageModel:
     """For a network that comes with no description of its input or its outputs."""
     card = ModelCard(name, revision, "image", preprocessing=image_preprocessing(crop, [0.0], [1.0], settings))

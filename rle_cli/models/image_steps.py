@@ -10,10 +10,12 @@ import numpy as np
 from rle_cli.errors import UsageError
 from rle_cli.modalities.image.crop import DEFAULT_SHAPE, Crop
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
-def image_preprocessing(crop: Crop, mean: Sequence[float], std: Sequence[float], settings: Settings) -> dict[str, Any]:
+def image_preprocessing(
+    crop: Crop, mean: Sequence[float], std: Sequence[float], settings: LoadingOptions
+) -> dict[str, Any]:
     """The weights' own steps, with --image-size, --crop, --mean and --std applied, as a model's card holds them."""
     if settings.image_shape:
         crop = crop.with_size(settings.image_shape)
@@ -29,7 +31,7 @@ def image_preprocessing(crop: Crop, mean: Sequence[float], std: Sequence[float],
     }
 
 
-def exported_crop(shape: Sequence[int | None], path: Path, settings: Settings) -> Crop:
+def exported_crop(shape: Sequence[int | None], path: Path, settings: LoadingOptions) -> Crop:
     """For an export that takes (channels, height, width), where None is a side of any length."""
     channels, fixed_height, fixed_width = shape
     if channels not in (None, 1, 3):
@@ -43,7 +45,7 @@ def exported_crop(shape: Sequence[int | None], path: Path, settings: Settings) -
     return Crop(size, size, grey=channels == 1)
 
 
-def plain_notices(settings: Settings) -> tuple[Notice, ...]:
+def plain_notices(settings: LoadingOptions) -> tuple[Notice, ...]:
     """For a network that comes with no description of its input."""
     if settings.mean or settings.std:
         return ()
@@ -51,7 +53,7 @@ def plain_notices(settings: Settings) -> tuple[Notice, ...]:
     return (Notice("preprocessing", message),)
 
 
-def checkpoint_notices(steps: dict[str, Any], settings: Settings) -> tuple[Notice, ...]:
+def checkpoint_notices(steps: dict[str, Any], settings: LoadingOptions) -> tuple[Notice, ...]:
     """A checkpoint does not say how its pictures were prepared."""
     crop = steps["crop"]
     assumed = []

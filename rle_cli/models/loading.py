@@ -8,13 +8,13 @@ from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import Model
 from rle_cli.models.labels import read_labels
 from rle_cli.models.source import SOURCES, Request
-from rle_cli.settings import OPTIONS, Settings, flag
+from rle_cli.settings import OPTIONS, LoadingOptions, flag
 
 # Options of other groups that a model keeps from its loading, if it takes them at all.
 _READ_ON_LOADING = frozenset({"template", "answer_tokens"})
 
 
-def load_model(settings: Settings, modality: Modality | None, live: Any = None) -> Model:
+def load_model(settings: LoadingOptions, modality: Modality | None, live: Any = None) -> Model:
     """`modality` is what the inputs suggest; `live` is a Python object that stands for --model."""
     name = settings.model or (modality.default_model if modality else None)
     if live is not None:
@@ -43,9 +43,9 @@ def load_model(settings: Settings, modality: Modality | None, live: Any = None) 
     return model
 
 
-def needs_reloading(model: Model, loaded_with: Settings, settings: Settings) -> bool:
+def needs_reloading(model: Model, loaded_with: LoadingOptions, settings: LoadingOptions) -> bool:
     """Whether `settings` would give another model than the one that was loaded."""
-    read = {name for name, option in OPTIONS.items() if option.group in ("Model", "Speed")}
+    read = {name for name, option in OPTIONS.items() if option.panel in ("Model", "Speed")}
     read |= _READ_ON_LOADING & model.takes_options
     if model.is_paid:
         read.add("force")  # which clears its journal of calls
@@ -67,7 +67,7 @@ def _load(request: Request) -> Model:
     )
 
 
-def refuse_unused_options(model: Model, settings: Settings) -> None:
+def refuse_unused_options(model: Model, settings: LoadingOptions) -> None:
     """An option that cannot reach this model would otherwise be dropped in silence."""
     for name, option in OPTIONS.items():
         if option.models and name not in model.takes_options and getattr(settings, name) is not None:

@@ -9,7 +9,7 @@ from rle_cli.core import Advance, Array
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.engines.devices import choose_device, has_bfloat16, has_openvino
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
 class Engine(Protocol):
@@ -25,7 +25,7 @@ class Engine(Protocol):
 class NetworkModel(Model):
     """Computes in float32. Its copies for another precision or engine share the network and the open engines."""
 
-    def __init__(self, card: ModelCard, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, settings: LoadingOptions) -> None:
         self.card = card
         self._settings = settings
         self.device, self._device_notices = choose_device(settings.device)

@@ -9,7 +9,7 @@ from typing import Any
 from rle_cli.modalities.base import Modality
 from rle_cli.models.base import Model
 from rle_cli.registry import Registry
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 UNVERSIONED = "unversioned"
 SERVER_PREFIX = "openai:"
@@ -23,7 +23,7 @@ _SUFFIXES = (
 @dataclass(frozen=True)
 class Request:
     name: str  # --model, or the name of `live`
-    settings: Settings
+    settings: LoadingOptions
     modality: Modality | None  # what the inputs suggest
     live: Any = None  # a Python object that stands for --model
 

@@ -15,7 +15,7 @@ from rle_cli.models.base import ModelCard
 from rle_cli.models.network_model import Engine, NetworkModel
 from rle_cli.models.tokens import Tokens
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 # OpenVINO wins by its start-up and on small batches. Past this size that is not worth a second copy of the weights.
 _MOST_WEIGHTS_TO_CONVERT = 500_000_000
@@ -42,7 +42,7 @@ class TextModel(NetworkModel):
         card: ModelCard,
         tokens: Tokens,
         load: Callable[[], tuple[Any, Any]],
-        settings: Settings,
+        settings: LoadingOptions,
         cacheable: bool = True,
     ) -> None:
         super().__init__(card, settings)

@@ -11,10 +11,10 @@ from rle_cli.core.sections import (
     Frozen,
     Interaction,
     Members,
+    NamedOutput,
     RegionsSection,
     RowSection,
     Section,
-    Target,
     TextSection,
 )
 from rle_cli.notices import Notice
@@ -42,8 +42,8 @@ class Input(Frozen):
 class TargetPrediction(Frozen):
     """The number that is explained, on the untouched input."""
 
-    target: Target
-    top_class: Target
+    target: NamedOutput
+    top_class: NamedOutput
     value: float
     """The target's probability, its raw output, or an answer's log-probability."""
     scale: Scale
@@ -52,7 +52,7 @@ class TargetPrediction(Frozen):
     """`value` on `scale`."""
     requested_target: str | None = None
     """--target as given; None for the top class."""
-    against: Target | None = None
+    against: NamedOutput | None = None
     """The class that the target is set against."""
 
 
@@ -77,7 +77,7 @@ class CheckedEdit(Frozen):
     of: Members
     members: list[int]
     prediction: float
-    top_class: Target
+    top_class: NamedOutput
     found: bool
     """False where no edit did what was sought, and this is the widest that was tried."""
     edited: EditedInput | None = None
@@ -182,7 +182,7 @@ class Explanation:
         return self.input.parts
 
     @property
-    def target(self) -> Target:
+    def target(self) -> NamedOutput:
         """The output that is explained."""
         return self.prediction.target
 

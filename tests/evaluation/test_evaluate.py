@@ -7,7 +7,7 @@ from PIL import Image
 from rle_cli.cli.progress import RunProgress
 from rle_cli.evaluation import curves
 from rle_cli.modalities.image.patches import Regions, superpixels
-from rle_cli.objectives.scales import target_scores
+from rle_cli.targets.scales import target_scores
 from tests import toys
 from tests.support import bright_corner, sentences, toy
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import rle_cli
-from rle_cli.objectives.scales import target_scores
+from rle_cli.targets.scales import target_scores
 from tests import toys
 from tests.support import CAT, QUICK, TOYS, toy
 

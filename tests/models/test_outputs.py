@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import rle_cli
 from benchmarks.calibration import spread_over_error
-from rle_cli.objectives.scales import target_scores
+from rle_cli.targets.scales import target_scores
 from tests import toys
 
 TEXT = "good cast dull plot"

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import rle_cli
-from rle_cli.config import read_config
 from rle_cli.models.sources.servers.endpoint import Endpoint
 from rle_cli.settings import make_settings
+from rle_cli.settings.config import read_config
 from tests.servers.stand_in import KEY, error
 
 

@@ -15,7 +15,7 @@ from rle_cli.modalities.image.arrays import as_pixels, is_array
 from rle_cli.modalities.image.crop import DEFAULT_SHAPE, Crop
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings, Unit
+from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions, Unit
 from rle_cli.textfiles import read_bytes
 
 _SUFFIXES = (
@@ -43,29 +43,29 @@ class Pictures(Modality[bytes | Image.Image]):
     trial_calls = 6
     cuts_ahead = has_picture = True
 
-    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+    def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
         return path.suffix.lower() in _SUFFIXES
 
     def byte_limit(self, path: Path) -> int:
         return limits.IMAGE_FILE_BYTES
 
-    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
+    def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
         return lambda path: [Item(path_name(path), functools.partial(self._read, path))]
 
     def _read(self, path: Path) -> Example[bytes]:
         data = read_bytes(path, limits.IMAGE_FILE_BYTES)
         return Example(path_name(path), self.name, sha256(data), data)
 
-    def holds(self, given: object, settings: Settings) -> bool:
+    def holds(self, given: object, settings: ReadingOptions) -> bool:
         return is_array(given) or isinstance(given, Image.Image)
 
-    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+    def items_of(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
         image = Image.fromarray(as_pixels(given)) if is_array(given) else given
         upright = ImageOps.exif_transpose(image)
         checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
         return [Item("image", lambda: Example("image", self.name, checksum, upright, is_path=False))]
 
-    def cut(self, content: bytes | Image.Image, model: Viewer, settings: Settings, is_fine: bool) -> Patches:
+    def cut(self, content: bytes | Image.Image, model: Viewer, settings: CuttingOptions, is_fine: bool) -> Patches:
         from rle_cli.modalities.image.decoding import as_rgb, decode_image
 
         notices: list[Notice] = []
@@ -79,7 +79,7 @@ class Pictures(Modality[bytes | Image.Image]):
         patches.notices = tuple(notices)
         return patches
 
-    def feed(self, settings: Settings, schema: Schema) -> Feed:
+    def feed(self, settings: ModelOptions, schema: Schema) -> Feed:
         size = list(settings.image_shape or DEFAULT_SHAPE)
         return _PictureFeed(_FUNCTION_BATCH_SIZE, crop={"size": size, "resize": size})
 

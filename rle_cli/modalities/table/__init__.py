@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from rle_cli.core import Item, Parts, Schema, path_name
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Viewer
-from rle_cli.settings import Settings
+from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions
 
 if TYPE_CHECKING:
     from rle_cli.modalities.table.rows import Row
@@ -43,10 +43,10 @@ class Tables(Modality["Row"]):
     can_be_evaluated = False
     other_readings: ClassVar = {"text": "; --column NAME explains a column of texts"}
 
-    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+    def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
         return is_table_file(path, named) and not settings.column
 
-    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Any], list[Item]]:
+    def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Any], list[Item]]:
         from rle_cli.modalities.table.reading import read_background, read_table, row_items
 
         references = read_background(background, settings, schema)
@@ -57,21 +57,21 @@ class Tables(Modality["Row"]):
 
         return read
 
-    def has_rows(self, settings: Settings) -> bool:
+    def has_rows(self, settings: ReadingOptions) -> bool:
         return True
 
-    def holds(self, given: object, settings: Settings) -> bool:
+    def holds(self, given: object, settings: ReadingOptions) -> bool:
         return is_frame(given) and not settings.column
 
-    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+    def items_of(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
         return self.reader(settings, schema, background)(as_rows(given))
 
-    def cut(self, content: "Row", model: Viewer, settings: Settings, is_fine: bool) -> Parts:
+    def cut(self, content: "Row", model: Viewer, settings: CuttingOptions, is_fine: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns
 
         return Columns(content, settings.group, settings.fixed)
 
-    def feed(self, settings: Settings, schema: Schema) -> Feed:
+    def feed(self, settings: ModelOptions, schema: Schema) -> Feed:
         from rle_cli.modalities.table.feed import RowFeed
 
         return RowFeed(schema)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rle_cli.core import Schema
 from rle_cli.errors import MisfitError, UsageError, did_you_mean
 from rle_cli.modalities.table.cells import Cells, column_key, match_columns
-from rle_cli.settings import Settings
+from rle_cli.settings import InputOptions
 
 
 def check_excluded(excluded: Sequence[str], tables: Sequence[Cells], schema: Schema) -> None:
@@ -19,7 +19,7 @@ def check_excluded(excluded: Sequence[str], tables: Sequence[Cells], schema: Sch
             raise MisfitError(f"has no column {name!r} to exclude.{did_you_mean(name, present)}")
 
 
-def features_of(table: Cells, schema: Schema, settings: Settings, source: str) -> Cells:
+def features_of(table: Cells, schema: Schema, settings: InputOptions, source: str) -> Cells:
     """The model's columns, in its order. `source` is what a message calls the table."""
     left_out = {column_key(name) for name in (*settings.exclude, *settings.tag_columns.values())}
     frame = table.frame[[name for name in table.frame if column_key(name) not in left_out]]
@@ -49,7 +49,7 @@ def _feature_name(in_file: str, in_model: str) -> str:
     return in_file
 
 
-def background_features(background: Cells, features: Cells, schema: Schema, settings: Settings) -> Cells:
+def background_features(background: Cells, features: Cells, schema: Schema, settings: InputOptions) -> Cells:
     """The background's columns for those of `features`, under the same names."""
     names = list(features.frame.columns)
     one_has_no_header = any(table.frame.columns[0] == "0" for table in (features, background))

@@ -12,11 +12,11 @@ from rle_cli.errors import InputError, cause
 from rle_cli.modalities.table.cells import Cells, Wanted, column_key, from_frame
 from rle_cli.modalities.table.delimited import read_delimited
 from rle_cli.modalities.table.workbooks import read_workbook
-from rle_cli.settings import Settings
+from rle_cli.settings import InputOptions
 from rle_cli.textfiles import decode, read_bytes
 
 
-def read_cells(path: Path, settings: Settings, wanted: Wanted) -> Cells:
+def read_cells(path: Path, settings: InputOptions, wanted: Wanted) -> Cells:
     """A file's cells. Its suffix tells the format, and any unknown one means CSV."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":

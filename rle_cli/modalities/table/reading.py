@@ -23,12 +23,14 @@ from rle_cli.modalities.table.suspect_cells import SpellingCheck, stray_words, t
 from rle_cli.modalities.table.tags import Tags, row_tags
 from rle_cli.modalities.table.unusable import cell_problem, refuse_unusable
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import InputOptions
 
 _OWN_BACKGROUND = Notice("background", "No --background was given, so the input's own rows serve as the background.")
 
 
-def read_table(source: Path | pd.DataFrame, settings: Settings, schema: Schema, is_background: bool = False) -> Cells:
+def read_table(
+    source: Path | pd.DataFrame, settings: InputOptions, schema: Schema, is_background: bool = False
+) -> Cells:
     """All the cells of a file, or of a Python caller's DataFrame."""
     wanted = Wanted(
         names=schema.names or (),
@@ -42,7 +44,7 @@ def read_table(source: Path | pd.DataFrame, settings: Settings, schema: Schema, 
     return read_cells(source, settings, wanted)
 
 
-def read_background(given: pd.DataFrame | None, settings: Settings, schema: Schema) -> Cells | None:
+def read_background(given: pd.DataFrame | None, settings: InputOptions, schema: Schema) -> Cells | None:
     """`given` is a Python caller's own table, which stands for --background."""
     source = settings.background if given is None else given
     if source is None:
@@ -52,7 +54,7 @@ def read_background(given: pd.DataFrame | None, settings: Settings, schema: Sche
 
 
 @contextmanager
-def _blaming_the_background(settings: Settings) -> Iterator[None]:
+def _blaming_the_background(settings: InputOptions) -> Iterator[None]:
     """A fault in the background is one for every input."""
     try:
         yield
@@ -62,7 +64,7 @@ def _blaming_the_background(settings: Settings) -> Iterator[None]:
 
 
 def read_columns(
-    source: Path | pd.DataFrame, names: list[str], settings: Settings
+    source: Path | pd.DataFrame, names: list[str], settings: InputOptions
 ) -> tuple[pd.DataFrame, list[Tags], tuple[Notice, ...]]:
     """Some columns of the rows that --rows picks, each such row's tags, and the warnings about the file.
 
@@ -82,7 +84,7 @@ def read_columns(
     return frame, row_tags(table, positions, names, settings), table.notices
 
 
-def _picked_positions(table: Cells, settings: Settings) -> list[int]:
+def _picked_positions(table: Cells, settings: InputOptions) -> list[int]:
     return [position for _, position in settings.picked(range(len(table.frame)))]
 
 
@@ -104,7 +106,7 @@ def _cell_text(cell: Any, column: str) -> str | InputError:
     return "" if pd.isna(cell) else str(cell).strip()
 
 
-def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> list[Item]:
+def row_items(name: str, table: Cells, background: Cells | None, schema: Schema, settings: InputOptions) -> list[Item]:
     """One item for each row that --rows picks, in the columns and the types that the model takes."""
     positions = _picked_positions(table, settings)
     tags = row_tags(table, positions, schema.names or (), settings)
@@ -119,7 +121,7 @@ def row_items(name: str, table: Cells, background: Cells | None, schema: Schema,
 class _TypedRows:
     """A table and its background as the model takes them, with the warnings that hold for every row."""
 
-    def __init__(self, table: Cells, background: Cells | None, schema: Schema, settings: Settings) -> None:
+    def __init__(self, table: Cells, background: Cells | None, schema: Schema, settings: InputOptions) -> None:
         self._notices = total_row((background or table).frame)
         check_excluded(settings.exclude, [cells for cells in (table, background) if cells], schema)
         features = features_of(table, schema, settings, "the table")
@@ -161,13 +163,15 @@ class _TypedRows:
             name, "tabular", _checksum(cells), row, background_sha256=self._references_checksum, notices=notices
         )
 
-    def _type_alone(self, table: Cells, schema: Schema, settings: Settings) -> Typed:
+    def _type_alone(self, table: Cells, schema: Schema, settings: InputOptions) -> Typed:
         if len(table.frame) == 1:
             raise MisfitError("has one row, which cannot be its own background; give --background FILE")
         self._notices.insert(0, _OWN_BACKGROUND)
         return typed_table(table, known_columns(schema, [table.frame]), settings.decimal)
 
-    def _type_alike(self, table: Cells, background: Cells, schema: Schema, settings: Settings) -> tuple[Typed, Typed]:
+    def _type_alike(
+        self, table: Cells, background: Cells, schema: Schema, settings: InputOptions
+    ) -> tuple[Typed, Typed]:
         """The model decides a column's type; where it does not know, the background does."""
         with _blaming_the_background(settings):
             refuse_unusable(background, list(background.frame))

@@ -9,12 +9,12 @@ import pandas as pd
 from rle_cli.errors import UsageError
 from rle_cli.modalities.table.cells import Cells, column_key, match_columns
 from rle_cli.modalities.table.unusable import refuse_unusable
-from rle_cli.settings import Settings
+from rle_cli.settings import InputOptions
 
 Tags = dict[str, str | None]  # by the record's keys
 
 
-def row_tags(table: Cells, positions: Sequence[int], for_model: Sequence[str], settings: Settings) -> list[Tags]:
+def row_tags(table: Cells, positions: Sequence[int], for_model: Sequence[str], settings: InputOptions) -> list[Tags]:
     """The id and the label of the rows at these positions. `for_model` names the columns that the model takes."""
     tags: list[Tags] = [{} for _ in positions]
     for key, name in settings.tag_columns.items():

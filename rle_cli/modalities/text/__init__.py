@@ -16,7 +16,7 @@ from rle_cli.modalities.text.cutting import TextParts, parts_of, within_window
 from rle_cli.modalities.text.fields import Fields
 from rle_cli.modalities.text.words import READABLE_PARTS
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings, Unit
+from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions, Unit
 
 _BATCH_SIZE = 128  # of a function, which may well run a network
 # A call's time grows with a text's characters, up to about what a model's window holds, from a small fixed cost.
@@ -35,7 +35,7 @@ class Texts(Modality[str | Fields]):
     has_empty_input = True
     has_templates = True
 
-    def claims(self, path: Path, settings: Settings, named: bool) -> bool:
+    def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
         suffix = path.suffix.lower()
         if named and suffix == ".md":  # in a folder, it is more often a note than an input
             return True
@@ -43,27 +43,27 @@ class Texts(Modality[str | Fields]):
             return is_table_file(path, named) or suffix in (".jsonl", ".ndjson")
         return suffix == ".txt"
 
-    def reader(self, settings: Settings, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
+    def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
         return reading.Reader(settings).file_items
 
-    def typed_items(self, settings: Settings) -> list[Item]:
+    def typed_items(self, settings: ReadingOptions) -> list[Item]:
         if settings.text or settings.pair or "-" in settings.inputs:
             return reading.Reader(settings).typed_items()
         return []
 
-    def has_rows(self, settings: Settings) -> bool:
+    def has_rows(self, settings: ReadingOptions) -> bool:
         return bool(settings.column)
 
-    def holds(self, given: object, settings: Settings) -> bool:
+    def holds(self, given: object, settings: ReadingOptions) -> bool:
         return isinstance(given, dict) or (is_frame(given) and bool(settings.column))
 
-    def items_of(self, given: Any, settings: Settings, schema: Schema, background: Any) -> list[Item]:
+    def items_of(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
         reader = reading.Reader(settings)
         if isinstance(given, dict):
             return [reader.mapping_item(given)]
         return reader.row_items(as_rows(given), "table")
 
-    def cut(self, content: str | Fields, model: Viewer, settings: Settings, is_fine: bool) -> TextParts:
+    def cut(self, content: str | Fields, model: Viewer, settings: CuttingOptions, is_fine: bool) -> TextParts:
         mask = model.mask_token if settings.reference == "mask" else None
         if settings.reference == "mask" and mask is None:
             raise UsageError("--reference mask needs a model whose tokenizer has a mask token; use delete")
@@ -77,7 +77,7 @@ class Texts(Modality[str | Fields]):
         parts.notices = notices
         return parts
 
-    def feed(self, settings: Settings, schema: Schema) -> Feed:
+    def feed(self, settings: ModelOptions, schema: Schema) -> Feed:
         return Feed(_BATCH_SIZE)
 
     def cost(self, example: Example[str | Fields]) -> float:

@@ -13,7 +13,7 @@ from rle_cli.errors import InputError, UsageError, did_you_mean
 from rle_cli.modalities.text.fields import Fields
 from rle_cli.modalities.text.template import Template
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import ReadingOptions
 from rle_cli.textfiles import decode, read_bytes, read_stream
 
 Notices = tuple[Notice, ...]
@@ -26,7 +26,7 @@ _NAME_START = 180
 class Reader:
     """Turns each source of texts into items, under one run's options."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ReadingOptions) -> None:
         self._settings = settings
         self._template = Template.read(settings.template) if settings.template else None
         for name in settings.column:

@@ -14,7 +14,7 @@ from rle_cli.models.engines.network_outputs import choose_output
 from rle_cli.models.engines.shared_batches import SharedBatches
 from rle_cli.models.engines.torch_state import restoring
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import EngineOptions
 
 # Pictures of 224×224 in a batch. On a CPU, small batches stay in the cache and run faster.
 _BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
@@ -70,7 +70,7 @@ class TorchEngine:
 
     name = "torch"
 
-    def __init__(self, network: Any, device: str, precision: str, settings: Settings) -> None:
+    def __init__(self, network: Any, device: str, precision: str, settings: EngineOptions) -> None:
         self._network = network.to(device)
         self._device = device
         self._precision = precision

@@ -10,7 +10,7 @@ from rle_cli.models.engines.batching import Batcher, by_length
 from rle_cli.models.engines.devices import computing_in, device_kind
 from rle_cli.models.engines.torch_engine import JOBS_FOR_A_CARD
 from rle_cli.models.engines.torch_state import TORCH_LOCK, restoring
-from rle_cli.settings import Settings
+from rle_cli.settings import EngineOptions
 
 # On a CPU, small batches stay in the cache and run faster. A card needs large ones to be kept busy.
 _TOKENS_IN_A_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 65536}
@@ -34,7 +34,7 @@ class TorchTexts:
 
     name = "torch"
 
-    def __init__(self, network: TokenNetwork, device: str, precision: str, settings: Settings) -> None:
+    def __init__(self, network: TokenNetwork, device: str, precision: str, settings: EngineOptions) -> None:
         self._network = network.to(device)
         self._device = device
         self._precision = precision

@@ -18,7 +18,7 @@ from rle_cli.models.language.network import Generation, Network, log_probabiliti
 from rle_cli.models.language.prefix_cache import PrefixCache, can_go_back
 from rle_cli.models.language.prompt_format import PromptFormat
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 # A network's habits are learnt when it loads, from so short an answer to the empty prompt: they depend on no input.
 _TRIAL_TOKENS = 4
@@ -41,7 +41,7 @@ class LocalLanguageModel(LanguageModel):
 
     engine = "torch"
 
-    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: LoadingOptions) -> None:
         self.card = card
         self.device, self.notices = choose_device(settings.device)
         self.precision = "float32" if settings.precision == "auto" else settings.precision
@@ -147,7 +147,7 @@ class LocalLanguageModel(LanguageModel):
 class CausalModel(LocalLanguageModel):
     """A decoder, whose answer continues its prompt."""
 
-    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, module: Any, tokenizer: Any, settings: LoadingOptions) -> None:
         super().__init__(card, module, tokenizer, settings)
         _, cache = self._network.read_on(None, self._trial.start, 1)
         self._can_reuse = can_go_back(cache) and not _needs_whole_prompt(module)

@@ -14,7 +14,7 @@ from rle_cli.errors import UsageError, cause
 from rle_cli.models.base import ModelCard
 from rle_cli.models.image_steps import checkpoint_notices
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 # Where training scripts put the weights, in the order in which timm's loader looks: the moving average comes first.
 _AVERAGED_KEYS = ("state_dict_ema", "model_ema")
@@ -88,7 +88,7 @@ class Checkpoint:
             return card
         return replace(card, preprocessing=card.preprocessing | {"weights": self.averaged_key})
 
-    def notices(self, card: ModelCard, settings: Settings) -> tuple[Notice, ...]:
+    def notices(self, card: ModelCard, settings: LoadingOptions) -> tuple[Notice, ...]:
         """What rle had to assume."""
         notices = checkpoint_notices(card.preprocessing, settings)
         if self.averaged_key is None:

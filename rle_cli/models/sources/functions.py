@@ -14,7 +14,7 @@ from rle_cli.models.cache import file_revision
 from rle_cli.models.engines.batching import Batcher
 from rle_cli.models.function_file import FunctionFile, as_outputs
 from rle_cli.models.source import UNVERSIONED, Request, source
-from rle_cli.settings import Scores, Settings
+from rle_cli.settings import LoadingOptions, Scores
 
 
 class FunctionModel(Model):
@@ -22,7 +22,7 @@ class FunctionModel(Model):
 
     is_fully_identified = False  # a function can load weights and modules that rle never sees
 
-    def __init__(self, card: ModelCard, function: Callable[[Any], Any], feed: Feed, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, function: Callable[[Any], Any], feed: Feed, settings: LoadingOptions) -> None:
         self.card = card
         self._function = function
         self._feed = feed

@@ -18,7 +18,7 @@ from rle_cli.models.image_steps import exported_crop, image_preprocessing, plain
 from rle_cli.models.network_model import Engine, NetworkModel
 from rle_cli.models.source import Request, source
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
 @source(lambda request: request.is_file(".onnx"))
@@ -46,7 +46,7 @@ class OnnxModel(NetworkModel):
 
     takes_options = frozenset({"image_size", "mean", "std", "output"})
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, settings: LoadingOptions) -> None:
         import openvino
         from openvino import opset13 as ops
 

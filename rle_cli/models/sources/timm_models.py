@@ -15,7 +15,7 @@ from rle_cli.models.cache import CacheEntry, file_revision, hub_revision, model_
 from rle_cli.models.image_model import ImageModel
 from rle_cli.models.image_steps import image_preprocessing
 from rle_cli.models.source import Request, source
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
@@ -56,13 +56,13 @@ def load(request: Request) -> ImageModel:
     return _recall(name, settings) or _from_hub(name, settings)
 
 
-def _from_folder(folder: Path, settings: Settings) -> ImageModel:
+def _from_folder(folder: Path, settings: LoadingOptions) -> ImageModel:
     network = _pretrained(f"local-dir:{folder}", None, settings)
     card = timm_card(network, str(folder), file_revision(*model_files(folder)), timm_labels(network), settings)
     return ImageModel(card, lambda: network, settings)
 
 
-def _from_checkpoint(name: str, path: Path, settings: Settings) -> ImageModel:
+def _from_checkpoint(name: str, path: Path, settings: LoadingOptions) -> ImageModel:
     import timm
 
     from rle_cli.models.sources.checkpoints import Checkpoint
@@ -83,7 +83,7 @@ def _from_checkpoint(name: str, path: Path, settings: Settings) -> ImageModel:
     return model
 
 
-def _from_hub(name: str, settings: Settings) -> ImageModel:
+def _from_hub(name: str, settings: LoadingOptions) -> ImageModel:
     _check_name(name)
     network = _pretrained(name, settings.revision, settings)
     config = network.pretrained_cfg
@@ -97,7 +97,7 @@ def _from_hub(name: str, settings: Settings) -> ImageModel:
     return _TimmModel(card, lambda: network, settings)
 
 
-def _recall(name: str, settings: Settings) -> ImageModel | None:
+def _recall(name: str, settings: LoadingOptions) -> ImageModel | None:
     """A hub model that has run here before, without the seconds that importing timm takes."""
     fields = _card_entry(name, settings).read_json()
     if fields is None:
@@ -109,7 +109,7 @@ def _recall(name: str, settings: Settings) -> ImageModel | None:
     return _TimmModel(card, lambda: _pretrained(name, card.revision, settings), settings)
 
 
-def _card_entry(name: str, settings: Settings) -> CacheEntry:
+def _card_entry(name: str, settings: LoadingOptions) -> CacheEntry:
     options = settings.model_dump(include={"revision", "image_size", "crop", "mean", "std"})
     return CacheEntry("timm", [name, version("timm"), options])
 
@@ -121,7 +121,7 @@ def _check_name(name: str) -> None:
         raise UsageError(f"--model {name!r} is no timm model, hub id or file.{did_you_mean(name, timm.list_models())}")
 
 
-def _pretrained(name: str, revision: str | None, settings: Settings) -> Any:
+def _pretrained(name: str, revision: str | None, settings: LoadingOptions) -> Any:
     import timm
 
     if name.startswith(("hf-hub:", "local-dir:")):
@@ -142,7 +142,7 @@ def _pretrained(name: str, revision: str | None, settings: Settings) -> Any:
     return network.eval()
 
 
-def _size_options(config: dict[str, Any], settings: Settings) -> dict[str, Any]:
+def _size_options(config: dict[str, Any], settings: LoadingOptions) -> dict[str, Any]:
     """A transformer is built for one size of picture. Some take only a square's side."""
     if settings.image_size and config.get("fixed_input_size"):
         return {"img_size": settings.image_size}
@@ -155,7 +155,7 @@ def _first_layer(network: Any) -> str | None:
     return names[0] if isinstance(names, tuple | list) else names
 
 
-def timm_card(network: Any, name: str, revision: str, labels: list[str] | None, settings: Settings) -> ModelCard:
+def timm_card(network: Any, name: str, revision: str, labels: list[str] | None, settings: LoadingOptions) -> ModelCard:
     """With the steps of timm's own evaluation transform."""
     import timm
 

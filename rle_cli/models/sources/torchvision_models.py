@@ -10,7 +10,7 @@ from rle_cli.models.image_model import ImageModel
 from rle_cli.models.image_steps import image_preprocessing
 from rle_cli.models.source import Request, source
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 if TYPE_CHECKING:
     from rle_cli.models.sources.checkpoints import Checkpoint
@@ -59,7 +59,7 @@ def _published_weights(architecture: str, tag: str) -> Any:
     return weights
 
 
-def _preprocessing(weights: Any, settings: Settings, grey: bool) -> dict[str, Any]:
+def _preprocessing(weights: Any, settings: LoadingOptions, grey: bool) -> dict[str, Any]:
     steps = weights.transforms()
     side = steps.crop_size[0]
     scaled = steps.resize_size[0]
@@ -67,7 +67,7 @@ def _preprocessing(weights: Any, settings: Settings, grey: bool) -> dict[str, An
     return image_preprocessing(crop, steps.mean, steps.std, settings)
 
 
-def _with_checkpoint(architecture: str, tag: str, settings: Settings) -> ImageModel:
+def _with_checkpoint(architecture: str, tag: str, settings: LoadingOptions) -> ImageModel:
     import torchvision
 
     from rle_cli.models.sources.checkpoints import Checkpoint
@@ -102,7 +102,7 @@ def _with_checkpoint(architecture: str, tag: str, settings: Settings) -> ImageMo
     return model
 
 
-def _size_options(architecture: str, weights: Any, settings: Settings) -> dict[str, Any]:
+def _size_options(architecture: str, weights: Any, settings: LoadingOptions) -> dict[str, Any]:
     """A transformer is built for one size of picture."""
     height, width = settings.image_shape or weights.transforms().crop_size * 2
     if architecture.startswith("maxvit"):

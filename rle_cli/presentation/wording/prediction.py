@@ -1,6 +1,6 @@
 """What the model said, and what the effects are effects on."""
 
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 from rle_cli.methods.registry import METHODS
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.plaintext import printable
@@ -8,7 +8,7 @@ from rle_cli.presentation.wording.numbers import amount, signed
 from rle_cli.results.explanation import Explanation
 
 
-def short_label(explanation: Explanation, of: Target | None = None) -> str:
+def short_label(explanation: Explanation, of: NamedOutput | None = None) -> str:
     """The name of the target, or of another class."""
     label = (of or explanation.target).label
     modality = MODALITIES.get(explanation.input.modality)  # a plugin's may not be loaded

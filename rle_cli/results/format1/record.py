@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from rle_cli.core import Geometry
-from rle_cli.core.sections import Frozen, Members, Region, Relation, Target
+from rle_cli.core.sections import Frozen, Members, NamedOutput, Region, Relation
 from rle_cli.results.explanation import Environment, ModelUsed
 from rle_cli.results.pairs import Matrix
 from rle_cli.settings import Scale
@@ -48,7 +48,7 @@ class CheckedEdit(Frozen):
     of: Members
     members: list[int]
     prediction: float
-    top_class: Target
+    top_class: NamedOutput
     found: bool
     """False where no edit did what was sought, and this is the widest that was tried."""
     fill: tuple[int, int, int] | None = None
@@ -96,13 +96,13 @@ class Record(Frozen):
     """Raised whenever the method's numbers change."""
     seed: int
     """The same seed gives the same numbers on the same machine."""
-    target: Target
+    target: NamedOutput
     """The output that is explained: its `index` and its `label`."""
     requested_target: str | None = None
     """--target as given; null for the top class."""
-    against: Target | None = None
+    against: NamedOutput | None = None
     """With --against: the class that the target is set against."""
-    top_class: Target
+    top_class: NamedOutput
     """The model's own answer: its `index` and its `label`."""
     prediction: float
     """The target's probability, raw output or an answer's log-probability, on the untouched input."""

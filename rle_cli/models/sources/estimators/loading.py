@@ -24,7 +24,7 @@ from rle_cli.models.sources.estimators.steps import predicting_steps
 from rle_cli.models.sources.estimators.trees import TreeShap, is_sum_of_trees
 from rle_cli.models.sources.functions import FunctionModel
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
 class EstimatorModel(FunctionModel):
@@ -33,7 +33,7 @@ class EstimatorModel(FunctionModel):
     engine = "scikit-learn"
     is_fully_identified = False  # a file's hash covers neither the library's code nor the user's own
 
-    def __init__(self, card: ModelCard, head: Head, feed: Feed, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, head: Head, feed: Feed, settings: LoadingOptions) -> None:
         super().__init__(card, partial(_scores, head, card.schema), feed, settings)
         self._decide = head.decide
         if card.schema.names is None and card.schema.count:

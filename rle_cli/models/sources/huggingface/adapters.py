@@ -8,10 +8,10 @@ from rle_cli.models.base import Model
 from rle_cli.models.sources.huggingface.adapter_folder import AdapterFolder
 from rle_cli.models.sources.huggingface.classifiers import wrap_transformer
 from rle_cli.models.sources.huggingface.merging import merged_if_equal
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
-def load_adapter(name: str, settings: Settings) -> Model:
+def load_adapter(name: str, settings: LoadingOptions) -> Model:
     """The model that an adapter's folder makes of its base."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

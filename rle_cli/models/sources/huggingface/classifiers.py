@@ -15,12 +15,12 @@ from rle_cli.models.sources.huggingface.processors import with_processor
 from rle_cli.models.sources.huggingface.zero_shot import is_dual_encoder, load_zero_shot
 from rle_cli.models.text_model import TextModel
 from rle_cli.models.tokens import OwnTokens, classifier_window
-from rle_cli.settings import Scores, Settings
+from rle_cli.settings import LoadingOptions, Scores
 
 _SCORES_BY_PROBLEM: dict[str | None, Scores] = {"regression": "raw", "multi_label_classification": "multilabel"}
 
 
-def load_whole(files: Files, settings: Settings) -> Model:
+def load_whole(files: Files, settings: LoadingOptions) -> Model:
     """A model whose files hold all its weights, as an adapter's do not."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -63,7 +63,7 @@ def _check_task(architecture: str, name: str) -> None:
 
 
 def wrap_transformer(
-    network: Any, name: str, revision: str, settings: Settings, files: Files, is_live: bool = False
+    network: Any, name: str, revision: str, settings: LoadingOptions, files: Files, is_live: bool = False
 ) -> Model:
     """`network` may be inside a PEFT adapter. `files` has its tokenizer or its processor."""
     if network.can_generate():

@@ -11,7 +11,7 @@ from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.language.local import CausalModel, EncoderDecoderModel
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.tokens import token_window
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _WRITER_NAME = re.compile(
     "CausalLM|LMHead|ConditionalGeneration|MarianMTModel|^EncoderDecoderModel|BertGenerationDecoder"
@@ -45,7 +45,7 @@ def load_generator(files: Files, config: Any) -> Any:
     return network
 
 
-def wrap_language_model(network: Any, name: str, revision: str, files: Files, settings: Settings) -> Model:
+def wrap_language_model(network: Any, name: str, revision: str, files: Files, settings: LoadingOptions) -> Model:
     """`files` has the tokenizer."""
     if settings.labels or settings.scores:
         raise UsageError(f"--model {name} is a language model, which has no classes; --answer names what to explain")

@@ -9,7 +9,7 @@ from rle_cli.models.base import Model
 from rle_cli.models.sources.huggingface.classifiers import wrap_transformer
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.sources.torch_networks.live import own_copy
-from rle_cli.settings import Scores, Settings
+from rle_cli.settings import LoadingOptions, Scores
 
 _KINDS = ("TextClassificationPipeline", "ImageClassificationPipeline", "TextGenerationPipeline")
 _SCORES: dict[str, Scores] = {"sigmoid": "multilabel", "softmax": "logits", "none": "raw"}
@@ -32,7 +32,7 @@ class _Loaded(Files):
         return self.pipeline.image_processor
 
 
-def wrap_pipeline(pipeline: Any, settings: Settings) -> Model:
+def wrap_pipeline(pipeline: Any, settings: LoadingOptions) -> Model:
     """The pipeline's network as a model, with the settings that the pipeline was made with."""
     if type(pipeline).__name__ not in _KINDS:  # a subclass may do anything to the network's outputs
         raise UsageError(f"rle cannot see into a {type(pipeline).__name__}; pass a function that returns its scores")

@@ -12,12 +12,14 @@ from rle_cli.modalities.image.crop import LONGEST_ASPECT, Crop, trim_sliver
 from rle_cli.models.base import ModelCard
 from rle_cli.models.image_model import ImageModel
 from rle_cli.models.sources.huggingface.hub import Files
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _MEASURED_SIZE = (256, 256)
 
 
-def with_processor(card: ModelCard, network: Any, files: Files, settings: Settings, cacheable: bool) -> ImageModel:
+def with_processor(
+    card: ModelCard, network: Any, files: Files, settings: LoadingOptions, cacheable: bool
+) -> ImageModel:
     """The network behind the processor that `files` holds."""
     processor = files.image_processor()
     grey = getattr(getattr(network, "config", None), "num_channels", 3) == 1

@@ -10,7 +10,7 @@ from rle_cli.models.cache import CacheEntry
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.text_model import TextModel
 from rle_cli.models.tokens import OwnTokens, SavedTokens
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
 def remember(model: Model, files: Files) -> None:
@@ -22,7 +22,7 @@ def remember(model: Model, files: Files) -> None:
         _entry(files).write_json({"card": astuple(model.card)[:6], "tokens": tokens})
 
 
-def recall(files: Files, settings: Settings, load: Callable[[], Model]) -> TextModel | None:
+def recall(files: Files, settings: LoadingOptions, load: Callable[[], Model]) -> TextModel | None:
     """`load` is called only if the network itself turns out to be needed."""
     stored = _entry(files).read_json()
     if stored is None:

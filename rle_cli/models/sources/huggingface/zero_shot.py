@@ -11,7 +11,7 @@ from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.labels import read_labels
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.models.sources.huggingface.processors import with_processor
-from rle_cli.settings import Scores, Settings
+from rle_cli.settings import LoadingOptions, Scores
 
 # Both as in the transformers pipeline.
 _CAPTION = "This is a photo of {text}."
@@ -23,7 +23,7 @@ def is_dual_encoder(config: Any) -> bool:
     return config.model_type in ("clip", "siglip") and "Classification" not in "".join(config.architectures or ())
 
 
-def load_zero_shot(files: Files, settings: Settings) -> Model:
+def load_zero_shot(files: Files, settings: LoadingOptions) -> Model:
     """A classifier whose classes are captions."""
     labels = read_labels(settings.labels) if settings.labels else []
     template = Template.read(settings.template or _CAPTION)

@@ -17,7 +17,7 @@ from rle_cli.models.sources.servers.llama_cpp import ForcingScorer
 from rle_cli.models.sources.servers.served import HARMLESS_PROMPT, SERVER_OPTIONS, Served
 from rle_cli.models.sources.servers.tokens import EMPTY_PROMPT, SPECIAL_TOKEN, Token, own_reply, spelling_of
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 Scorer = EchoScorer | ForcingScorer
 
@@ -33,7 +33,7 @@ class ServedModel(Served, LanguageModel):
 
     takes_options = SERVER_OPTIONS | LanguageModel.takes_options
 
-    def __init__(self, card: ModelCard, connection: Connection, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, connection: Connection, settings: LoadingOptions) -> None:
         super().__init__(card, connection, settings)
         self.longest_answer = settings.answer_tokens or ANSWER_TOKENS
         sent = "The prompt was sent as plain text to complete. If the model has a chat format, put it in --template."

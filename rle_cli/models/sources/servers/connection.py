@@ -13,7 +13,7 @@ import openai
 from rle_cli.errors import InputError, UsageError
 from rle_cli.models.sources.servers.endpoint import Endpoint
 from rle_cli.models.sources.servers.failures import Declined, Transient, Unreachable, failure_of
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _SECONDS = 120
 _RETRIES = 5
@@ -28,7 +28,7 @@ class Cancelled(Exception):
 class Connection:
     """One model at one server."""
 
-    def __init__(self, model: str, settings: Settings) -> None:
+    def __init__(self, model: str, settings: LoadingOptions) -> None:
         self.model = model
         self.endpoint = Endpoint(settings.endpoint)
         self._seconds = settings.timeout or _SECONDS

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import openai
 
 from rle_cli.errors import UsageError
-from rle_cli.origins import EndpointFromConfig
+from rle_cli.settings.origins import EndpointFromConfig
 
 # The client also takes an organisation, a project and any custom headers from the environment. Listing what may
 # go to an untrusted server, and not what may not, covers whatever its later releases add.

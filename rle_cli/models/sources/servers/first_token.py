@@ -14,7 +14,7 @@ from rle_cli.models.sources.servers.failures import Declined, TooLong
 from rle_cli.models.sources.servers.label_tokens import Tally, TopTokens, tally
 from rle_cli.models.sources.servers.served import HARMLESS_PROMPT, SERVER_OPTIONS, Served
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _CHAT = "/chat/completions"
 _TOP_TOKENS = 20  # the most that hosted models give
@@ -29,7 +29,7 @@ class FirstToken(Served):
 
     takes_options = SERVER_OPTIONS
 
-    def __init__(self, card: ModelCard, connection: Connection, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, connection: Connection, settings: LoadingOptions) -> None:
         super().__init__(card, connection, settings)
         self._labels = [label.casefold() for label in read_labels(settings.labels)]
         self._sampling: dict[str, Any] = {"max_tokens": 1, "temperature": 0}

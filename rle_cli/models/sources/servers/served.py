@@ -9,7 +9,7 @@ from rle_cli.models.language.base import is_one_prompt
 from rle_cli.models.sources.servers.connection import Connection
 from rle_cli.models.sources.servers.input_calls import InputCalls
 from rle_cli.models.sources.servers.journal import Journal
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 SERVER_OPTIONS = frozenset({"endpoint", "concurrency", "timeout"})
 HARMLESS_PROMPT = "Hello"
@@ -28,7 +28,7 @@ class Served(Model):
     usual_unit = "sentence"
     _calls: InputCalls
 
-    def __init__(self, card: ModelCard, connection: Connection, settings: Settings) -> None:
+    def __init__(self, card: ModelCard, connection: Connection, settings: LoadingOptions) -> None:
         self.card = card
         self._connection = connection
         self._settings = settings

@@ -14,12 +14,12 @@ from rle_cli.models.engines.torch_engine import named_tensors
 from rle_cli.models.image_model import ImageModel, undescribed_model
 from rle_cli.models.image_steps import exported_crop
 from rle_cli.notices import Notice
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 _TRAINING_ARGUMENT = 5  # of aten.batch_norm
 
 
-def load_export(path: Path, settings: Settings) -> ImageModel:
+def load_export(path: Path, settings: LoadingOptions) -> ImageModel:
     """The export's own example gives the size and the channels of its pictures."""
     program = torch.export.load(path)
     batch, *shape = _input_shape(program, path)

@@ -12,7 +12,7 @@ from rle_cli.models.image_model import ImageModel, undescribed_model
 from rle_cli.models.source import Request
 from rle_cli.models.sources.timm_models import timm_card, timm_labels
 from rle_cli.models.sources.torch_networks.live import own_copy
-from rle_cli.settings import Settings
+from rle_cli.settings import LoadingOptions
 
 
 def wrap_module(request: Request) -> Model:
@@ -32,7 +32,7 @@ def wrap_module(request: Request) -> Model:
     return model
 
 
-def _wrap_image_network(network: Any, revision: str, settings: Settings) -> Model:
+def _wrap_image_network(network: Any, revision: str, settings: LoadingOptions) -> Model:
     name = type(network).__name__
     if hasattr(network, "pretrained_cfg"):
         card = timm_card(network, name, revision, timm_labels(network), settings)

@@ -19,8 +19,8 @@ from rle_cli.models.base import ModelCard
 from rle_cli.models.cache import model_files
 from rle_cli.models.labels import labels_file, read_labels
 from rle_cli.models.source import model_path
-from rle_cli.run.backends import Backend, Task
-from rle_cli.run.worker import Worker
+from rle_cli.runtime.backends import Backend, Task
+from rle_cli.runtime.worker import Worker
 from rle_cli.settings import Settings
 
 _CONNECT_SECONDS = 15

@@ -11,7 +11,7 @@ from rle_cli.presentation.wording.prediction import unit_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.files import csv_bytes
 from rle_cli.results.store import folder_name, write_files
-from rle_cli.settings import PictureFormat, Settings
+from rle_cli.settings import PictureFormat, RunOptions
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class RowSummaries:
         )
         self._tables[table, tuple(explanation.parts)].append(row)
 
-    def write(self, settings: Settings) -> list[Path]:
+    def write(self, settings: RunOptions) -> list[Path]:
         """Write the files of each table that had several rows, and return their paths."""
         written = []
         for (table, features), rows in self._tables.items():

@@ -9,7 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from rle_cli import __version__
 from rle_cli.core import Check, Estimate, Parts
-from rle_cli.core.sections import AnswerSection, AnswerSentence, Section, Target
+from rle_cli.core.sections import AnswerSection, AnswerSentence, NamedOutput, Section
 from rle_cli.methods.registry import Method
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
@@ -24,9 +24,9 @@ from rle_cli.results.explanation import (
     Provenance,
     TargetPrediction,
 )
-from rle_cli.run.diagnosis import check_completeness, diagnose, stood_still
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
+from rle_cli.runtime.diagnosis import check_completeness, diagnose, stood_still
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
 
 _LIBRARIES = "numpy scipy scikit-learn pandas pillow torch torchvision timm transformers openvino"
 
@@ -174,7 +174,7 @@ def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
         of=parts.check_members,
         members=check.members,
         prediction=check.answer.prediction,
-        top_class=Target(index=check.answer.top_index, label=check.answer.top_label),
+        top_class=NamedOutput(index=check.answer.top_index, label=check.answer.top_label),
         found=check.found,
         edited=parts.edited_input(check),
     )

@@ -10,14 +10,14 @@ from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.loading import load_model, needs_reloading, refuse_unused_options
-from rle_cli.objectives.base import Goal
 from rle_cli.results.files import data_files
 from rle_cli.results.result import Result
-from rle_cli.run.explaining import explain_job
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
-from rle_cli.run.reuse import still_holds
+from rle_cli.runtime.explaining import explain_job
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
+from rle_cli.runtime.reuse import still_holds
 from rle_cli.settings import Settings
+from rle_cli.targets.base import TargetRequest
 
 _OWN_SECONDS = 0.4
 _GRADIENT_COST = 4  # a step's cost in model calls, roughly
@@ -84,7 +84,7 @@ class Worker:
         """A job's time, from a few model calls like its own."""
         model = self.model(job.example.modality)
         parts = job.cut(model)
-        probe = Probe(Goal(job.bind(model, parts), job.settings, job.targets, "probability"), parts)
+        probe = Probe(TargetRequest(job.bind(model, parts), job.settings, job.targets, "probability"), parts)
         layouts = parts.trial_layouts(job.modality.trial_calls, np.random.default_rng(0)).astype(LAYOUT_TYPE)
         started = time.perf_counter()
         probe.ask(layouts)

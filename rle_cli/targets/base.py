@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from rle_cli.core import Array, Prediction
-from rle_cli.core.sections import Section, Target
+from rle_cli.core.sections import NamedOutput, Section
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
 from rle_cli.settings import Scale, Scores, Settings
 
-OBJECTIVES: Registry[type["Objective"]] = Registry(__package__, "class_score", "contrast", "answer")
+TARGETS: Registry[type["Target"]] = Registry(__package__, "class_score", "contrast", "answer")
 
 
 @dataclass(frozen=True)
-class Goal:
+class TargetRequest:
     """What is asked about one input."""
 
     model: Model
@@ -25,15 +25,15 @@ class Goal:
     scale: Scale  # the one that the method prefers
 
 
-class Objective(ABC):
+class Target(ABC):
     """Bound to one input: its targets are fixed once, and hold for every perturbed copy."""
 
-    targets: list[Target]
-    top_class: Target
+    targets: list[NamedOutput]
+    top_class: NamedOutput
     predictions: Array  # (targets,) on the untouched input
     scale: Scale
     scores: Scores
-    against: Target | None = None
+    against: NamedOutput | None = None
     notices: tuple[Notice, ...] = ()
     specificity = 1  # of the objectives that apply, the highest is taken
 
@@ -42,7 +42,7 @@ class Objective(ABC):
     def applies(card: ModelCard, settings: Settings) -> bool: ...
 
     @abstractmethod
-    def __init__(self, goal: Goal, original: Any, seen: Array) -> None:
+    def __init__(self, goal: TargetRequest, original: Any, seen: Array) -> None:
         """`original` is a batch of the untouched input. `seen` has its outputs first, then any of perturbed copies."""
 
     @abstractmethod
@@ -63,6 +63,6 @@ class Objective(ABC):
         return self(outputs)
 
 
-def objective_for(goal: Goal) -> type[Objective]:
-    applying = (kind for kind in OBJECTIVES.values() if kind.applies(goal.model.card, goal.settings))
+def target_for(goal: TargetRequest) -> type[Target]:
+    applying = (kind for kind in TARGETS.values() if kind.applies(goal.model.card, goal.settings))
     return max(applying, key=lambda kind: kind.specificity)

@@ -7,7 +7,7 @@ from typing import Any
 from rle_cli.core import Item, Schema, failed_item, path_name
 from rle_cli.errors import InputError, UsageError
 from rle_cli.modalities.base import MODALITIES, Modality
-from rle_cli.run.finding import find_files
+from rle_cli.runtime.finding import find_files
 from rle_cli.settings import Settings
 
 

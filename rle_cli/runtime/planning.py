@@ -7,7 +7,7 @@ from rle_cli.core import Item
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import ModelCard
-from rle_cli.run.inputs import Inputs
+from rle_cli.runtime.inputs import Inputs
 from rle_cli.settings import Settings
 
 

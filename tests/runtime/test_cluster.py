@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from rle_cli.errors import RleError
-from rle_cli.run.cluster import ClusterBackend
+from rle_cli.runtime.cluster import ClusterBackend
 from rle_cli.settings import make_settings
 from tests.support import CAT, QUICK, ROOT, bright_corner, sentences, start_rle, stored_records, toy, wait_until
 
@@ -101,9 +101,9 @@ def test_the_manuals_recipe_runs_resnet_18_and_a_lost_scheduler_gets_one_line():
 
 
 def test_a_cluster_with_no_worker_left_is_not_waited_for(rle, cluster, monkeypatch):
-    monkeypatch.setattr("rle_cli.run.cluster._SECONDS_BETWEEN_CHECKS", 0.1)
+    monkeypatch.setattr("rle_cli.runtime.cluster._SECONDS_BETWEEN_CHECKS", 0.1)
     backend = ClusterBackend(make_settings({"scheduler": cluster.scheduler_address}))
-    monkeypatch.setattr("rle_cli.run.cluster._WORKER_SECONDS", 0.5)
+    monkeypatch.setattr("rle_cli.runtime.cluster._WORKER_SECONDS", 0.5)
     cluster.scale(0)
     wait_until(lambda: not cluster.scheduler.workers)
     with pytest.raises(RleError, match="workers are gone"):

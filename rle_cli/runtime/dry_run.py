@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from rle_cli.errors import InputError
 from rle_cli.modalities.base import Modality
-from rle_cli.run.events import Failed
-from rle_cli.run.inputs import Inputs
-from rle_cli.run.runner import Runner
-from rle_cli.run.worker import Worker
+from rle_cli.runtime.events import Failed
+from rle_cli.runtime.inputs import Inputs
+from rle_cli.runtime.runner import Runner
+from rle_cli.runtime.worker import Worker
 from rle_cli.settings import Settings
 
 

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from rle_cli.core.sections import Section, Target
-from rle_cli.objectives.base import OBJECTIVES, Objective
+from rle_cli.core.sections import NamedOutput, Section
+from rle_cli.targets.base import TARGETS, Target
 
 
 class CountSection(Section):
@@ -13,7 +13,7 @@ class CountSection(Section):
     length: int
 
 
-class Share(Objective):
+class Share(Target):
     scale = scores = "raw"
 
     @staticmethod
@@ -21,7 +21,7 @@ class Share(Objective):
         return card.labels == ["letters", "length"]
 
     def __init__(self, goal, original, seen):
-        self.top_class = Target(index=0, label="share")
+        self.top_class = NamedOutput(index=0, label="share")
         self.targets, self.predictions = [self.top_class], self(seen)[0]
         self._letters, self._length = seen[0]
 
@@ -32,4 +32,4 @@ class Share(Objective):
         return outputs[:, :1] / outputs[:, 1:]
 
 
-OBJECTIVES.add("share", Share)
+TARGETS.add("share", Share)

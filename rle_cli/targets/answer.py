@@ -5,9 +5,9 @@ import numpy as np
 from rle_cli.core import Array, Prediction
 from rle_cli.errors import UsageError
 from rle_cli.models.base import ModelCard
-from rle_cli.objectives.base import OBJECTIVES
-from rle_cli.objectives.class_score import ClassScore
 from rle_cli.settings import Settings
+from rle_cli.targets.base import TARGETS
+from rle_cli.targets.class_score import ClassScore
 
 _KEPT_WITHIN = np.log(10)  # in nats: a tenth as likely
 
@@ -30,4 +30,4 @@ class AnswerScore(ClassScore):
         return [Prediction(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
 
 
-OBJECTIVES.add("answer", AnswerScore)
+TARGETS.add("answer", AnswerScore)

@@ -9,12 +9,12 @@ from rle_cli.core import Advance, Estimate, Game, Parts, WholeInput, ignore_prog
 from rle_cli.errors import InputError, RleError, UsageError, cause
 from rle_cli.methods.registry import check_size
 from rle_cli.models.base import Model
-from rle_cli.objectives.base import Goal
 from rle_cli.results.result import Result
-from rle_cli.run.diagnosis import with_noise
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
-from rle_cli.run.recording import make_explanation, model_sections
+from rle_cli.runtime.diagnosis import with_noise
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
+from rle_cli.runtime.recording import make_explanation, model_sections
+from rle_cli.targets.base import TargetRequest
 
 
 def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Advance = ignore_progress) -> list[Result]:
@@ -26,7 +26,7 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
     model = job.bind(model.for_gradients() if job.method.gradients else model, parts)
     # An answer's sentences are explained from the same calls, and go into each target's result.
     targets = [*job.targets, *range(1, len(model.answer_sentences) + 1)]
-    probe = Probe(Goal(model, job.settings, targets, job.method.scale), parts, advance)
+    probe = Probe(TargetRequest(model, job.settings, targets, job.method.scale), parts, advance)
     if job.budget > 2:
         probe.repeat(job.budget)
     if job.method.reads_model:

@@ -11,8 +11,8 @@ from rle_cli.methods.registry import METHODS, Method
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.results.explanation import Provenance
 from rle_cli.results.result import Result
-from rle_cli.run.diagnosis import DIAGNOSIS_CODES, diagnose, stood_still
-from rle_cli.run.recording import with_estimate
+from rle_cli.runtime.diagnosis import DIAGNOSIS_CODES, diagnose, stood_still
+from rle_cli.runtime.recording import with_estimate
 
 
 def refit(result: Result) -> Result:

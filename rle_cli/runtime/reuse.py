@@ -10,13 +10,13 @@ from rle_cli.core import LAYOUT_TYPE, Array, Parts
 from rle_cli.core.sections import AnswerSection
 from rle_cli.errors import InputError
 from rle_cli.models.base import Model
-from rle_cli.objectives.base import Goal
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 from rle_cli.results.witness import Witness
-from rle_cli.run.jobs import Job
-from rle_cli.run.probe import Probe
-from rle_cli.run.recording import library_versions
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.probe import Probe
+from rle_cli.runtime.recording import library_versions
+from rle_cli.targets.base import TargetRequest
 
 # Shares of the largest output. The untouched input is asked alone, as it was before, so only the order of a sum can
 # differ. The copies were part of a larger batch, and a model that computes in 16 bits rounds each batch otherwise.
@@ -52,7 +52,7 @@ def _answers_the_same(job: Job, model: Model, stored: list[Result]) -> bool:
     settings = job.settings.replace(scores=job.card.scores or first.provenance.model.scores)
     bound = job.bind(model, parts)
     targets = [result.explanation.prediction.requested_target for result in stored]
-    probe = Probe(Goal(bound, settings, targets, job.method.scale), parts)
+    probe = Probe(TargetRequest(bound, settings, targets, job.method.scale), parts)
     if stored[0].witness is None:
         is_same = _has_same_predictions(stored, probe)
     else:

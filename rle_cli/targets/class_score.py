@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array, Prediction
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 from rle_cli.core.values import same_value
 from rle_cli.errors import UsageError, did_you_mean
 from rle_cli.models.base import ModelCard
 from rle_cli.models.reading import Reading
-from rle_cli.objectives.base import OBJECTIVES, Goal, Objective
-from rle_cli.objectives.scales import differentiable_scores, probability_floor, target_scores
 from rle_cli.settings import Settings
+from rle_cli.targets.base import TARGETS, Target, TargetRequest
+from rle_cli.targets.scales import differentiable_scores, probability_floor, target_scores
 
 _LISTED = 12
 
 
-class ClassScore(Objective):
+class ClassScore(Target):
     specificity = 0
 
     @staticmethod
     def applies(card: ModelCard, settings: Settings) -> bool:
         return True
 
-    def __init__(self, goal: Goal, original: Any, seen: Array) -> None:
+    def __init__(self, goal: TargetRequest, original: Any, seen: Array) -> None:
         model = goal.model
         reading = Reading.of(seen, model.card.scores or goal.settings.scores, model.card.labels)
         self._reading = reading
@@ -36,11 +36,11 @@ class ClassScore(Objective):
         top = int(by_class[0].argmax()) if decided is None else decided
         default = self._default_target(goal, top, by_class[0])
         self._indices = [default if name is None else find_class(name, reading.labels) for name in goal.targets]
-        self.top_class, *self.targets = (Target(index=k, label=reading.labels[k]) for k in (top, *self._indices))
+        self.top_class, *self.targets = (NamedOutput(index=k, label=reading.labels[k]) for k in (top, *self._indices))
         self._floor = probability_floor(by_class)
         self.predictions = self._predictions(by_class[:1])
 
-    def _default_target(self, goal: Goal, top: int, by_class: Array) -> int:
+    def _default_target(self, goal: TargetRequest, top: int, by_class: Array) -> int:
         return top if goal.model.card.default_target is None else goal.model.card.default_target
 
     def _predictions(self, by_class: Array) -> Array:
@@ -65,7 +65,7 @@ class ClassScore(Objective):
         return differentiable_scores(self._reading.both_classes(outputs), self._indices, self.scores)
 
 
-OBJECTIVES.add("class", ClassScore)
+TARGETS.add("class", ClassScore)
 
 
 def find_class(wanted: str | int, labels: Sequence[str], option: str = "--target") -> int:

@@ -14,9 +14,9 @@ from rle_cli.child_process import ChildLost, ChildProcess, report_progress
 from rle_cli.core import Advance, Parts
 from rle_cli.errors import InputError, ModelError
 from rle_cli.methods.registry import Lazy
-from rle_cli.run.explaining import explain_job
-from rle_cli.run.jobs import Job
-from rle_cli.run.worker import Packed, Worker, pack
+from rle_cli.runtime.explaining import explain_job
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.worker import Packed, Worker, pack
 from rle_cli.settings import Settings
 
 Task = Callable[[Worker, Any], Any]  # one of Worker's methods

@@ -20,15 +20,15 @@ from rle_cli.models.base import ModelCard
 from rle_cli.results import format1, manifest
 from rle_cli.results.result import Result
 from rle_cli.results.store import Store, stored_result, write_files
-from rle_cli.run.backends import Backend, LocalBackend, ProcessBackend
-from rle_cli.run.crash_marks import RunMark, dead_marks
-from rle_cli.run.events import Done, Failed, Watcher
-from rle_cli.run.inputs import Inputs
-from rle_cli.run.jobs import Job
-from rle_cli.run.planning import Plan, make_plan
-from rle_cli.run.recording import retagged
-from rle_cli.run.reuse import needs_asking
-from rle_cli.run.worker import Packed, Worker, picture_files
+from rle_cli.runtime.backends import Backend, LocalBackend, ProcessBackend
+from rle_cli.runtime.crash_marks import RunMark, dead_marks
+from rle_cli.runtime.events import Done, Failed, Watcher
+from rle_cli.runtime.inputs import Inputs
+from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.planning import Plan, make_plan
+from rle_cli.runtime.recording import retagged
+from rle_cli.runtime.reuse import needs_asking
+from rle_cli.runtime.worker import Packed, Worker, picture_files
 from rle_cli.settings import Settings
 
 _THREADS = 8  # for jobs in this process
@@ -251,7 +251,7 @@ def _open_backend(settings: Settings, live_model: Any) -> Backend:
     if several:
         raise UsageError("with --scheduler, start one Dask worker for each card and name one --device")
     try:
-        from rle_cli.run.cluster import ClusterBackend
+        from rle_cli.runtime.cluster import ClusterBackend
     except ImportError as error:
         raise UsageError(
             "--scheduler needs the cluster extra; in rle's folder, run: pip install '.[cluster]'"

@@ -9,8 +9,8 @@ import yaml
 
 from rle_cli import limits
 from rle_cli.errors import InputError, UsageError
-from rle_cli.origins import EndpointFromConfig
 from rle_cli.settings import OPTIONS
+from rle_cli.settings.origins import EndpointFromConfig
 from rle_cli.textfiles import read_text
 
 _NULLS = {"", "~", "null", "Null", "NULL"}

@@ -19,8 +19,8 @@ from rle_cli.core import (
 from rle_cli.errors import InputError, ModelError, RleError, cause
 from rle_cli.estimators import streams
 from rle_cli.models.base import Model
-from rle_cli.objectives.base import Goal, objective_for
 from rle_cli.results.witness import Witness
+from rle_cli.targets.base import TargetRequest, target_for
 
 # Threads and GPUs sum in varying order, which moves an output by less than this share of the largest.
 _ROUNDING = 1e-5
@@ -34,7 +34,7 @@ _LARGEST_ROUNDING = 0.25
 class Probe:
     """Asks about the untouched input at once, and binds the objective before a method sees any score."""
 
-    def __init__(self, goal: Goal, parts: Parts, advance: Advance = ignore_progress) -> None:
+    def __init__(self, goal: TargetRequest, parts: Parts, advance: Advance = ignore_progress) -> None:
         self._goal, self._model, self.parts, self._advance = goal, goal.model, parts, advance
         self.calls, self.sampler = 0, goal.model  # the model as it is asked about perturbed copies
         self.is_random = False
@@ -155,7 +155,7 @@ class Probe:
         return scores, start, end
 
     def _bind(self, seen: Array) -> None:
-        self.objective = objective_for(self._goal)(self._goal, self._original, seen)
+        self.objective = target_for(self._goal)(self._goal, self._original, seen)
         self._known = self.objective(seen[:1])
 
     def _ask_chunk(self, layouts: Array, other_cut: Parts | None) -> Array:

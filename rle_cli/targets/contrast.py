@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Array
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 from rle_cli.errors import UsageError
 from rle_cli.models.base import ModelCard
-from rle_cli.objectives.base import OBJECTIVES, Goal
-from rle_cli.objectives.class_score import ClassScore, find_class
 from rle_cli.settings import Settings
+from rle_cli.targets.base import TARGETS, TargetRequest
+from rle_cli.targets.class_score import ClassScore, find_class
 
 
 class Contrast(ClassScore):
@@ -23,14 +23,14 @@ class Contrast(ClassScore):
     def applies(card: ModelCard, settings: Settings) -> bool:
         return settings.against is not None
 
-    def __init__(self, goal: Goal, original: Any, seen: Array) -> None:
+    def __init__(self, goal: TargetRequest, original: Any, seen: Array) -> None:
         super().__init__(goal, original, seen)
         self.scale = "raw" if self.scores == "raw" else "log-odds"
-        self.against = Target(index=self._other, label=self._reading.labels[self._other])
+        self.against = NamedOutput(index=self._other, label=self._reading.labels[self._other])
         if self._other in self._indices:
             raise UsageError(f"--against {self.against.label!r} is the target itself; name another class")
 
-    def _default_target(self, goal: Goal, top: int, by_class: Array) -> int:
+    def _default_target(self, goal: TargetRequest, top: int, by_class: Array) -> int:
         """Where the other class is the model's answer, the runner-up."""
         self._other = find_class(str(goal.settings.against), self._reading.labels, "--against")
         return top if top != self._other else int(np.where(np.arange(len(by_class)) == top, -np.inf, by_class).argmax())
@@ -50,4 +50,4 @@ class Contrast(ClassScore):
         return logits[:, self._indices] - logits[:, [self._other]]
 
 
-OBJECTIVES.add("contrast", Contrast)
+TARGETS.add("contrast", Contrast)
