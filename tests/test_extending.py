@@ -11,7 +11,9 @@ import pytest
 import rle_cli
 from tests.support import ROOT
 
-WITH_PLUGINS = "import toy_source, toy_target, toy_method, toy_series, rle_cli.cli.app as app; app.main()"
+WITH_PLUGINS = (
+    "import toy_source, toy_target, toy_method, toy_series, toy_captioned, rle_cli.cli.app as app; app.main()"
+)
 
 
 def rle_with_plugins(*arguments):
@@ -56,3 +58,36 @@ def test_a_new_kind_of_field_has_its_own_section_and_plot_and_opens_without_them
     assert (folder / "explanation.json").read_bytes() == stored
     refused = rle("explain", "a.series", "--modality", "series").err
     assert ("--modality should be" in refused, "'tabular'" in refused) == (True, True)
+
+
+CAPTIONED_MODEL = """
+def f(batch):
+    return [
+        one["readings"][5] * ("spike" in one["caption"]) - one["readings"][9] / 2 + 3 * ("sharp" in one["caption"])
+        for one in batch
+    ]
+"""
+
+
+def test_fields_of_two_kinds_are_one_input():
+    readings = [0, 0, 0, 0, 6, 6, 6, 6, 0, 0, 0, 0]
+    Path("a.captioned").write_text("\n".join(["a sharp spike", *map(str, readings)]))
+    Path("m.py").write_text(CAPTIONED_MODEL)
+
+    def explain(*options):
+        return json.loads(rle_with_plugins("explain", "a.captioned", "--model", "m.py:f", "--json", *options))
+
+    record = explain()
+    assert record["parts"] == ["from step 0", "from step 4", "from step 8", "a", "sharp", "spike"]
+    assert record["joined"]["fields"] == ["readings"] * 3 + ["caption"] * 3
+    assert record["joined"]["sections"]["readings"] == {"series": {"readings": readings}}
+    # A masked reading is 2. So "spike" adds 2 alone, and shares a further 4 with the window that has the spike.
+    assert record["attributions"] == pytest.approx([0, 4 / 2, 1, 0, 3, 2 + 4 / 2])
+    rle_with_plugins("report", "rle-out")
+    page = Path("rle-out/report.html").read_text()
+    assert ("from step 4" in page, "sharp" in page) == (True, True)
+
+    # The caption's own options count, so the stored result is not reused.
+    assert explain("--unit", "sentence")["attributions"] == pytest.approx([0, 4 / 2, 1, 3 + 2 + 4 / 2])
+    held = explain("--fixed", "caption", "--method", "rle")
+    assert held["attributions"] == pytest.approx([0, 4, 1], abs=0.01)

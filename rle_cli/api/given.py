@@ -55,16 +55,18 @@ class Given:
         check_tags(self._settings, modality)
         card = self._describe(modality)
         if card.modality != modality.name:
-            hint = "; column=NAME explains a column of texts" if card.modality in modality.other_readings else ""
+            hint = ""
+            if card.modality == "text" and modality.has_rows(self._settings):
+                hint = "; column=NAME explains a column of texts"
             raise UsageError(f"the model takes {card.modality} input, but the input is {modality.name}{hint}")
-        items = modality.items_of(given, self._settings, card.schema, self._background)
+        items = modality.object_items(given, self._settings, card.schema, self._background)
         if isinstance(given, dict):  # it is named by its texts
             suffix = ""
         return Plan([Group(card, [_with_suffix(item, suffix) for item in items])], [])
 
     def _modality_of(self, given: Any) -> Modality:
         """The one that the caller named, if it takes such an object, and else the first that does."""
-        taking = [modality for modality in MODALITIES.values() if modality.holds(given, self._settings)]
+        taking = [modality for modality in MODALITIES.values() if modality.claims_object(given, self._settings)]
         if not taking:
             raise InputError(f"cannot explain a {type(given).__name__}; give a path, a text, a picture or a table row")
         return next((modality for modality in taking if modality.name == self._settings.modality), taking[0])

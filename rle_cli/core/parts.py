@@ -1,4 +1,4 @@
-"""An input cut up, which can turn layouts into a model's inputs."""
+"""The masker: an input cut up, which can turn layouts into a model's inputs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -14,54 +14,77 @@ from rle_cli.core.geometry import Geometry
 from rle_cli.core.sections import EditedInput, Members, Section
 from rle_cli.notices import Notice
 
+_TRIAL_SHARE_PRESENT = 0.7  # most of a method's samples keep most of the parts
+
 
 class Parts(ABC, Generic[Content]):
+    """An input's n parts. A new kind sets the first four attributes, and writes `build` and `keys`."""
+
+    # What the parts are.
+
     original: Content  # the input as the model sees it
-    names: list[str]
-    places: Array  # where each part lies in it
-    geometry: Geometry
-    references = 1  # how many references a layout may name
-    notices: tuple[Notice, ...] = ()
-    # Layouts sent at once: enough to fill a GPU, few enough that their outputs stay small.
-    chunk = 2048
-    is_one_piece = True  # whether the model takes `original` as it is, and all of it may be perturbed
-    can_be_edited = True  # whether checks take out these very parts
-    check_members: Members = "parts"  # what a check's indices point into
+    names: list[str]  # (n,) as a user reads them
+    places: Array  # where they lie: (n, 2) starts and ends in a text, or (H, W) each pixel's part
+    geometry: Geometry  # which slots are neighbours
+    references = 1  # how many things can stand in for an absent part, such as a table's background rows
+    notices: tuple[Notice, ...] = ()  # about how it was cut
+
+    # Feeding the model.
+
+    chunk = 2048  # layouts sent at once: enough to fill a GPU, few enough that their outputs stay small
 
     @abstractmethod
     def build(self, layouts: Array) -> Any:
-        """The model's inputs for (m, n) layouts."""
+        """(m, n) layouts -> a batch of m inputs for the model."""
 
     @abstractmethod
     def keys(self, layouts: Array) -> Sequence[Hashable]:
-        """One key a layout, equal where the model's inputs are equal."""
+        """(m, n) layouts -> m keys. Layouts with equal keys give the same input, and share one model call."""
 
-    def content_keys(self, contents: Sequence[Content]) -> Sequence[Hashable]:
-        """The same for finished inputs, which other packages' methods make themselves."""
-        return []
+    def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, n) layouts for a dry run, which cost the model what a method's would."""
+        return layouts_of(rng.random((count, len(self.names))) < _TRIAL_SHARE_PRESENT)
 
-    def sections(self) -> list[Section]:
-        """What a result keeps of the input."""
-        return []
+    # Checks, which take out some parts and ask the model again.
+
+    can_be_edited = True  # whether checks take out these very parts
+    check_members: Members = "parts"  # what a check's indices point into
 
     def check_layout(self, present: Array) -> Array:
-        """(1, n): the input as a user would leave it after taking out the other parts."""
+        """(n,) which parts stay -> (1, n) the input as a user would leave it after taking out the others."""
         return layouts_of(present)[None]
 
     def edited_input(self, check: Check) -> EditedInput | None:
         """What a user needs, beside a check's members, to repeat it."""
         return None
 
+    # The result.
+
+    def sections(self) -> list[Section]:
+        """What a result keeps of the input."""
+        return []
+
+    # For methods that need more than layouts.
+
+    is_one_piece = True  # whether the model takes `original` as it is, so that a method may mask all of it itself
+
+    def content_keys(self, contents: Sequence[Content]) -> Sequence[Hashable]:
+        """As `keys`, for m finished inputs, which other packages' methods make themselves."""
+        return []
+
     def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
-        """From a model's exact values for (row, background), a function of the references."""
+        """TreeSHAP on these parts: a function from (k,) references to (outputs, n) values, if there is one.
+
+        `by_column` takes a row and its background, and gives the model's (outputs, columns) exact values.
+        """
         return None
 
     def canvas(
         self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Predict
     ) -> Canvas | None:
-        """For an input that a method may also cut in its own way."""
-        return None
+        """For a picture, which a method may also cut in its own way.
 
-    def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
-        """Layouts that cost the model what a method's would."""
-        return layouts_of(rng.random((count, len(self.names))) < 0.7)
+        `ask` scores the (m, n) layouts of another cut, and `score` scores m finished inputs. Both give (m, targets).
+        `answer` gives the model's prediction for one finished input.
+        """
+        return None

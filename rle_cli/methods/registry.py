@@ -45,6 +45,15 @@ class Method:
     map_unit: str = ""  # what a value of its heat map is for
     map_quantile: float = 1  # the one that gets full colour
 
+    def route_for(self, modality: str) -> Route | None:
+        """Its route for a modality, if it takes it. A method that needs only layouts may use a shared one."""
+        if modality in self.routes:
+            return self.routes[modality]
+        if self.whole_input or self.gradients or modality not in MODALITIES:
+            return None
+        shared = MODALITIES[modality].shares_methods_of
+        return self.routes.get(shared) if shared else None
+
     @property
     def is_thread_safe(self) -> bool:
         """Other packages' methods draw from global random states, and gradients hook into the network."""
@@ -80,20 +89,27 @@ def resolve(settings: Settings, card: ModelCard) -> Settings:
     """Fill in the method's defaults, and refuse what it cannot do."""
     modality = MODALITIES[card.modality]
     name = settings.method or modality.default_method
-    _check_can_run(name, modality.name, card)
+    route = checked_route(name, modality.name)
+    _check_can_run(name, card)
     _check_options(settings, name)
     reference = _reference(settings, METHODS[name], modality)
-    budget = _budget(settings, name, modality.name)
+    budget = _budget(settings, name, route)
     return for_method(settings, name).replace(
         modality=modality.name, permutations=budget, reference=reference, inputs=(), text=(), pair=()
     )
 
 
-def _check_can_run(name: str, modality: str, card: ModelCard) -> None:
-    method = METHODS[name]
-    if modality not in method.routes:
-        able = ", ".join(other for other in METHODS if modality in METHODS[other].routes)
+def checked_route(name: str, modality: str) -> Route:
+    """The named method's route for a modality. It is an error if there is none."""
+    route = METHODS[name].route_for(modality)
+    if route is None:
+        able = ", ".join(other for other in METHODS if METHODS[other].route_for(modality))
         raise UsageError(f"--method {name} does not take {modality} input; these do: {able}")
+    return route
+
+
+def _check_can_run(name: str, card: ModelCard) -> None:
+    method = METHODS[name]
     if method.gradients and not card.has_gradients:
         raise UsageError(
             f"--method {name} needs gradients, and this model has none; use a black-box method such as rle or ime"
@@ -111,7 +127,7 @@ def _check_options(settings: Settings, name: str) -> None:
 
 
 def _reference(settings: Settings, method: Method, modality: Modality) -> str | None:
-    choices = modality.fills if "reference" in method.options else ()
+    choices = modality.reference_choices if "reference" in method.options else ()
     if not settings.reference:
         return choices[0] if choices else None
     if settings.reference not in choices:
@@ -120,9 +136,9 @@ def _reference(settings: Settings, method: Method, modality: Modality) -> str | 
     return settings.reference
 
 
-def _budget(settings: Settings, name: str, modality: str) -> int:
+def _budget(settings: Settings, name: str, route: Route) -> int:
     method = METHODS[name]
-    budget = settings.permutations or method.routes[modality].budget * settings.runs
+    budget = settings.permutations or route.budget * settings.runs
     fewest = method.smallest_budget * settings.runs
     if budget < fewest:
         raise UsageError(f"--permutations {budget} is too few for {name}; give at least {fewest}")

@@ -12,6 +12,7 @@ from rle_cli.settings import Settings
 
 
 def check_tags(settings: Settings, modality: Modality) -> None:
+    """Refuse options for ids and labels that these inputs cannot have."""
     if settings.label_column and settings.label_from_folder:
         raise UsageError("give --label-column or --label-from-folder, not both")
     if settings.tag_columns and not modality.has_rows(settings):
@@ -20,10 +21,13 @@ def check_tags(settings: Settings, modality: Modality) -> None:
 
 
 class Inputs:
+    """A run's files and typed texts. `background` is a Python caller's stand-in for --background."""
+
     def __init__(self, settings: Settings, background: Any = None) -> None:
         if not settings.inputs and not settings.text:
             raise UsageError("nothing to explain: give a file, a folder, --text STRING, or - for standard input")
-        self._settings, self._background = settings, background
+        self._settings = settings
+        self._background = background
         self._files = find_files(settings)
         self._typed = {modality: modality.typed_items(settings) for modality in MODALITIES.values()}
 
@@ -35,19 +39,23 @@ class Inputs:
             file.modality for file in self._files if file.modality and (file.named or file.modality.leads_in_folders)
         }
         present = [modality for modality, typed in self._typed.items() if typed or modality in leading]
-        return (
-            sorted(present, key=lambda kind: kind.name) or [file.modality for file in self._files if file.modality][:1]
-        )
+        if present:
+            return sorted(present, key=lambda modality: modality.name)
+        known = [file.modality for file in self._files if file.modality]
+        return known[:1]
 
     def has_files(self) -> bool:
+        """Whether any file was found that can be read."""
         return any(file.problem is None for file in self._files)
 
-    def items(self, modality: Modality, schema: Schema, only: bool) -> list[Item]:
-        """The items for one model. The `only` model of a run also takes files of unknown kind."""
+    def items(self, modality: Modality, schema: Schema, is_only_model: bool) -> list[Item]:
+        """The items for one model. A run's only model also takes files of unknown kind."""
         check_tags(self._settings, modality)
-        items, read = list(self._typed[modality]), modality.reader(self._settings, schema, self._background)
+        items = list(self._typed[modality])
+        read = modality.reader(self._settings, schema, self._background)
         for file in self._files:
-            if file.problem is None and (file.modality is modality or (only and file.modality is None)):
+            is_taken = file.modality is modality or (is_only_model and file.modality is None)
+            if is_taken and file.problem is None:
                 try:
                     items += [item.tagged(**self._tags(file.path)) for item in read(file.path)]
                 except InputError as error:
@@ -55,8 +63,10 @@ class Inputs:
         return items
 
     def _tags(self, path: Path) -> dict[str, str]:
+        if not self._settings.label_from_folder:
+            return {}
         folder = Path(os.path.abspath(path)).parent
-        return {"label": path_name(Path(folder.name))} if self._settings.label_from_folder else {}
+        return {"label": path_name(Path(folder.name))}
 
     def unusable(self, taken: list[Modality]) -> list[Item]:
         """Inputs that were asked for by name and that no model of this run takes."""
@@ -73,4 +83,5 @@ class Inputs:
         return [failed_item(name, InputError(problem)) for name, problem in problems]
 
     def passed_over(self, taken: list[Modality]) -> int:
+        """How many files were met in folders that no model of this run takes."""
         return sum(not file.named and file.modality not in taken for file in self._files)

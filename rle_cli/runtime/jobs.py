@@ -3,9 +3,10 @@
 import json
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from rle_cli.core import Example, Parts, sha256, untouched_layout
-from rle_cli.methods.registry import METHODS, Method, Route
+from rle_cli.methods.registry import METHODS, Method, Route, checked_route
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.results.store import folder_name
@@ -22,44 +23,61 @@ class Job:
 
     @property
     def modality(self) -> Modality:
+        """The one that read the input."""
         return MODALITIES[self.example.modality]
 
     @property
     def method(self) -> Method:
+        """The one that the settings name."""
         return METHODS[str(self.settings.method)]
 
     @property
     def route(self) -> Route:
-        return self.method.routes[self.example.modality]
+        """The method on this modality."""
+        return checked_route(str(self.settings.method), self.example.modality)
 
     @property
     def budget(self) -> int:
+        """The most model calls that it may make."""
         return self.settings.permutations or self.route.budget
 
     @property
     def targets(self) -> list[str | None]:
+        """Each --target once, or `[None]` for the model's own prediction."""
         return list(dict.fromkeys(self.settings.target)) or [None]
 
     def cut(self, model: Model) -> Parts:
-        return self.modality.cut(self.example.content, model, self.settings, self.method.takes_many_words)
+        """The input's parts, as this model sees it."""
+        return self.modality.cut(self.example, model, self.settings, self.method.takes_many_words)
 
     def bind(self, model: Model, parts: Parts) -> Model:
+        """The model for this input alone. A language model has its answer from here on."""
         original = parts.build(untouched_layout(len(parts.names))[None])
         return model.for_input(original, self.example.answer or self.settings.answer)
 
     def fingerprint(self, target: str | None) -> str:
-        """Options left unset are left out, so that a new option does not outdate stored results."""
-        foreign = {name for other in MODALITIES.values() if other is not self.modality for name in other.options}
-        decisive = self.settings.with_roles("result").items()
-        options = {name: value for name, value in decisive if name not in foreign and value not in (None, [])}
-        # A model's files are known by their hash, so moving them changes nothing.
-        model = vars(self.card) | {"schema": None, "name": re.split(r"[/\\]", self.card.name)[-1]}
-        del model["is_fully_identified"]  # it says how a result is reused, not what it is
-        companions = self.targets if self.settings.tolerance or self.route.couples_targets else None
+        """A checksum of all that decides one target's result."""
         example = [self.example.name, self.example.sha256, self.example.background_sha256]
-        identity = [example, model, options, self.method.revision, target, companions]
+        targets_share_calls = self.settings.tolerance or self.route.couples_targets
+        companions = self.targets if targets_share_calls else None
+        identity = [example, self._model_identity(), self._decisive_options(), self.method.revision, target, companions]
         return sha256(json.dumps(identity, sort_keys=True).encode())
 
     def folder(self, target: str | None) -> str:
+        """The name of the folder that holds one target's result."""
         example = self.example
         return folder_name(example.name, example.is_path, str(self.settings.method), target, self.fingerprint(target))
+
+    def _decisive_options(self) -> dict[str, Any]:
+        """Options left unset are left out, so that a new option does not outdate stored results."""
+        kinds = {self.example.modality, *(field.kind for field in self.example.fields)}
+        unread = {name for other in MODALITIES.values() if other.name not in kinds for name in other.own_options}
+        options = self.settings.with_roles("result")
+        return {name: value for name, value in options.items() if name not in unread and value not in (None, [])}
+
+    def _model_identity(self) -> dict[str, Any]:
+        """A model's files are known by their hash, so moving them changes nothing."""
+        file_name = re.split(r"[/\\]", self.card.name)[-1]
+        identity = vars(self.card) | {"schema": None, "name": file_name}
+        del identity["is_fully_identified"]  # it says how a result is reused, not what it is
+        return identity

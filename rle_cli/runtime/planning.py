@@ -20,40 +20,73 @@ class Group:
 
     @property
     def modality(self) -> Modality:
+        """The kind of input that the model takes."""
         return MODALITIES[self.card.modality]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a run has to do."""
+
     groups: list[Group]
-    unusable: list[Item]
-    remark: str | None = None
+    unusable: list[Item]  # asked for, but taken by no model; each fails when it is read
+    remark: str | None = None  # for the user, about files that were passed over
     all_inputs: tuple[str, ...] = ()  # the names of every shard's items
 
     @property
     def items(self) -> list[Item]:
+        """All of this shard's, the unusable ones first."""
         return self.unusable + [item for group in self.groups for item in group.items]
 
 
 def make_plan(settings: Settings, inputs: Inputs, describe: Callable[[Modality | None], ModelCard]) -> Plan:
     """A named model takes the inputs of its kind; otherwise each kind gets its default model."""
     present = inputs.modalities()
-    model_decides = settings.model and len(present) != 1 and (present or inputs.has_files())
-    cards = [describe(None)] if model_decides else [describe(modality) for modality in present]
-    taken = [MODALITIES[card.modality] for card in cards]
-    items = [inputs.items(MODALITIES[card.modality], card.schema, len(cards) == 1) for card in cards]
-    kinds, given = (" or ".join(kind.name for kind in taken), " and ".join(kind.name for kind in present))
-    if settings.model and present and taken[0] not in present and (settings.modality or not items[0]):
-        hint = present[0].other_readings.get(kinds, "")
-        raise UsageError(f"--model {settings.model} takes {kinds} input, but the inputs are {given}{hint}")
-    if settings.background and taken and all(modality.fills for modality in taken):
+    cards = _model_cards(settings, inputs, present, describe)
+    is_only_model = len(cards) == 1
+    groups = [Group(card, inputs.items(MODALITIES[card.modality], card.schema, is_only_model)) for card in cards]
+    taken = [group.modality for group in groups]
+    kinds = " or ".join(modality.name for modality in taken)
+
+    if settings.model and present:
+        _check_model_takes_inputs(settings, groups[0], present)
+    if settings.background and taken and all(modality.reference_choices for modality in taken):
         raise UsageError("--background goes with tables; for pictures and text, see --reference")
     unusable = inputs.unusable(taken)
-    if not unusable and not any(items):
+    all_inputs = tuple(item.name for group in groups for item in group.items)
+    if not unusable and not all_inputs:
         raise UsageError(f"found no {kinds} input")
+
+    remark = None
     passed_over = inputs.passed_over(taken)
-    remark = f"Files in the folders that are not {kinds} input, and were passed over: {passed_over}."
-    share, shares = map(int, (settings.shard or "1/1").split("/"))
-    groups = [Group(card, listed[share - 1 :: shares]) for card, listed in zip(cards, items, strict=True)]
-    all_inputs = tuple(item.name for listed in items for item in listed)
-    return Plan(groups, unusable[share - 1 :: shares], remark if passed_over else None, all_inputs)
+    if passed_over:
+        remark = f"Files in the folders that are not {kinds} input, and were passed over: {passed_over}."
+    shard = _shard(settings)
+    return Plan([Group(group.card, group.items[shard]) for group in groups], unusable[shard], remark, all_inputs)
+
+
+def _model_cards(
+    settings: Settings, inputs: Inputs, present: list[Modality], describe: Callable[[Modality | None], ModelCard]
+) -> list[ModelCard]:
+    """Where the inputs are of several kinds or of an unknown one, a named model says which kind it takes."""
+    is_unclear = len(present) > 1 or (not present and inputs.has_files())
+    if settings.model and is_unclear:
+        return [describe(None)]
+    return [describe(modality) for modality in present]
+
+
+def _check_model_takes_inputs(settings: Settings, group: Group, present: list[Modality]) -> None:
+    if group.modality in present or (group.items and not settings.modality):
+        return
+    takes = group.modality.name
+    given = " and ".join(modality.name for modality in present)
+    hint = ""
+    if takes == "text" and present[0].has_rows(settings):
+        hint = "; --column NAME explains a column of texts"
+    raise UsageError(f"--model {settings.model} takes {takes} input, but the inputs are {given}{hint}")
+
+
+def _shard(settings: Settings) -> slice:
+    """`--shard K/N` takes every N-th item, from the K-th on."""
+    number, count = map(int, (settings.shard or "1/1").split("/"))
+    return slice(number - 1, None, count)

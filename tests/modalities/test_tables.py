@@ -35,7 +35,7 @@ def inputs(content, name="table.csv", background=None, **options):
 
 def read(content, name="table.csv", **options):
     """The table as a model that knows nothing of its columns gets it."""
-    return inputs(content, name, **options)[0].content.background.reset_index(drop=True)
+    return inputs(content, name, **options)[0].fields[0].content.background.reset_index(drop=True)
 
 
 def texts(content, name="t.csv", **options):
@@ -135,7 +135,7 @@ def test_where_nothing_tells_spaces_and_zeros_go_as_in_pandas_with_a_word():
 
 def test_the_background_tells_what_a_cell_is():
     (row,) = inputs("zip, kind\n04109, tea\n", background="zip,kind\n04109,tea\nX2009,milk\n")
-    assert (row.content.cells.iloc[0].tolist(), row.notices) == (["04109", "tea"], ())
+    assert (row.fields[0].content.cells.iloc[0].tolist(), row.notices) == (["04109", "tea"], ())
 
 
 def test_a_list_in_one_column_does_not_set_the_decimal_mark_of_another():
@@ -217,7 +217,7 @@ def test_too_many_cells_are_refused_before_any_is_kept(monkeypatch):
 
 def test_a_decomposed_accent_is_the_backgrounds_category():
     (row,) = inputs("drink,size\ncafe\u0301,1\n", background="drink,size\ncafé,1\ntea,2\ncafé,3\n")
-    assert (row.content.cells["drink"].tolist(), row.notices) == (["caf\u00e9"], ())
+    assert (row.fields[0].content.cells["drink"].tolist(), row.notices) == (["caf\u00e9"], ())
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.json", "t.parquet", "t.xlsx"])
@@ -271,7 +271,7 @@ def test_a_list_or_an_object_is_refused_only_where_it_is_used(name, cell, kind):
     refusal = f"has {kind} in column 'chunks'"
 
     def first_text(**options):
-        return Reader(make_settings(options)).file_items(Path(name))[0].read().content
+        return Reader(make_settings(options)).file_items(Path(name))[0].read().fields[0].content
 
     assert first_text(column="text") == "good"
     for options in ({"column": "chunks"}, {"column": "text", "id_column": "chunks"}):

@@ -6,8 +6,7 @@ import numpy as np
 
 from rle_cli.core import Example, Item, Parts, Spans, path_name, sha256
 from rle_cli.core.sections import Section
-from rle_cli.methods.registry import METHODS
-from rle_cli.modalities.base import MODALITIES, Feed, Modality
+from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.presentation.figures.registry import FIGURES, Figures
 
 WINDOW = 4
@@ -27,7 +26,9 @@ class Windows(Parts):
         self.geometry = Spans(n=len(self.names))
 
     def build(self, layouts):
-        return np.where(layouts[:, self.places] >= 0, self.original, self.original.mean())
+        windows = self.original.reshape(-1, WINDOW)
+        moved = np.where(layouts[..., None] >= 0, windows[layouts], self.original.mean())
+        return moved.reshape(len(layouts), len(self.original))
 
     def keys(self, layouts):
         return [layout.tobytes() for layout in layouts]
@@ -39,24 +40,19 @@ class Windows(Parts):
 class Series(Modality):
     name = "series"
     default_method = "ime"
-    options = ()
-    trial_calls = 8
-    can_be_evaluated = False
+    shares_methods_of = "text"
 
     def claims(self, path, settings, named):
         return path.suffix == ".series"
 
     def reader(self, settings, schema, background):
         def read(path):
-            return Example(path_name(path), self.name, sha256(path.read_bytes()), np.loadtxt(path))
+            return Example.of(path_name(path), self.name, sha256(path.read_bytes()), np.loadtxt(path))
 
         return lambda path: [Item(path_name(path), lambda: read(path))]
 
-    def cut(self, content, model, settings, is_fine):
+    def cut_field(self, content, model, settings, many_parts):
         return Windows(content)
-
-    def feed(self, settings, schema):
-        return Feed(128)
 
 
 def overlay(result):
@@ -74,5 +70,4 @@ def overlay(result):
 
 
 MODALITIES.add(Series.name, Series())
-METHODS["ime"].routes[Series.name] = METHODS["ime"].routes["text"]
 FIGURES.add(Series.name, Figures(overlay))

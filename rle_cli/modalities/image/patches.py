@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFilter
+from typing_extensions import override
 
 from rle_cli.core import Array, Canvas, Check, Grid, Parts, Predict, ScoreLayouts, Unordered, check_fill, digest
 from rle_cli.core.sections import EditedPicture
@@ -50,12 +51,14 @@ class Regions(Parts[Array]):
         self._origins: Array = np.zeros(len(self.names), dtype=np.int32)
         self._first_alike: Array = np.arange(len(self.names), dtype=np.int16)
 
+    @override
     def build(self, layouts: Array) -> Mosaic:
         to_reference = -layouts.astype(np.int32) * self._pixels_per_plane
         to_other_region = self._origins[layouts.clip(0)] - self._origins
         shifts = np.where(layouts < 0, to_reference, to_other_region)
         return Mosaic(self._pixels, self._index, self.places, shifts)
 
+    @override
     def keys(self, layouts: Array) -> Sequence[Hashable]:
         return [row.tobytes() for row in np.where(layouts < 0, layouts, self._first_alike[layouts.clip(0)])]
 
@@ -84,12 +87,15 @@ class Patches(Regions):
             content = self._pixels[origin + largest_slot].tobytes()
             self._first_alike[part] = seen.setdefault(content, part)
 
+    @override
     def content_keys(self, contents: Sequence[Array]) -> Sequence[Hashable]:
         return [digest(picture.tobytes()) for picture in contents]
 
+    @override
     def edited_input(self, check: Check) -> EditedPicture:
         return EditedPicture(fill=check_fill(self.original).tolist())
 
+    @override
     def canvas(self, ask: Callable[[Array, Parts], Array], score: Callable[[Any], Array], answer: Predict) -> Canvas:
         def asker(slots: Array, fills: Array) -> ScoreLayouts:
             regions = Regions(self.original, slots, *fills)

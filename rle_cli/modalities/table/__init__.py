@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import override
 
 from rle_cli.core import Item, Parts, Schema, path_name
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Viewer
@@ -37,15 +39,15 @@ class Tables(Modality["Row"]):
 
     name = "tabular"
     default_method = "ime"
-    options = ("decimal", "exclude", "group")
+    own_options = ("decimal", "exclude", "group")
     trial_calls = 1000  # in one batch, as a call's own cost would swamp that of a few rows
     leads_in_folders = False
-    can_be_evaluated = False
-    other_readings: ClassVar = {"text": "; --column NAME explains a column of texts"}
 
+    @override
     def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
         return is_table_file(path, named) and not settings.column
 
+    @override
     def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Any], list[Item]]:
         from rle_cli.modalities.table.reading import read_background, read_table, row_items
 
@@ -57,20 +59,25 @@ class Tables(Modality["Row"]):
 
         return read
 
+    @override
     def has_rows(self, settings: ReadingOptions) -> bool:
         return True
 
-    def holds(self, given: object, settings: ReadingOptions) -> bool:
+    @override
+    def claims_object(self, given: object, settings: ReadingOptions) -> bool:
         return is_frame(given) and not settings.column
 
-    def items_of(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
+    @override
+    def object_items(self, given: Any, settings: ReadingOptions, schema: Schema, background: Any) -> list[Item]:
         return self.reader(settings, schema, background)(as_rows(given))
 
-    def cut(self, content: "Row", model: Viewer, settings: CuttingOptions, is_fine: bool) -> Parts:
+    @override
+    def cut_field(self, content: "Row", model: Viewer, settings: CuttingOptions, many_parts: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns
 
         return Columns(content, settings.group, settings.fixed)
 
+    @override
     def feed(self, settings: ModelOptions, schema: Schema) -> Feed:
         from rle_cli.modalities.table.feed import RowFeed
 

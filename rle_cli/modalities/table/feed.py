@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+from typing_extensions import override
 
 from rle_cli.child_process import ChildLost
 from rle_cli.core import Schema
@@ -31,6 +32,7 @@ class RowFeed(Feed):
         super().__init__(_BATCH_SIZE)
         self._typed_positions = set(schema.columns)
 
+    @override
     def call(self, function: Callable[[Any], Any], batch: pd.DataFrame) -> Any:
         self.notices = ()
         try:

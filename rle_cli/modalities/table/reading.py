@@ -146,7 +146,7 @@ class _TypedRows:
             self._notices.append(Notice("suspect-cell", message))
         self._spelling_check = SpellingCheck(unknown_columns)
 
-    def example(self, name: str, position: int) -> Example[Row]:
+    def example(self, name: str, position: int) -> Example:
         cells = self._rows.frame.iloc[[position]]
         index = cells.index[0]
         for column, strays in self._rows.not_numbers.items():
@@ -159,7 +159,7 @@ class _TypedRows:
             *self._spelling_check.notices(cells.iloc[0]),
         )
         row = Row(cells, self._references, self._stray_words)
-        return Example(
+        return Example.of(
             name, "tabular", _checksum(cells), row, background_sha256=self._references_checksum, notices=notices
         )
 

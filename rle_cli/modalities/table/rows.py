@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 from pandas.api.extensions import ExtensionArray
+from typing_extensions import override
 
 from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, layouts_of, untouched_layout
 from rle_cli.core.sections import EditedRow, RowSection, Section
@@ -53,12 +54,15 @@ class Columns(Parts[Row]):
         pools = zip(self._columns, self._pools, strict=True)
         self._date_columns = [name for name, pool in pools if pool.dtype.kind == "O" and holds_dates(pd.Series(pool))]
 
+    @override
     def sections(self) -> list[Section]:
         return [RowSection(values=self._shown_values(untouched_layout(len(self.names))))]
 
+    @override
     def check_layout(self, present: Array) -> Array:
         return layouts_of(present, self._usual_rows)[None]
 
+    @override
     def edited_input(self, check: Check) -> EditedRow:
         (layout,) = self.check_layout(check.present(len(self.names)))
         return EditedRow(values=self._shown_values(layout))
@@ -74,6 +78,7 @@ class Columns(Parts[Row]):
         """A frame's first row, as "age = 31, city = (empty)"."""
         return ", ".join(f"{name} = {_show(column.iloc[0], missing='(empty)')}" for name, column in row.items())
 
+    @override
     def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
         if any(len(members) > 1 for members in self._members):  # a group's value is not the sum of its columns'
             return None
@@ -88,9 +93,11 @@ class Columns(Parts[Row]):
 
         return by_part
 
+    @override
     def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
         return rng.integers(-self.references, 0, (count, len(self.names)))
 
+    @override
     def build(self, layouts: Array) -> pd.DataFrame:
         columns = {}
         for name, pool, indices in zip(self._columns, self._pools, self._pool_indices(layouts).T, strict=True):
@@ -103,6 +110,7 @@ class Columns(Parts[Row]):
             batch.attrs[STRAY_WORDS] = self.original.stray_words
         return batch
 
+    @override
     def keys(self, layouts: Array) -> Sequence[Hashable]:
         codes = np.take_along_axis(self._codes, self._pool_indices(layouts), axis=0)
         row_as_bytes = np.dtype((np.void, codes.itemsize * codes.shape[1]))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
-from rle_cli.core import Array, Check, Parts, Spans, digest
+from rle_cli.core import Array, Check, Example, Field, JoinedParts, digest
 from rle_cli.core.sections import EditedText, Section, TextSection
 from rle_cli.modalities.text.template import Template
 from rle_cli.modalities.text.words import Span, Words
@@ -15,7 +16,7 @@ from rle_cli.modalities.text.words import Span, Words
 
 @dataclass(frozen=True)
 class Fields:
-    """Named texts. The model gets them as a dict, or filled into the template."""
+    """An input's fields, all of them texts. The model gets them as a dict, or filled into the template."""
 
     texts: dict[str, str]  # in the order in which the model takes them
     fixed: tuple[str, ...] = ()
@@ -52,42 +53,60 @@ class Fields:
         return sum(len(text) + len("\n") for text in earlier)
 
 
-class FieldWords(Parts[str]):
-    """The free fields' parts, one field after another. A layout keeps each part in its own field's slots."""
+def text_of(example: Example) -> str | Fields:
+    """A text input's plain text, or its fields with their template."""
+    if example.content is not None:
+        return example.content
+    if example.is_plain:
+        return example.fields[0].content
+    texts = {field.name: field.content for field in example.fields}
+    fixed = tuple(field.name for field in example.fields if field.is_fixed)
+    return Fields(texts, fixed, Template(example.template) if example.template else None)
 
-    is_one_piece = False
+
+def with_text(example: Example, edited: str | Fields) -> Example:
+    """The input with an edited copy of `text_of(example)` in place of its own."""
+    texts = {example.fields[0].name: edited} if isinstance(edited, str) else edited.texts
+    return replace(example, fields=tuple(replace(field, content=texts[field.name]) for field in example.fields))
+
+
+def text_fields(texts: dict[str, str], fixed: tuple[str, ...]) -> tuple[Field, ...]:
+    """Named texts as an input's fields. One that is only white space counts as empty."""
+    return tuple(Field(name, "text", text if text.strip() else "", name in fixed) for name, text in texts.items())
+
+
+class FieldWords(JoinedParts):
+    """Joined texts, which may fill a template, and which a result shows as one text."""
 
     def __init__(self, fields: Fields, spans: dict[str, list[Span]], mask: str | None = None) -> None:
+        by_field = {name: Words(fields.texts[name], own, mask) for name, own in spans.items()}
+        super().__init__(fields.texts, by_field)
         self.content = fields
         self.original = str(fields)
+        self.places = np.vstack([words.places + fields.start_of(name) for name, words in by_field.items()])
         self.is_grouped = False  # whether `auto` made phrases of its words
-        self._words = {name: Words(fields.texts[name], own, mask) for name, own in spans.items()}
-        self.names = [name for words in self._words.values() for name in words.names]
-        self.places = np.vstack([words.places + fields.start_of(name) for name, words in self._words.items()])
-        self._first_parts = np.cumsum([0, *map(len, spans.values())])[:-1]
-        self.geometry = Spans(n=len(self.names), breaks=tuple(self._first_parts[1:].tolist()))
 
+    @override
     def build(self, layouts: Array) -> list[Any]:
         return [fields.for_model() for fields in self._edited(layouts)]
 
+    @override
     def keys(self, layouts: Array) -> Sequence[Hashable]:
+        """By the finished input, as different fields can fill a template to the same text."""
         return [digest(json.dumps(given).encode()) for given in self.build(layouts)]
 
+    @override
     def sections(self) -> list[Section]:
         section = TextSection(text=self.original, spans=self.places.tolist())
         if len(self.content.texts) > 1:
-            owners = [name for name, words in self._words.items() for _ in words.names]
-            section = section.replace(fields=owners, field_texts=self.content.texts)
+            section = section.replace(fields=self.part_fields, field_texts=self.content.texts)
         return [section]
 
+    @override
     def edited_input(self, check: Check) -> EditedText:
         (fields,) = self._edited(self.check_layout(check.present(len(self.names))))
         return EditedText(text=str(fields), field_texts=fields.texts if len(fields.texts) > 1 else None)
 
     def _edited(self, layouts: Array) -> list[Fields]:
         """The fields for each of (m, n) layouts."""
-        texts = {}
-        for (name, words), first in zip(self._words.items(), self._first_parts, strict=True):
-            own = layouts[:, first : first + len(words.names)]
-            texts[name] = words.build(np.where(own < 0, own, own - first))
-        return [self.content.with_texts({name: texts[name][row] for name in texts}) for row in range(len(layouts))]
+        return [self.content.with_texts(texts) for texts in self.contents_for(layouts)]

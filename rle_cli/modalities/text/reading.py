@@ -10,7 +10,7 @@ from typing import Any
 from rle_cli import limits
 from rle_cli.core import Example, Item, failed_item, path_name, sha256
 from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.modalities.text.fields import Fields
+from rle_cli.modalities.text.fields import text_fields, text_of
 from rle_cli.modalities.text.template import Template
 from rle_cli.notices import Notice
 from rle_cli.settings import ReadingOptions
@@ -65,7 +65,7 @@ class Reader:
             text, notices = decode(read_bytes(path, limits.TEXT_FILE_BYTES), settings.encoding)
             return self._line_items(text, notices, name)
 
-        def read() -> Example[str | Fields]:
+        def read() -> Example:
             data = read_bytes(path, limits.TEXT_FILE_BYTES)
             text, notices = decode(data, settings.encoding)
             example = self._example({"text": text.strip()}, name, sha256(data), settings.fixed)
@@ -143,27 +143,25 @@ class Reader:
         if place is None and len(joined) > _LONGEST_NAME:
             name = f"{joined[:_NAME_START]}… {checksum[:8]}"
 
-        def read() -> Example[str | Fields]:
+        def read() -> Example:
             example = self._example(texts, name, checksum, fixed or self._settings.fixed)
             return replace(example, is_path=place is not None, notices=notices)
 
         return Item(name, read)
 
-    def _example(
-        self, texts: dict[str, str], name: str, checksum: str, fixed: tuple[str, ...]
-    ) -> Example[str | Fields]:
+    def _example(self, texts: dict[str, str], name: str, checksum: str, fixed: tuple[str, ...]) -> Example:
         """`checksum` is that of a plain text. Fields get one that covers their order and the template."""
-        template = self._template
         self._check_names(list(texts), fixed)
-        joined = "".join(texts.values())
-        _check_length(joined)
-        if len(texts) == 1 and not template and not fixed:
-            return Example(name, "text", checksum, joined)
-        fields = Fields({field: text if text.strip() else "" for field, text in texts.items()}, fixed, template)
-        if not fields.free:
+        _check_length("".join(texts.values()))
+        fields = text_fields(texts, fixed)
+        if not any(field.content for field in fields if not field.is_fixed):
             raise InputError("has no text to explain: all but its fixed text is empty")
-        checksum = sha256(json.dumps([texts, fixed, template and template.text]).encode())
-        return Example(name, "text", checksum, fields)
+        template = self._template.text if self._template else None
+        example = Example(name, "text", checksum, fields, template)
+        if example.is_plain:
+            return example
+        example = replace(example, content=text_of(example))
+        return replace(example, sha256=sha256(json.dumps([texts, fixed, template]).encode()))
 
     def _check_names(self, names: list[str], fixed: tuple[str, ...]) -> None:
         slots = self._template.slots if self._template else names

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import regex
 import sentencex
+from typing_extensions import override
 
 from rle_cli import limits
 from rle_cli.core import Array, Check, Parts, Spans, digest
@@ -116,7 +117,8 @@ class Words(Parts[str]):
     """
 
     def __init__(self, text: str, spans: list[Span], mask: str | None = None) -> None:
-        self.original = self.content = text
+        self.original = text
+        self.content = text  # what it was cut from, as `FieldWords` has its `Fields`
         self.spans = spans
         self.places = np.array(spans)
         self.names = [text[start:end] for start, end in spans]
@@ -135,18 +137,23 @@ class Words(Parts[str]):
             if (follows_unspaced or precedes_unspaced) and not gaps[part] and not gaps[part + 1]:
                 self._starts_unspaced[part] = self._ends_unspaced[part] = True
 
+    @override
     def build(self, layouts: Array) -> list[str]:
         return [self._join(layout) for layout in layouts.tolist()]
 
+    @override
     def keys(self, layouts: Array) -> Sequence[Hashable]:
         return self.content_keys(self.build(layouts))
 
+    @override
     def content_keys(self, contents: Sequence[str]) -> Sequence[Hashable]:
         return [digest(text.encode()) for text in contents]
 
+    @override
     def sections(self) -> list[Section]:
         return [TextSection(text=self.original, spans=self.spans)]
 
+    @override
     def edited_input(self, check: Check) -> EditedText:
         (text,) = self.build(self.check_layout(check.present(len(self.names))))
         return EditedText(text=text)
