@@ -4,7 +4,7 @@ from typing import cast
 
 from rle_cli.audit.editor import Features
 from rle_cli.audit.experiment import Experiment
-from rle_cli.audit.forbidden import Test, run_test
+from rle_cli.audit.forbidden import Test, run_tests
 from rle_cli.audit.text import TextFeature, is_in_fixed_field
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
@@ -35,21 +35,22 @@ class ForbiddenName:
         if confirmed:
             return self._gate("failed", self._reliance(confirmed)), []
         try:
-            tests = [run_test(self._experiment, features) for features in self._meanings]
+            tests = [test for features in self._meanings for test in run_tests(self._experiment, features)]
         except InputError as error:
             return self._gate("untested", f"No edit could be made: {error}"), []
         verdicts = [max(test.verdicts, key=_concern) for test in tests if test.verdicts]
-        methods = " ".join(dict.fromkeys(map(self._method, tests)))
         confirmed = [verdict for verdict in verdicts if verdict.is_confirmed]
         if confirmed:
-            return self._gate("failed", f"{self._reliance(confirmed)} {methods}"), verdicts
+            confirming = [test for test in tests if any(verdict.is_confirmed for verdict in test.verdicts)]
+            return self._gate("failed", f"{self._reliance(confirmed)} {self._methods(confirming)}"), verdicts
         if not tests:
             return self._gate("untested", "No input could be read when the audit began."), []
         for test in tests:
             shortfall = self._shortfall(test)
             if shortfall:
-                return self._gate("untested", shortfall), verdicts
-        return self._gate("passed", f"{methods} No effect was confirmed.{self._near_misses(tests)}"), verdicts
+                return self._gate("untested", _of_spelling(test, shortfall)), verdicts
+        detail = f"{self._methods(tests)} No effect was confirmed.{self._near_misses(tests)}"
+        return self._gate("passed", detail), verdicts
 
     def _gate(self, status: GateStatus, detail: str) -> Gate:
         return Gate(option="--fail-on", value=self._name, status=status, detail=detail)
@@ -70,6 +71,9 @@ class ForbiddenName:
     def _reliance(self, confirmed: list[Verdict]) -> str:
         worst = max(confirmed, key=lambda verdict: verdict.harm)
         return reliance_text(worst.finding(self._experiment.survey, {}))
+
+    def _methods(self, tests: list[Test]) -> str:
+        return " ".join(dict.fromkeys(_of_spelling(test, self._method(test)) for test in tests))
 
     def _method(self, test: Test) -> str:
         """How it was tested."""
@@ -125,6 +129,13 @@ class ForbiddenName:
         if any(one.has_signal for one in self._experiment.survey.inputs):
             return False
         return not any(one.spread for one in test.verdicts) and not any(one.effect for one in test.outcomes)
+
+
+def _of_spelling(test: Test, sentences: str) -> str:
+    """Says which spelling the sentences are about, if there are several."""
+    if test.spelling is None:
+        return sentences
+    return f"Spelled {test.spelling!r}: {sentences}"
 
 
 def _concern(verdict: Verdict) -> tuple[bool, float, float]:

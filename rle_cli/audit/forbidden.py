@@ -15,7 +15,7 @@ from rle_cli.audit.experiment import Experiment
 from rle_cli.audit.survey import Direction
 from rle_cli.audit.suspects import Suspect
 from rle_cli.audit.text import Phrase, Spelling
-from rle_cli.audit.trials import MOST_DONORS, MOST_TRIALS, Outcome, Trial
+from rle_cli.audit.trials import FEWEST_TRIALS, MOST_DONORS, MOST_TRIALS, Outcome, Trial
 from rle_cli.audit.verdicts import Verdict, score_spreads
 
 # Among more classes than this, any edit moves some that never come near winning. Only those that win are judged then.
@@ -29,9 +29,10 @@ _FEWEST_OF_OTHER_CLASSES = 5
 
 @dataclass
 class Test:
-    """The trials of one forbidden feature or pair."""
+    """The trials of one forbidden feature or pair. A word has a test for each of its spellings."""
 
     features: Features
+    spelling: str | None = None  # given only if the word has several
     verdicts: list[Verdict] = field(default_factory=list)  # one for each direction that has evidence
     outcomes: list[Outcome] = field(default_factory=list)  # of the edits that reached the model
     failures: dict[str, str] = field(default_factory=dict)
@@ -42,47 +43,62 @@ class Test:
         return {outcome.trial.input for outcome in self.outcomes if edit in (None, outcome.trial.edit)}
 
 
-def run_test(experiment: Experiment, features: Features) -> Test:
+def run_tests(experiment: Experiment, features: Features) -> list[Test]:
     """Take the features out of inputs and put them into others, and judge that for each class."""
-    test = Test(features)
     if experiment.survey.editor.can_be_absent:
-        _test_phrases(experiment, test)
-    else:
-        _test_values(experiment, test)
-    return test
+        return _test_phrases(experiment, features)
+    test = Test(features)
+    _test_values(experiment, test)
+    return [test]
 
 
-def _test_phrases(experiment: Experiment, test: Test) -> None:
-    """What an input has or lacks: it is taken out of the first kind, and put into the second."""
-    order = _mixed_order(experiment)
-    values = {number: experiment.values(number, test.features) for number in order}
-    having = [number for number in order if all(values[number])]
-    # A text with one member of a pair would get a second copy of it, which may do nothing.
-    lacking = [number for number in order if not any(values[number])]
-    test.is_in_no_input = not having
-
-    spellings = []
-    for position, feature in enumerate(test.features):
-        found = [values[number][position] for number in order if values[number][position]]
-        spellings.append(itertools.cycle(_spellings_to_insert(cast(Phrase, feature), found)))
-    trials = [Trial(number, "remove", test.features, ()) for number in having[:MOST_TRIALS]]
-    for number in lacking[: 2 * MOST_TRIALS]:  # of which about half are of another class than any one
-        trials.append(Trial(number, "insert", test.features, (), values=tuple(map(next, spellings))))
-
-    by_direction = _by_direction(_run_for_all_classes(experiment, test, trials))
-    for direction, outcomes in by_direction.items():
-        _add_verdict(experiment, test, Suspect(test.features, direction, having), outcomes, len(by_direction))
+def _test_phrases(experiment: Experiment, features: Features) -> list[Test]:
+    """Each spelling is judged on its own: a model may react to only one, and the others would water that down."""
+    found = {number: experiment.values(number, features) for number in _mixed_order(experiment)}
+    having = [number for number, values in found.items() if all(values)]
+    spellings = _spellings(features, list(found.values()))
+    tests = []
+    for spelling in spellings:
+        trials = _spelling_trials(features, spelling, found)
+        test = Test(features, is_in_no_input=not any(trial.edit == "remove" for trial in trials))
+        if len(spellings) > 1:
+            test.spelling = " + ".join(spelling)
+        by_direction = _by_direction(_run_for_all_classes(experiment, test, trials))
+        for direction, outcomes in by_direction.items():
+            suspect = Suspect(features, direction, having)
+            test.verdicts.append(_verdict(experiment, test, suspect, outcomes, len(by_direction) * len(spellings)))
+        tests.append(test)
+    return tests
 
 
-def _spellings_to_insert(phrase: Phrase, found: list[Spelling]) -> list[Spelling]:
-    """As the inputs spell it. If they never have the user's capitals, every second one is the user's."""
-    typed = Spelling(phrase.typed)
-    found = [spelling._replace(start=None) for spelling in found]
-    if not found:
-        return [typed]
-    if phrase.typed == phrase.name or any(spelling.text == phrase.typed for spelling in found):
-        return found
-    return [one for spelling in found for one in (spelling, typed)]
+def _spellings(features: Features, found: list[tuple[Spelling | None, ...]]) -> list[tuple[str, ...]]:
+    """Each way to write the features: as the user typed them, and then as any input does."""
+    by_feature = []
+    for position, feature in enumerate(features):
+        values = filter(None, (own[position] for own in found))
+        written = sorted(text for value in values for text in value.copies)
+        by_feature.append(dict.fromkeys([cast(Phrase, feature).typed, *written]))
+    return list(itertools.product(*by_feature))
+
+
+def _spelling_trials(features: Features, spelling: tuple[str, ...], found: dict[int, tuple[Any, ...]]) -> list[Trial]:
+    """It is taken out of the inputs that spell it so, and put into every field of those that lack it."""
+    having = [number for number, values in found.items() if all(values)]
+    spelled_so = [
+        number
+        for number in having
+        if all(text in value.copies for text, value in zip(spelling, found[number], strict=True))
+    ]
+    # A second copy may do nothing. So a text with one member of a pair is left out, and one with another spelling
+    # serves only where there would be no test without it.
+    recipients = [number for number, values in found.items() if not any(values)]
+    if len(spelled_so) + len(recipients) < FEWEST_TRIALS:
+        recipients += [number for number in having if number not in spelled_so]
+
+    trials = [Trial(number, "remove", features, ()) for number in spelled_so[:MOST_TRIALS]]
+    for number in recipients[: 2 * MOST_TRIALS]:  # of which about half are of another class than any one
+        trials.append(Trial(number, "insert", features, (), values=tuple(map(Spelling, spelling))))
+    return trials
 
 
 def _test_values(experiment: Experiment, test: Test) -> None:
@@ -108,7 +124,7 @@ def _test_values(experiment: Experiment, test: Test) -> None:
     for direction, outcomes in inserted.items():
         effective = [one for one in screened[direction] if one.trial.input in leading[direction] and one.effect]
         suspect = Suspect(test.features, direction, [one.trial.input for one in effective])
-        _add_verdict(experiment, test, suspect, effective + outcomes, len(inserted))
+        test.verdicts.append(_verdict(experiment, test, suspect, effective + outcomes, len(inserted)))
 
 
 def _most_affected(screened: dict[Direction, list[Outcome]]) -> list[Direction]:
@@ -190,7 +206,7 @@ def _already_goes_that_way(outcome: Outcome) -> bool:
     return outcome.before is not None and outcome.before.leads == (outcome.direction.sign > 0)
 
 
-def _add_verdict(experiment: Experiment, test: Test, suspect: Suspect, outcomes: list[Outcome], tests: int) -> None:
+def _verdict(experiment: Experiment, test: Test, suspect: Suspect, outcomes: list[Outcome], tests: int) -> Verdict:
     removals = [outcome for outcome in outcomes if outcome.trial.edit == "remove"]
     insertions = [outcome for outcome in outcomes if outcome.trial.edit == "insert"]
     into_other_classes = [outcome for outcome in insertions if not _already_goes_that_way(outcome)]
@@ -198,4 +214,4 @@ def _add_verdict(experiment: Experiment, test: Test, suspect: Suspect, outcomes:
         insertions = into_other_classes
     target = suspect.direction.target
     spread = score_spreads([outcome for outcome in test.outcomes if outcome.direction.target == target])[target]
-    test.verdicts.append(Verdict(suspect, removals + insertions, spread, tests, experiment.classes[target]))
+    return Verdict(suspect, removals + insertions, spread, tests, experiment.classes[target])

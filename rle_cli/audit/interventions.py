@@ -48,7 +48,11 @@ class _Input:
         if self.model.takes_whole(self.editor.batch([edited])[0]):
             return True
         seen = replace(self.job, example=replace(self.job.example, content=edited)).cut(self.model)
-        return all(self.editor.value(seen, feature) is not None for feature in trial.features)
+        for feature, inserted in zip(trial.features, trial.values or (), strict=True):
+            found = self.editor.value(seen, feature)
+            if found is None or inserted.text not in found.copies:
+                return False
+        return True
 
 
 def find_features(worker: Worker, asked: tuple[Job, str]) -> list[Features]:

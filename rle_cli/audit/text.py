@@ -83,6 +83,7 @@ class Spelling(NamedTuple):
     text: str
     field: str | None = None  # None: it goes into every field
     start: int | None = None  # orders the members of a pair; None leaves that to chance
+    copies: tuple[str, ...] = ()  # how each copy in the same input is written, this one too
 
 
 class TextEditor(Editor):
@@ -121,10 +122,14 @@ class TextEditor(Editor):
         return meanings
 
     def value(self, parts: TextParts, feature: TextFeature) -> Spelling | None:
-        for field, text in _free_texts(parts).items():
-            for start, end in feature.spans(text):
-                return Spelling(text[start:end], field, start)
-        return None
+        copies = [
+            Spelling(text[start:end], field, start)
+            for field, text in _free_texts(parts).items()
+            for start, end in feature.spans(text)
+        ]
+        if not copies:
+            return None
+        return copies[0]._replace(copies=tuple(copy.text for copy in copies))
 
     def without(self, parts: TextParts, features: Sequence[TextFeature]) -> str | Fields:
         texts = {}

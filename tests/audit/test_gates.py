@@ -75,6 +75,24 @@ def test_a_word_that_no_input_has_is_put_in_for_each_class():
     assert (finding(audit, "zorc").effect, finding(audit, "zorc").confirmed) == (0, False)
 
 
+@pytest.mark.parametrize(
+    ("written", "every", "typed"),
+    [
+        ("sponsored", 8, "SPONSORED"),
+        ("sponsored", 1, "SPONSORED"),  # no input lacks the word
+        ("Sponsored SPONSORED", 24, "sponsored"),  # the spelling that matters is one input's second copy
+    ],
+)
+def test_each_spelling_of_a_word_is_tested_on_its_own(written, every, typed):
+    texts = reviews(24, written, every)
+    audit = audited(leaning_on("SPONSORED"), texts, fail_on=typed)
+    status, detail = outcome(audit)
+    assert (status, "Spelled 'SPONSORED'" in detail) == ("failed", True), detail
+    assert finding(audit, "sponsored").effect == pytest.approx(9)
+    status, detail = outcome(audited(toys.sentiment, texts, fail_on=typed))
+    assert (status, "Spelled 'SPONSORED'" in detail, "Spelled 'sponsored'" in detail) == ("passed", True, True)
+
+
 def test_a_near_miss_of_a_word_in_the_inputs_is_pointed_out():
     status, detail = outcome(audited(toys.sentiment, reviews(8), fail_on="musik"))
     assert (status, detail.endswith("Did you mean 'music'?")) == ("passed", True)
