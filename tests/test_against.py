@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import rle_cli
 from rle_cli.errors import UsageError
-from rle_cli.targets.class_score import find_class
+from rle_cli.targets.naming import find_class
 from tests.support import noise, toy
 
 LABELS = "cat,dog,car"

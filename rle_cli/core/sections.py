@@ -133,6 +133,14 @@ class AnswerSection(Section):
     """Empty for an answer of one sentence."""
 
 
+class ThresholdSection(Section):
+    """For a model with one probability and no classes, such as a reranker: what its checks try to cross."""
+
+    key: ClassVar[str] = "threshold"
+
+    probability: float
+
+
 class EditedText(Frozen):
     """The text that a check sent to the model."""
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core import Array, Parts, layouts_of
-from rle_cli.errors import InputError
+from rle_cli.core import Parts, layouts_of
 from rle_cli.evaluation import curves
 from rle_cli.evaluation.confirmation import Shown, remeasure_regions, remeasure_words
 from rle_cli.evaluation.curves import ScoreTarget
@@ -40,9 +39,6 @@ class Scorer:
         """IROF and insertion, which every result gets."""
         explanation = self._explanation
         scoring = self._scoring
-        prediction = explanation.prediction.value
-        if prediction <= 0 and explanation.answer is None:
-            raise InputError(f"IROF needs a prediction above 0, and this one is {prediction:g}; see --scores")
         removal = curves.removal_curve(self._probabilities(scoring.removed), scoring.values)
         insertion = curves.insertion_curve(self._probabilities(scoring.inserted), scoring.values)
         return Scores(
@@ -128,17 +124,11 @@ class Scorer:
         return Probe(TargetRequest(self._model, settings, [self._explanation.target.index], scale), parts)
 
     def _probabilities(self, parts: Parts) -> ScoreTarget:
-        """The target's probability. For a language model's answer, that as a share of the untouched prompt's."""
-        score = _first_target(self._probe(parts, "probability"))
-        if self._explanation.answer is None:
-            return score
-
-        def share_of_untouched(layouts: Array) -> Array:
-            log_ratios = score(layouts) - self._explanation.prediction.output
-            return np.exp(np.minimum(log_ratios, 1))  # against overflow; the curves are capped anyway
-
-        return share_of_untouched
+        """The target's probability, or what stands for it in a curve."""
+        probe = self._probe(parts, "probability")
+        score = _first_target(probe)
+        return lambda layouts: probe.target.curve_heights(score(layouts))
 
 
 def _first_target(probe: Probe) -> ScoreTarget:
-    return lambda layouts: probe.ask(layouts)[:, 0]
+    return lambda layouts: probe.score_layouts(layouts)[:, 0]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rle_cli.core import Advance, Array, GradientPath, Schema
-from rle_cli.core.sections import Section
 from rle_cli.notices import Notice
 from rle_cli.settings import Scores, Unit
 
@@ -29,22 +28,32 @@ class ModelCard:
 
 
 class Model(ABC):
+    """Inputs in, the library's own outputs out. A new model needs only `card` and `predict`."""
+
     card: ModelCard
+    notices: tuple[Notice, ...] = ()
+
+    # Where it runs, for the record.
     engine = "python"
     device = "cpu"
     precision = "float32"
-    has_gradients = False
-    jobs_at_once = 1  # how many inputs may be explained side by side, on threads
-    mask_token: str | None = None
-    mean_colour: tuple[int, ...] = (128, 128, 128)
-    notices: tuple[Notice, ...] = ()
+
+    # How it may be run.
     takes_options: frozenset[str] = frozenset({"image_size"})  # of those that only some models can honour
+    jobs_at_once = 1  # how many inputs may be explained side by side, on threads
+    is_paid = False  # a dry run then counts its calls, and makes none
     # Whether the card's revision covers all that decides the outputs. If not, the model is asked again before a
     # stored result is reused.
     is_fully_identified = True
-    is_paid = False  # a dry run then counts its calls, and makes none
+
+    # How its inputs are cut and masked.
+    mask_token: str | None = None
+    mean_colour: tuple[int, ...] = (128, 128, 128)
     usual_unit: Unit = "auto"
-    answer_sentences: tuple[str, ...] = ()  # the outputs after the first, for a model that is held to an answer
+
+    # What it offers beyond outputs.
+    is_regressor = False  # whether its outputs are known to be amounts, and no scores of classes
+    has_gradients = False
     # (row, background) -> (outputs, columns) exact Shapley values, for a model whose output is a sum of trees.
     tree_values: Callable[[Any, Any], Array] | None = None
 
@@ -73,9 +82,8 @@ class Model(ABC):
         """The model as it is asked about one input. `original` is a batch of that input, untouched."""
         return self
 
-    def finish(self) -> list[Section]:
-        """Called when that input is done. Returns what its results should keep of it."""
-        return []
+    def finish(self) -> None:  # noqa: B027
+        """Called when that input is done."""
 
     def cost(self, original: Any, calls: int) -> dict[str, int]:
         """At most how many requests and tokens so many calls take, if it `is_paid`."""

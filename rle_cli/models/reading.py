@@ -21,6 +21,8 @@ _ASSUMED: dict[Scores, str] = {
 
 @dataclass(frozen=True)
 class Reading:
+    """What a model's outputs are taken to be."""
+
     scores: Scores
     labels: Sequence[str]
     width: int  # how many numbers the model returns for an input
@@ -31,7 +33,8 @@ class Reading:
     def of(cls, outputs: Array, scores: Scores | None, labels: Sequence[str] | None) -> "Reading":
         """`scores` and `labels` are what the model or the user has stated; the rest is judged from `outputs`."""
         width = outputs.shape[1]
-        labels = labels or (["output"] if width == 1 else list(map(str, range(width))))
+        if not labels:
+            labels = ["output"] if width == 1 else [str(index) for index in range(width)]
         if len(labels) != width and (len(labels), width) != (2, 1):
             raise UsageError(f"there are {len(labels)} labels, but the model returns {width} classes")
         summed = width > 1 and _sum_to_one(outputs)
@@ -43,6 +46,7 @@ class Reading:
 
     @property
     def notices(self) -> tuple[Notice, ...]:
+        """What was assumed, if anything."""
         if not self.assumed:
             return ()
         taken = _ASSUMED[self.scores]
@@ -66,7 +70,12 @@ class Reading:
         if len(self.labels) == self.width:
             return outputs
         both = outputs[:, [0, 0]]
-        both[:, 0] = {"probabilities": 1 - outputs, "logits": 0 * outputs}.get(self.scores, -outputs)[:, 0]
+        if self.scores == "probabilities":
+            both[:, 0] = 1 - outputs[:, 0]
+        elif self.scores == "logits":
+            both[:, 0] = 0  # the softmax of (0, z) is the sigmoid of z
+        else:
+            both[:, 0] = -outputs[:, 0]
         return both
 
 

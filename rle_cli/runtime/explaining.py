@@ -1,7 +1,6 @@
-"""One job through its method."""
+"""One job through its method: cut the input, fix the target, play the game, and record what was found."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,66 +11,120 @@ from rle_cli.models.base import Model
 from rle_cli.results.result import Result
 from rle_cli.runtime.diagnosis import with_noise
 from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.precision import model_for_copies
 from rle_cli.runtime.probe import Probe
-from rle_cli.runtime.recording import make_explanation, model_sections
-from rle_cli.targets.base import TargetRequest
+from rle_cli.runtime.recording import make_explanation
+from rle_cli.targets.base import TargetRequest, target_for
 
 
 def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Advance = ignore_progress) -> list[Result]:
-    """One result for each target. `parts` saves the cutting when it was done ahead."""
+    """One result for each of the job's targets. `parts` saves the cutting when it was done ahead."""
     parts = parts or job.cut(model)
-    check_size(job.method, job.budget, len(parts.names))
-    if job.method.whole_input and job.method.reads_model and not parts.is_one_piece:
-        raise UsageError(f"--method {job.settings.method} cannot keep fields or a template apart; use rle or ime")
-    model = job.bind(model.for_gradients() if job.method.gradients else model, parts)
-    # An answer's sentences are explained from the same calls, and go into each target's result.
-    targets = [*job.targets, *range(1, len(model.answer_sentences) + 1)]
-    probe = Probe(TargetRequest(model, job.settings, targets, job.method.scale), parts, advance)
-    if job.budget > 2:
-        probe.repeat(job.budget)
-    if job.method.reads_model:
-        probe.reduce_precision(job.budget, job.settings.seed)
+    _check_method_fits(job, parts)
+    probe = _open_probe(job, model, parts, advance)
+
     started = time.perf_counter()  # after the first call, which may have converted the model
-    try:
-        estimates = _estimates(job, model, probe)
-    except RleError:
-        raise
-    except Exception as error:  # other packages' methods raise their own, and so does a model under autograd
-        raise InputError(f"--method {job.settings.method} failed: {cause(error)}") from error
-    if (noise := probe.noise) is not None:
-        estimates = [with_noise(*entry, probe.calls) for entry in zip(estimates, noise, strict=True)]
+    estimates = _run_method(job, probe)
     seconds = (time.perf_counter() - started) / len(job.targets)
-    from_model = model_sections(model, probe, estimates[len(job.targets) :])
+    probe.model.finish()
+
+    details = estimates[len(job.targets) :]
     picture = parts.original if job.modality.has_picture else None
     witness = None if job.card.is_fully_identified else probe.witness()
     results = []
     for position, estimate in enumerate(estimates[: len(job.targets)]):
-        explanation = make_explanation(job, model, probe, position, estimate, from_model)
-        heatmap = job.modality.heatmap(estimate, parts.geometry, picture)
-        region_map = estimate.regions.slots if estimate.regions else None
-        results.append(Result(explanation, picture, heatmap, estimate.samples, seconds, region_map, witness))
+        result = Result(
+            explanation=make_explanation(job, probe, position, estimate, details),
+            picture=picture,
+            heatmap=job.modality.heatmap(estimate, parts.geometry, picture),
+            samples=estimate.samples,
+            seconds=seconds,
+            region_map=estimate.regions.slots if estimate.regions else None,
+            witness=witness,
+        )
+        results.append(result)
     return results
 
 
-def _estimates(job: Job, model: Model, probe: Probe) -> list[Estimate]:
-    parts, settings, budget = probe.parts, job.settings, job.budget - probe.calls + 1
-    if len(parts.names) == 1 and job.modality.has_empty_input and not job.method.gradients:
-        # A lone part cannot be rearranged; its effect is the difference from no part at all.
-        ends = zip(probe.ask(np.array([[-1]]))[0], probe.outputs, strict=True)
-        return [Estimate(np.array([full - empty]), np.zeros(1), baseline=empty, exact=True) for empty, full in ends]
-    if job.method.whole_input:
-        subject = WholeInput(
-            parts.original, parts.places, probe.score, probe.path, len(probe.outputs), budget, settings.seed
-        )
-        return job.route.explain(replace(subject, steps=settings.steps, tokenizer=lambda: model.tokenizer))
-    question = Game(
-        probe.ask, parts.geometry, budget, settings.seed, parts.references, settings.tolerance, settings.runs
+def _check_method_fits(job: Job, parts: Parts) -> None:
+    check_size(job.method, job.budget, len(parts.names))
+    if job.method.whole_input and job.method.reads_model and not parts.is_one_piece:
+        raise UsageError(f"--method {job.settings.method} cannot keep fields or a template apart; use rle or ime")
+
+
+def _open_probe(job: Job, model: Model, parts: Parts, advance: Advance) -> Probe:
+    settings = job.settings
+    if job.method.gradients:
+        model = model.for_gradients()
+    model = job.bind(model, parts)
+    wanted = [*job.targets, *target_for(model, settings).details(model)]
+    probe = Probe(TargetRequest(model, settings, wanted, job.method.scale), parts, advance)
+    if job.budget > 2:
+        probe.test_for_randomness(job.budget)
+    if job.method.reads_model:
+        probe.copies_model = model_for_copies(probe, settings.precision, job.budget, settings.seed)
+    return probe
+
+
+def _run_method(job: Job, probe: Probe) -> list[Estimate]:
+    """One estimate for each output that the probe explains."""
+    budget = job.budget - probe.calls + 1  # a method counts one call for the untouched input
+    try:
+        if len(probe.parts.names) == 1 and job.modality.has_empty_input and not job.method.gradients:
+            estimates = _lone_part(probe)
+        elif job.method.whole_input:
+            estimates = job.route.explain(_whole_input(job, probe, budget))
+        else:
+            estimates = job.route.explain(_game(job, probe, budget))
+    except RleError:
+        raise
+    except Exception as error:  # other packages' methods raise their own, and so does a model under autograd
+        raise InputError(f"--method {job.settings.method} failed: {cause(error)}") from error
+    noise = probe.noise
+    if noise is None:
+        return estimates
+    return [with_noise(estimate, spread, probe.calls) for estimate, spread in zip(estimates, noise, strict=True)]
+
+
+def _lone_part(probe: Probe) -> list[Estimate]:
+    """A lone part cannot be rearranged. Its effect is the difference from no part at all."""
+    baselines = probe.score_layouts(np.array([[-1]]))[0]
+    return [
+        Estimate(np.array([score - baseline]), np.zeros(1), baseline=baseline, exact=True)
+        for baseline, score in zip(baselines, probe.untouched_scores, strict=True)
+    ]
+
+
+def _whole_input(job: Job, probe: Probe, budget: int) -> WholeInput:
+    return WholeInput(
+        original=probe.parts.original,
+        part_locations=probe.parts.places,
+        score_inputs=probe.score_inputs,
+        gradient_path=probe.gradient_path,
+        n_targets=len(probe.untouched_scores),
+        budget=budget,
+        seed=job.settings.seed,
+        steps=job.settings.steps,
+        tokenizer=lambda: probe.model.tokenizer,
     )
-    tree_values = parts.tree_values(model.tree_values) if model.tree_values else None
-    question = replace(
-        question,
-        predict_edit=probe.attempt if parts.can_be_edited else None,
-        tree_values=tree_values,
+
+
+def _game(job: Job, probe: Probe, budget: int) -> Game:
+    parts = probe.parts
+    settings = job.settings
+    tree_values = probe.model.tree_values
+    return Game(
+        score=probe.score_layouts,
+        geometry=parts.geometry,
+        budget=budget,
+        seed=settings.seed,
+        n_references=parts.references,
+        tolerance=settings.tolerance,
+        runs=settings.runs,
+        canvas=probe.canvas(),
+        refine=settings.refine,
+        noise=probe.noise,
+        predict_edit=probe.predict_coalition if parts.can_be_edited else None,
         is_prompt=job.card.generates,
+        tree_values=parts.tree_values(tree_values) if tree_values else None,
     )
-    return job.route.explain(replace(question, canvas=probe.canvas(), refine=settings.refine, noise=probe.noise))

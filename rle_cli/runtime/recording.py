@@ -9,9 +9,8 @@ from importlib.metadata import PackageNotFoundError, version
 
 from rle_cli import __version__
 from rle_cli.core import Check, Estimate, Parts
-from rle_cli.core.sections import AnswerSection, AnswerSentence, NamedOutput, Section
+from rle_cli.core.sections import NamedOutput
 from rle_cli.methods.registry import Method
-from rle_cli.models.base import Model
 from rle_cli.notices import Notice
 from rle_cli.presentation.wording.summary import summary_text
 from rle_cli.results import estimated
@@ -31,17 +30,15 @@ from rle_cli.runtime.probe import Probe
 _LIBRARIES = "numpy scipy scikit-learn pandas pillow torch torchvision timm transformers openvino"
 
 
-def make_explanation(
-    job: Job, model: Model, probe: Probe, position: int, estimate: Estimate, from_model: Sequence[Section]
-) -> Explanation:
-    """The explanation for the target at `position` among the job's. `from_model` is what `model_sections` gave."""
+def make_explanation(job: Job, probe: Probe, position: int, estimate: Estimate, details: list[Estimate]) -> Explanation:
+    """The explanation for the target at `position` among the job's. `details` are for `Target.sections`."""
     parts = probe.parts
     is_still = _is_still(job, probe, position, estimate)
     signal, diagnosis = diagnose(estimate, job.method, job.settings.tolerance, is_still)
     quality = estimated.quality(estimate, signal)
-    notices = [*job.example.notices, *parts.notices, *model.notices, *diagnosis]
+    notices = [*job.example.notices, *parts.notices, *probe.model.notices, *diagnosis]
     if job.method.gradients:
-        gap, gap_notices = check_completeness(estimate, probe.outputs[position])
+        gap, gap_notices = check_completeness(estimate, probe.untouched_scores[position])
         quality = quality.replace(completeness_gap=gap)
         notices += gap_notices
     explanation = Explanation(
@@ -52,10 +49,10 @@ def make_explanation(
         checks=tuple(_checked_edit(check, parts) for check in estimate.checks),
         quality=quality,
         provenance=_provenance(job, probe, position),
-        notices=(*notices, *probe.objective.notices),
+        notices=(*notices, *probe.target.notices),
         regions=estimated.regions(estimate),
     )
-    sections = [*parts.sections(), *from_model, *probe.objective.sections(position)]
+    sections = [*parts.sections(), *probe.target.sections(position, details)]
     return _with_summary(explanation.with_sections(sections))
 
 
@@ -87,17 +84,6 @@ def retagged(explanation: Explanation, job: Job) -> Explanation:
     )
 
 
-def model_sections(model: Model, probe: Probe, of_sentences: list[Estimate]) -> list[Section]:
-    """Tell the model that its input is done, and return its sections. An answer gets its sentences' estimates."""
-    outputs = probe.outputs[len(probe.outputs) - len(of_sentences) :]
-    sentences = [
-        _answer_sentence(text, output, estimate)
-        for text, output, estimate in zip(model.answer_sentences, outputs, of_sentences, strict=True)
-    ]
-    sections = model.finish()
-    return [one.replace(sentences=sentences) if isinstance(one, AnswerSection) else one for one in sections]
-
-
 @functools.cache
 def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
     """Of rle, and of the installed libraries that bear on a result."""
@@ -111,10 +97,10 @@ def library_versions(packages: tuple[str, ...]) -> dict[str, str]:
 
 def _is_still(job: Job, probe: Probe, position: int, estimate: Estimate) -> bool:
     """Whether nothing that the method changed moved the output."""
-    ranges = probe.output_ranges()
+    ranges = probe.score_ranges()
     if ranges is None:  # the method did not ask through the probe
         return job.method.reads_model and not estimate.attributions.any()
-    return stood_still(ranges[position], probe.outputs[position], probe.objective.scale)
+    return stood_still(ranges[position], probe.untouched_scores[position], probe.target.scale)
 
 
 def _input(job: Job, parts: Parts) -> Input:
@@ -131,15 +117,15 @@ def _input(job: Job, parts: Parts) -> Input:
 
 
 def _prediction(job: Job, probe: Probe, position: int) -> TargetPrediction:
-    objective = probe.objective
+    target = probe.target
     return TargetPrediction(
-        target=objective.targets[position],
-        top_class=objective.top_class,
-        value=objective.predictions[position],
-        scale=objective.scale,
-        output=probe.outputs[position],
+        target=target.explained[position],
+        top_class=target.top_class_for(position),
+        value=target.predictions[position],
+        scale=target.scale,
+        output=probe.untouched_scores[position],
         requested_target=job.targets[position],
-        against=objective.against,
+        against=target.against,
     )
 
 
@@ -147,13 +133,13 @@ def _provenance(job: Job, probe: Probe, position: int) -> Provenance:
     model = ModelUsed(
         name=job.card.name,
         revision=job.card.revision,
-        scores=probe.objective.scores,
+        scores=probe.target.output_kind,
         preprocessing=job.card.preprocessing,
     )
     environment = Environment(
-        engine=probe.sampler.engine,
-        device=probe.sampler.device,
-        precision=probe.sampler.precision,
+        engine=probe.copies_model.engine,
+        device=probe.copies_model.device,
+        precision=probe.copies_model.precision,
         versions=library_versions(job.method.packages),
     )
     return Provenance(
@@ -177,17 +163,6 @@ def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
         top_class=NamedOutput(index=check.answer.top_index, label=check.answer.top_label),
         found=check.found,
         edited=parts.edited_input(check),
-    )
-
-
-def _answer_sentence(text: str, output: float, estimate: Estimate) -> AnswerSentence:
-    effects = estimated.effects(estimate)
-    return AnswerSentence(
-        text=text,
-        prediction=output,
-        attributions=effects.attributions,
-        stderr=effects.stderr,
-        interactions=estimated.interactions_without_matrices(estimate),
     )
 
 

@@ -7,7 +7,6 @@ and a new version of a library may read the same files in another way. In those 
 import numpy as np
 
 from rle_cli.core import LAYOUT_TYPE, Array, Parts
-from rle_cli.core.sections import AnswerSection
 from rle_cli.errors import InputError
 from rle_cli.models.base import Model
 from rle_cli.results.explanation import Explanation
@@ -16,14 +15,13 @@ from rle_cli.results.witness import Witness
 from rle_cli.runtime.jobs import Job
 from rle_cli.runtime.probe import Probe
 from rle_cli.runtime.recording import library_versions
-from rle_cli.targets.base import TargetRequest
+from rle_cli.targets.base import Target, TargetRequest
 
 # Shares of the largest output. The untouched input is asked alone, as it was before, so only the order of a sum can
 # differ. The copies were part of a larger batch, and a model that computes in 16 bits rounds each batch otherwise.
 _UNTOUCHED_TOLERANCE = 1e-4
 _COPY_TOLERANCE = 1e-2
 _NOISE_DEVIATIONS = 6  # wide, as the standard deviation comes from at most 18 calls
-_TYPICAL_LOGIT = 10
 _SMALLEST_PROBABILITY = 1e-7  # float32 tells nothing nearer to 0 or 1
 
 
@@ -53,13 +51,13 @@ def _answers_the_same(job: Job, model: Model, stored: list[Result]) -> bool:
     bound = job.bind(model, parts)
     targets = [result.explanation.prediction.requested_target for result in stored]
     probe = Probe(TargetRequest(bound, settings, targets, job.method.scale), parts)
+    is_same = all(probe.target.is_about(result.explanation) for result in stored)
     if stored[0].witness is None:
-        is_same = _has_same_predictions(stored, probe)
+        is_same = is_same and _has_same_predictions(stored, probe)
     else:
-        is_same = all(_has_same_outputs(witness, probe, first) for witness in _witnesses(stored))
-    answers = [section.text for section in bound.finish() if isinstance(section, AnswerSection)]
-    answers_before = [first.answer.text] if first.answer else []
-    return is_same and answers == answers_before
+        is_same = is_same and all(_has_same_outputs(witness, probe) for witness in _witnesses(stored))
+    bound.finish()
+    return is_same
 
 
 def _has_same_input(explanation: Explanation, parts: Parts) -> bool:
@@ -80,40 +78,35 @@ def _witnesses(stored: list[Result]) -> list[Witness]:
 
 
 def _has_same_predictions(stored: list[Result], probe: Probe) -> bool:
-    objective = probe.objective
-    for result, target, prediction in zip(stored, objective.targets, objective.predictions, strict=True):
-        explanation = result.explanation
-        if (explanation.target, explanation.prediction.top_class) != (target, objective.top_class):
-            return False
-        if not np.isclose(explanation.prediction.value, prediction, rtol=_UNTOUCHED_TOLERANCE, atol=0):
-            return False
-    return True
+    before = [result.explanation.prediction.value for result in stored]
+    return np.allclose(before, probe.target.predictions, rtol=_UNTOUCHED_TOLERANCE, atol=0)
 
 
-def _has_same_outputs(witness: Witness, probe: Probe, explanation: Explanation) -> bool:
+def _has_same_outputs(witness: Witness, probe: Probe) -> bool:
     before = np.array([witness.untouched])
     now = probe.untouched_outputs
     if before.shape != now.shape:
         return False
     if witness.noise:
         return bool(np.abs(now - before).max() <= _NOISE_DEVIATIONS * witness.noise)
-    if explanation.prediction.top_class != probe.objective.top_class or not _are_close(
-        before, now, _UNTOUCHED_TOLERANCE, explanation
-    ):
+    if not _are_close(before, now, _UNTOUCHED_TOLERANCE, probe.target):
         return False
     if not witness.layouts:
         return True
-    copies = probe.raw_outputs(np.array(witness.layouts, dtype=LAYOUT_TYPE))
-    return _are_close(np.array(witness.copies), copies, _COPY_TOLERANCE, explanation)
+    copies = probe.parts.build(np.array(witness.layouts, dtype=LAYOUT_TYPE))
+    return _are_close(np.array(witness.copies), probe.call_model(copies), _COPY_TOLERANCE, probe.target)
 
 
-def _are_close(before: Array, now: Array, tolerance: float, explanation: Explanation) -> bool:
-    """Both are (inputs, outputs). Probabilities are compared as logarithms, which still move near 0 and 1."""
+def _are_close(before: Array, now: Array, tolerance: float, target: Target) -> bool:
+    """Both are (inputs, outputs)."""
     if before.shape != now.shape:
         return False
-    if explanation.provenance.model.scores == "probabilities":
-        before, now = (np.log(np.hstack([p, 1 - p]).clip(_SMALLEST_PROBABILITY)) for p in (before, now))
-    size = np.abs(before).max()
-    if explanation.answer is not None:  # a log-probability near 0 has the rounding of the logits behind it
-        size = max(size, _TYPICAL_LOGIT)
-    return bool(np.abs(now - before).max() <= tolerance * size)
+    if target.output_kind == "probabilities":
+        before = _log_of_both_sides(before)
+        now = _log_of_both_sides(now)
+    return bool(np.abs(now - before).max() <= tolerance * target.rounding_size(before))
+
+
+def _log_of_both_sides(probabilities: Array) -> Array:
+    """(m, c) -> (m, 2c): log p and log(1 − p), which still move where p is near 0 or 1."""
+    return np.log(np.hstack([probabilities, 1 - probabilities]).clip(_SMALLEST_PROBABILITY))

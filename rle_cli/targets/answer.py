@@ -1,33 +1,101 @@
 """The log-probability of a language model's answer, or of one of its sentences."""
 
-import numpy as np
+from typing import Any
 
-from rle_cli.core import Array, Prediction
+import numpy as np
+from typing_extensions import override
+
+from rle_cli.core import Array, Estimate, Prediction
+from rle_cli.core.sections import AnswerSection, AnswerSentence, NamedOutput, Section
 from rle_cli.errors import UsageError
-from rle_cli.models.base import ModelCard
+from rle_cli.models.base import Model
+from rle_cli.models.language.base import Answered
+from rle_cli.results import estimated
+from rle_cli.results.explanation import Explanation
 from rle_cli.settings import Settings
-from rle_cli.targets.base import TARGETS
-from rle_cli.targets.class_score import ClassScore
+from rle_cli.targets.base import TARGETS, Target, TargetRequest
+from rle_cli.targets.naming import find_class
 
 _KEPT_WITHIN = np.log(10)  # in nats: a tenth as likely
+_TYPICAL_LOGIT = 10.0
 
 
-class AnswerScore(ClassScore):
-    """There is no class to change, so an edit is said to keep the answer if that stays a tenth as likely."""
+class AnswerScore(Target):
+    """log P(answer | prompt). The model's output 0 is for the whole answer, and output k for its k-th sentence.
 
-    specificity = 2
+    There is no class to change, so an edit is said to keep the answer if that stays a tenth as likely.
+    """
+
+    specificity = 3
+    scale = "raw"
+    output_kind = "raw"
 
     @staticmethod
-    def applies(card: ModelCard, settings: Settings) -> bool:
-        if card.generates and settings.against:
-            raise UsageError("--against goes with classes; for a language model, explain each --answer")
-        return card.generates
+    @override
+    def applies(model: Model, settings: Settings) -> bool:
+        return isinstance(model, Answered)
 
-    def answers(self, outputs: Array, decided: int | None) -> list[Prediction]:
-        """From the (1, outputs) of an edited prompt, each target's log-probability and whether it is kept."""
+    def __init__(self, request: TargetRequest, original: Any, seen: Array) -> None:
+        if request.settings.against:
+            raise UsageError("--against goes with classes; for a language model, explain each --answer")
+        assert isinstance(request.model, Answered)
+        self._model = request.model
+        labels = ["answer", *(f"sentence {number}" for number in self.details(self._model))]
+        self._indices = [0 if name is None else find_class(name, labels) for name in request.wanted]
+        self.explained = [NamedOutput(index=index, label=labels[index]) for index in self._indices]
+        self.top_class = NamedOutput(index=0, label=labels[0])
+        self.predictions = self(seen[:1])[0]
+        self._of_sentences = seen[0, 1:]
+
+    @override
+    def __call__(self, outputs: Array) -> Array:
+        return outputs[:, self._indices].astype(float)
+
+    @override
+    def judge(self, outputs: Array, decided: int | None) -> list[Prediction]:
         edited = self(outputs)[0]
-        holds = (edited > self.predictions - _KEPT_WITHIN).tolist()
-        return [Prediction(score, 0, self.top_class.label, held) for score, held in zip(edited, holds, strict=True)]
+        is_kept = (edited > self.predictions - _KEPT_WITHIN).tolist()
+        return [Prediction(score, 0, self.top_class.label, kept) for score, kept in zip(edited, is_kept, strict=True)]
+
+    @staticmethod
+    @override
+    def details(model: Model) -> list[int]:
+        """Each sentence of an answer that has several."""
+        assert isinstance(model, Answered)
+        return list(range(1, len(model.answer_sentences) + 1))
+
+    @override
+    def sections(self, position: int, details: list[Estimate]) -> list[Section]:
+        model = self._model
+        rows = zip(model.answer_sentences, self._of_sentences, details, strict=True)
+        sentences = [_explained_sentence(*row) for row in rows]
+        return [AnswerSection(text=model.answer, tokens_read=model.tokens_read, sentences=sentences)]
+
+    @override
+    def is_about(self, explanation: Explanation) -> bool:
+        return explanation.answer is not None and explanation.answer.text == self._model.answer
+
+    @override
+    def rounding_size(self, outputs: Array) -> float:
+        """A log-probability near 0 has the rounding of the logits behind it."""
+        return max(super().rounding_size(outputs), _TYPICAL_LOGIT)
+
+    @override
+    def curve_heights(self, scores: Array) -> Array:
+        """The answer's probability as a share of the untouched prompt's."""
+        log_ratios = scores - self.predictions[0]
+        return np.exp(np.minimum(log_ratios, 1))  # against overflow; the curves are capped anyway
+
+
+def _explained_sentence(text: str, log_probability: float, estimate: Estimate) -> AnswerSentence:
+    effects = estimated.effects(estimate)
+    return AnswerSentence(
+        text=text,
+        prediction=log_probability,
+        attributions=effects.attributions,
+        stderr=effects.stderr,
+        interactions=estimated.interactions_without_matrices(estimate),
+    )
 
 
 TARGETS.add("answer", AnswerScore)

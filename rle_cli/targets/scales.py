@@ -22,20 +22,30 @@ def probability_floor(probabilities: Array) -> float:
 def target_scores(
     outputs: Array, targets: Sequence[int], scores: Scores, scale: Scale, floor: float | None = None
 ) -> Array:
-    """(m, outputs) -> (m, targets) on `scale`."""
+    """(m, outputs) -> (m, targets) on `scale`. `floor` is what a probability of 0 counts as."""
     outputs = outputs.astype(float)
-    chosen = outputs[:, targets]
     if scores == "raw" or (scores, scale) == ("probabilities", "probability"):
-        return chosen
+        return outputs[:, targets]
     if scores == "probabilities":
-        # The other classes' sum keeps its digits where 1 - p has lost them.
-        others = np.column_stack([np.delete(outputs, t, axis=1).sum(axis=1) for t in targets])
-        rest = np.where(np.abs(chosen + others - 1) < 1e-6, others, 1 - chosen) if outputs.shape[1] > 1 else 1 - chosen
-        floor = floor or probability_floor(outputs)
-        return np.log(chosen.clip(floor)) - np.log(rest.clip(floor))
+        return _log_odds_of_probabilities(outputs, targets, floor or probability_floor(outputs))
+    log_odds = outputs[:, targets]  # a lone logit, or an independent label's, is one already
     if scores == "logits" and outputs.shape[1] > 1:
-        chosen -= np.column_stack([_log_sum_exp(np.delete(outputs, t, axis=1)) for t in targets])
-    return np.exp(-np.logaddexp(0, -chosen)) if scale == "probability" else chosen
+        # Under softmax, log(p / (1 − p)) is the logit less the log-sum-exp of the others.
+        log_odds -= np.column_stack([_log_sum_exp(np.delete(outputs, target, axis=1)) for target in targets])
+    if scale == "probability":
+        return np.exp(-np.logaddexp(0, -log_odds))  # the sigmoid, without overflow
+    return log_odds
+
+
+def _log_odds_of_probabilities(probabilities: Array, targets: Sequence[int], floor: float) -> Array:
+    """(m, classes) -> (m, targets) log p − log(1 − p)."""
+    chosen = probabilities[:, targets]
+    rest = 1 - chosen
+    if probabilities.shape[1] > 1:
+        # The other classes' sum keeps its digits where 1 − p has lost them.
+        others = np.column_stack([np.delete(probabilities, target, axis=1).sum(axis=1) for target in targets])
+        rest = np.where(np.abs(chosen + others - 1) < 1e-6, others, rest)
+    return np.log(chosen.clip(floor)) - np.log(rest.clip(floor))
 
 
 def differentiable_scores(outputs: Any, targets: Sequence[int], scores: Scores) -> Any:

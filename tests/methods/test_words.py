@@ -147,4 +147,4 @@ def test_a_text_that_needs_all_its_words_says_so():
         return [[0, 4 * ({"red", "round", "fruit"} <= set(text.split())) - 2] for text in batch]
 
     found = rle_cli.explain("red round fruit", model=all_three, scores="logits")
-    assert "no fewer than all 3 words were found to be enough" in found.summary
+    assert "found no set of fewer than all 3 words that is enough" in found.summary

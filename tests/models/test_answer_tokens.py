@@ -243,7 +243,7 @@ def test_model_tokens_counts_what_was_read_and_depends_on_no_other_input(archite
     for batch in (prompts, PROMPTS, prompts):
         embedded.clear()
         answered = model.for_input(batch, None)
-        runs.append((answered.predict(batch, ignore_progress).tolist(), answered.finish()[0].tokens_read))
+        runs.append((answered.predict(batch, ignore_progress).tolist(), answered.tokens_read))
         assert runs[-1][1] == sum(embedded)
     assert runs[0] == runs[2]
     afresh = sum(len(tiny.encode(tokenizer, prompt)) for prompt in prompts)

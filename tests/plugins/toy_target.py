@@ -14,18 +14,19 @@ class CountSection(Section):
 
 
 class Share(Target):
-    scale = scores = "raw"
+    scale = output_kind = "raw"
 
     @staticmethod
-    def applies(card, settings):
-        return card.labels == ["letters", "length"]
+    def applies(model, settings):
+        return model.card.labels == ["letters", "length"]
 
-    def __init__(self, goal, original, seen):
+    def __init__(self, request, original, seen):
         self.top_class = NamedOutput(index=0, label="share")
-        self.targets, self.predictions = [self.top_class], self(seen)[0]
+        self.explained = [self.top_class]
+        self.predictions = self(seen)[0]
         self._letters, self._length = seen[0]
 
-    def sections(self, position):
+    def sections(self, position, details):
         return [CountSection(letters=self._letters, length=self._length)]
 
     def __call__(self, outputs):

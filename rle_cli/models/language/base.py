@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import sentencex
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array
-from rle_cli.core.sections import AnswerSection, Section
 from rle_cli.errors import InputError, MisfitError
 from rle_cli.models.base import Model
 from rle_cli.models.language.spacing import needs_space
@@ -47,17 +47,21 @@ class LanguageModel(Model):
     def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
         """(prompts, len(reply.text)): each of the answer's tokens has its log-probability at its last character."""
 
+    @override
     def predict(self, inputs: Any, advance: Advance) -> Array:
         raise NotImplementedError("a language model has scores only for an answer")
 
+    @override
     def takes_whole(self, given: Any) -> bool:
         return is_one_prompt(given)
 
+    @override
     def prepare(self, content: str) -> str:
         if not self.takes_whole(content):  # its end is often the question, so none of it is cut
             raise InputError("is longer than the model's window; shorten it, or put the question in a --template")
         return content
 
+    @override
     def for_input(self, original: Any, answer: str | None) -> Model:
         return Answered(self, original[0], answer)
 
@@ -80,26 +84,29 @@ class Answered(Model):
 
         sentences = [one for one in sentencex.get_sentence_boundaries("en", self.answer) if one["text"].strip()]
         self._sentence_starts = [0, *(one["start_index"] for one in sentences[1:])]
+        self.answer_sentences: tuple[str, ...] = ()
         if len(sentences) > 1:
             self.answer_sentences = tuple(one["text"].strip() for one in sentences)
-        labels = ["answer", *(f"sentence {k + 1}" for k in range(len(self.answer_sentences)))]
-        self.card = replace(model.card, labels=labels, scores="raw", default_target=0)
+        self.card = model.card
         self.engine = model.engine
         self.device = model.device
         self.precision = model.precision
 
+    @override
     def predict(self, inputs: list[str], advance: Advance) -> Array:
         """(prompts, 1 + len(answer_sentences)) log-probabilities."""
         by_characters = self._model.score(inputs, self._reply, advance)
         by_sentence = np.add.reduceat(by_characters, self._sentence_starts, axis=1)
         return np.column_stack([by_sentence.sum(axis=1), by_sentence[:, : len(self.answer_sentences)]])
 
-    def decide(self, inputs: Any) -> int:
-        return 0
+    @property
+    def tokens_read(self) -> int:
+        """For this input alone."""
+        return self._model.tokens_read - self._tokens_before
 
-    def finish(self) -> list[Section]:
-        answer = AnswerSection(text=self.answer, tokens_read=self._model.tokens_read - self._tokens_before)
-        return [*self._model.finish(), answer]
+    @override
+    def finish(self) -> None:
+        self._model.finish()
 
 
 def _reply_to(model: LanguageModel, prompt: str, answer: str | None) -> Reply:

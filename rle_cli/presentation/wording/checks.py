@@ -1,6 +1,6 @@
 """Real edits in words: what was changed, and what the model then said."""
 
-from rle_cli.core.sections import EditedRow, EditedText
+from rle_cli.core.sections import EditedRow, EditedText, ThresholdSection
 from rle_cli.plaintext import printable
 from rle_cli.presentation.wording.names import listed, member_names, parts_noun
 from rle_cli.presentation.wording.numbers import signed
@@ -22,6 +22,9 @@ def check_text(explanation: Explanation, check: CheckedEdit) -> str:
         holds = check.found if check.edit == "keep" else not check.found
         verb = "is still" if holds else "falls to"
         return f"{edit_text(explanation, check)}, its log-probability {verb} {signed(check.prediction)}"
+    threshold = explanation.section(ThresholdSection)
+    if threshold:
+        return _threshold_text(explanation, check, threshold.probability)
     if check.found:
         return _success_text(explanation, check)
     return _failure_text(explanation, check)
@@ -42,7 +45,18 @@ def edit_text(explanation: Explanation, check: CheckedEdit) -> str:
 def _all_kept_text(n: int, noun: str) -> str:
     if n == 1:
         return f"there is only one {noun.removesuffix('s')} to keep"
-    return f"no fewer than all {n} {noun} were found to be enough"
+    return f"the search found no set of fewer than all {n} {noun} that is enough"
+
+
+def _threshold_text(explanation: Explanation, check: CheckedEdit, threshold: float) -> str:
+    """A model with one score has no answer that could change."""
+    was_above = explanation.prediction.value > threshold
+    if (check.prediction > threshold) == was_above:
+        outcome = "stays above" if was_above else "stays below"
+    else:
+        outcome = "falls below" if was_above else "rises above"
+    chance = chance_text(explanation, check.prediction)
+    return f"{edit_text(explanation, check)} the score {outcome} {threshold:.0%} ({chance})"
 
 
 def _success_text(explanation: Explanation, check: CheckedEdit) -> str:

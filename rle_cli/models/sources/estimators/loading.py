@@ -4,9 +4,11 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
+from typing_extensions import override
 
 from rle_cli.core import Schema
 from rle_cli.errors import UsageError
@@ -40,6 +42,7 @@ class EstimatorModel(FunctionModel):
             message = "The model knows no column names, so the file's columns were taken in order."
             self.notices = (Notice("header", message),)
 
+    @override
     def decide(self, inputs: Any) -> int | None:
         decide = self._decide
         if decide is None:
@@ -81,9 +84,16 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
         name, revision, modality.name, head.labels, head.scores, preprocessing, schema, head.default_target
     )
     model = EstimatorModel(card, head, modality.feed(request.settings, schema), request.settings)
+    model.is_regressor = _is_regressor(estimator, head)
     if is_sum_of_trees(estimator, head.scores):
         model.tree_values = TreeShap(estimator, partial(_scores, head, schema))
     return model
+
+
+def _is_regressor(estimator: Any, head: Head) -> bool:
+    if library_of(estimator):
+        return head.scores == "raw" and head.labels is None
+    return hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)
 
 
 def _check_can_predict(estimator: Any, name: str) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from rle_cli.core.sections import Section
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.cache import cache_path
 from rle_cli.models.language.base import is_one_prompt
@@ -36,9 +35,8 @@ class Served(Model):
     def takes_whole(self, given: Any) -> bool:
         return is_one_prompt(given)  # only the server knows its window
 
-    def finish(self) -> list[Section]:
+    def finish(self) -> None:
         self._calls.finish()
-        return []
 
     def cost(self, original: Any, calls: int) -> dict[str, int]:
         requests = calls + 1  # for the answer, or to see that the prompt is read whole
