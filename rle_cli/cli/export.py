@@ -16,10 +16,10 @@ def export(
 ) -> None:
     """Write one table with a row for each input and part. Needs no model."""
     from rle_cli.results.archive import open_archive, repeated_ids
+    from rle_cli.results.exports import is_untouched_export, write_export
     from rle_cli.results.files import read_explanation
     from rle_cli.results.ownership import refuse_foreign_file
     from rle_cli.results.signatures import is_export
-    from rle_cli.results.store import write_file
     from rle_cli.results.tidy import WRITERS, tidy_frame
 
     if to.suffix.lower() not in WRITERS:
@@ -32,7 +32,11 @@ def export(
     if not latest:
         raise InputError(f"{folder} holds no finished results")
     frame = tidy_frame((read_explanation(stored.folder), stored.folder) for stored in latest)
-    write_file(to, WRITERS[to.suffix.lower()](frame))
+    table = WRITERS[to.suffix.lower()](frame)
+    refuse_foreign_file(
+        to, lambda path: is_untouched_export(path, archive, table), "Move it, or give --to another name"
+    )
+    write_export(to, table)
     print(printable(str(to)))
     repeated = repeated_ids(latest)
     if repeated:

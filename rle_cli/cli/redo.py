@@ -41,6 +41,7 @@ def refit(
     from rle_cli.results import manifest
     from rle_cli.results.archive import open_archive
     from rle_cli.results.files import read_result
+    from rle_cli.results.staleness import STALE_FILE, STALE_MARK
     from rle_cli.runtime import refitting
     from rle_cli.runtime.worker import pack
 
@@ -53,6 +54,8 @@ def refit(
 
     def refit_one(stored: "Stored") -> None:
         result, files = pack(refitting.refit(read_result(stored.folder)), Settings())
+        if stored.is_stale:
+            files[STALE_FILE] = STALE_MARK
         saved = store.save(stored.folder.resolve().name, files)
         if stored.current:
             manifest.append(store, manifest.done_entry(result.explanation, saved.name))

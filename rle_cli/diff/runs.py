@@ -9,6 +9,7 @@ from rle_cli.errors import UsageError
 from rle_cli.folders import natural_order
 from rle_cli.results.archive import Archive, Stored, open_archive, repeated_ids
 from rle_cli.results.files import read_explanation
+from rle_cli.results.staleness import STALE_ERROR
 from rle_cli.stats import noise_threshold
 
 # Reported errors can fall short of the true spread by up to this factor (docs/benchmarks.md).
@@ -68,6 +69,9 @@ def compare_archives(old_run: Archive, new_run: Archive, prediction_tolerance: f
             without_errors += 1
     repeated = {*repeated_ids(old), *repeated_ids(new)}
     counts = {
+        "left out of the first run, as its model has changed since they were checked": sum(
+            error == STALE_ERROR for _, error in old_run.failures
+        ),
         "new in the second run": len(matching.added),
         "with other input bytes": sum(before.sha256 != after.sha256 for before, after in matching.pairs),
         "with a repeated id, matched by content or else in order": sum(
@@ -92,6 +96,8 @@ def _why_missing(stored: Stored, failures: dict[str, str]) -> str:
     absent = f"has no {stored.method} result in the new run"
     if stored.input not in failures:
         return absent
+    if failures[stored.input] == STALE_ERROR:
+        return f"{absent}; for {stored.input}, {STALE_ERROR}"
     if stored.id is None:
         return f"now fails: {failures[stored.input]}"
     # A failure has no id, and another row may have moved to this place.

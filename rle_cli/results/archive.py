@@ -9,9 +9,10 @@ from pathlib import Path
 from rle_cli.errors import InputError, UsageError, cause
 from rle_cli.folders import MANIFEST_FILE, RECORD_FILE, natural_order
 from rle_cli.results.files import read_explanation
-from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, row_prefix
+from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, file_of, row_prefix
 from rle_cli.results.manifest import Entry, read_manifest, selection_of
 from rle_cli.results.signatures import is_result_folder
+from rle_cli.results.staleness import STALE_ERROR, is_marked_stale
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ class Stored:
     sha256: str
     model: str
     files: tuple[str, ...]  # the user's files that it may have been made from
+    is_stale: bool = False  # whether its model has changed since it was last checked
     current: bool = False  # False where a later run gave this input another result, or failed on it
     is_models_latest: bool = False  # the same, where a later run of another model does not count
-    is_removed: bool = False  # whether its row has been deleted from its file
+    is_removed: bool = False  # whether its file, or its row in that, has been deleted
     has_moved: bool = False  # whether its row now stands elsewhere in its file
 
 
@@ -52,7 +54,7 @@ class Archive:
     def has_input(self, path: Path) -> bool:
         """Whether a file has the name of one that a run read. The runs may have started in another folder."""
         files = {file for stored in self.results for file in stored.files}
-        files.update(_file_of(name) for name, _ in self.failures)
+        files.update(file_of(name) for name, _ in self.failures)
         names = {path.name, os.path.basename(os.path.realpath(path))}
         return any(os.path.basename(file) in names for file in files)
 
@@ -68,9 +70,13 @@ def open_archive(root: Path) -> Archive:
         raise UsageError(f"{root} holds no rle results")
     oldest_first = _by_age(results, manifests)
     judged = _with_standing(oldest_first, _slots(oldest_first, manifests), failures)
+    stale = [stored for stored in judged.values() if stored.is_stale and stored.is_models_latest]
+    judged |= {stored.folder: replace(stored, current=False, is_models_latest=False) for stored in stale}
+    stale_inputs = sorted({stored.input for stored in stale}, key=natural_order)
     return Archive(
         results=[judged[stored.folder] for stored in results],
-        failures=[(entry["input"], entry["error"]) for entry in failures],
+        failures=[(entry["input"], entry["error"]) for entry in failures]
+        + [(name, STALE_ERROR) for name in stale_inputs],
         unreadable=unreadable,
     )
 
@@ -135,13 +141,9 @@ def _read_stored(folder: Path) -> Stored:
         target=explanation.target.index,
         sha256=explanation.input.sha256,
         model=explanation.provenance.model.name,
-        files=(_file_of(explanation.input.name), *filter(None, options)),
+        files=(file_of(explanation.input.name), *filter(None, options)),
+        is_stale=is_marked_stale(folder),
     )
-
-
-def _file_of(name: str) -> str:
-    prefix = row_prefix(name)
-    return prefix[:-1] if prefix else name
 
 
 def _by_age(results: list[Stored], manifests: dict[Path, list[Entry]]) -> list[Stored]:

@@ -15,6 +15,12 @@ def row_prefix(name: str) -> str | None:
     return match[1] if match else None
 
 
+def file_of(name: str) -> str:
+    """An input's name without the number of its row or line."""
+    prefix = row_prefix(name)
+    return prefix[:-1] if prefix else name
+
+
 def column_names(name: str, options: Mapping[str, Any]) -> list[str]:
     """The --column names of an input, from a record's settings or a manifest's entry."""
     if not _is_table_row(name):
@@ -58,7 +64,7 @@ class Observation:
     selection: Selection
     id: str | None = None
     source_version: str | None = None  # differs where the file was changed between two runs
-    is_removed: bool = False  # the file no longer had such a row
+    is_removed: bool = False  # the file was gone, or no longer had such a row
 
 
 class Rows:

@@ -1,6 +1,7 @@
 """manifest.jsonl: the latest outcome for each input, method and target in an output folder."""
 
 import contextlib
+import glob
 import hashlib
 import json
 import os
@@ -12,10 +13,10 @@ from typing import Any
 
 from rle_cli.folders import MANIFEST_FILE
 from rle_cli.results.explanation import Explanation
-from rle_cli.results.identity import Selection, row_prefix
+from rle_cli.results.identity import Selection, file_of, row_prefix
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.signatures import ENTRY_KEYS, is_torn_entry, parse_entry
-from rle_cli.results.store import Store, storing, write_file
+from rle_cli.results.store import Store, is_folder_of_a_file, storing, write_file
 from rle_cli.settings import Settings
 
 Entry = dict[str, Any]
@@ -94,15 +95,14 @@ def kept_store(root: Path, settings: Settings | None = None, all_inputs: Sequenc
     """A store with a manifest, which at the end loses the lines that later ones replaced.
 
     `all_inputs` names the inputs of every shard. Unless the run has --rows, they show which rows its files have lost.
+    Files that are gone from the folders among its inputs are noted too.
     """
     refuse_clashes(root, "explain")
     path = root / MANIFEST_FILE
     with _RunStore(root, settings) as store:
-        if settings and not settings.rows and path.exists():
+        if settings and path.exists():
             with storing(path):
-                lost = _lost_inputs(read_manifest(path), all_inputs, settings)
-            for name in lost:
-                append(store, failed_entry(name, None, None) | {"status": "removed"})
+                _note_removed_inputs(store, all_inputs, settings)
         yield store
         with storing(path), store.lock:
             if path.exists():
@@ -111,15 +111,18 @@ def kept_store(root: Path, settings: Settings | None = None, all_inputs: Sequenc
 
 def append(store: Store, entry: Entry) -> None:
     """Add one line, whole, whatever other processes are adding."""
-    path = store.root / MANIFEST_FILE
-    with storing(path):
+    with storing(store.root / MANIFEST_FILE):
         if isinstance(store, _RunStore):
             entry = store.completed(entry)
-        with store.lock, path.open("ab+") as file:
-            file.seek(max(file.tell() - 1, 0))
-            if file.read(1) not in (b"", b"\n"):  # a process was killed in mid-line
-                file.write(b"\n")
-            file.write(json.dumps(entry).encode() + b"\n")
+        _append_line(store, entry)
+
+
+def _append_line(store: Store, entry: Entry) -> None:
+    with store.lock, (store.root / MANIFEST_FILE).open("ab+") as file:
+        file.seek(max(file.tell() - 1, 0))
+        if file.read(1) not in (b"", b"\n"):  # a process was killed in mid-line
+            file.write(b"\n")
+        file.write(json.dumps(entry).encode() + b"\n")
 
 
 def read_manifest(path: Path) -> list[Entry]:
@@ -127,6 +130,58 @@ def read_manifest(path: Path) -> list[Entry]:
     entries = [parse_entry(line) for line in path.read_bytes().splitlines()]
     replaced = _replaced_lines(entries)
     return [entry for number, entry in enumerate(entries) if entry and number not in replaced]
+
+
+def _note_removed_inputs(store: Store, all_inputs: Sequence[str], settings: Settings) -> None:
+    entries = read_manifest(store.root / MANIFEST_FILE)
+    removed = {"status": "removed"}
+    if not settings.rows:
+        for name in _lost_inputs(entries, all_inputs, settings):
+            append(store, failed_entry(name, None, None) | removed)
+    for name in _inputs_of_deleted_files(entries, all_inputs, settings):
+        # Without this run's --column and --sheet: the file is gone for all of them.
+        _append_line(store, failed_entry(name, None, None) | removed)
+
+
+def _inputs_of_deleted_files(entries: list[Entry], all_inputs: Sequence[str], settings: Settings) -> list[str]:
+    """Earlier inputs whose file lay in a folder that this run has searched, and is there no longer."""
+    searched = _searched_folders(settings)
+    present = set(map(file_of, all_inputs))
+    deleted = []
+    for entry in entries:
+        name = entry["input"]
+        file = file_of(name)
+        if entry["status"] == "removed" or file in present:
+            continue
+        was_searched_for = not searched.isdisjoint(Path(os.path.abspath(file)).parents)
+        if was_searched_for and _names_a_file(entry) and _is_gone(file) and _is_gone(name):
+            deleted.append(name)
+    return list(dict.fromkeys(deleted))
+
+
+def _searched_folders(settings: Settings) -> set[Path]:
+    paths = []
+    for given in map(os.path.expanduser, settings.inputs):
+        paths += [given] if os.path.lexists(given) else glob.glob(given)
+    return {Path(os.path.abspath(path)) for path in paths if os.path.isdir(path)}
+
+
+def _names_a_file(entry: Entry) -> bool:
+    """A typed text or a DataFrame has a name too, which reads as a path in the current folder."""
+    if not os.path.splitext(file_of(entry["input"]))[1]:
+        return False
+    return not entry["folder"] or is_folder_of_a_file(entry["folder"], entry["input"], entry["method"])
+
+
+def _is_gone(path: str) -> bool:
+    """False wherever there is a doubt, as in a folder that cannot be read."""
+    if "\\x" in path:  # the name was not UTF-8, and this spelling finds no file
+        return False
+    try:
+        os.lstat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _lost_inputs(entries: list[Entry], all_inputs: Sequence[str], settings: Settings) -> list[str]:

@@ -16,11 +16,13 @@ from rle_cli.errors import InputError
 from rle_cli.folders import CHECKSUMS_FILE
 from rle_cli.results import signatures
 from rle_cli.results.files import TIMING_FILE, data_files, read_result
+from rle_cli.results.staleness import STALE_FILE, STALE_MARK
 
 Checksums = dict[str, str]  # by file name
 
-# These two hold times. They are known by their content, so that a rerun writes the same list.
+# Two of these hold times, and the mark comes and goes. They are known by their content, so that a rerun writes the same list.
 _UNLISTED = {
+    STALE_FILE: re.compile(re.escape(STALE_MARK)),
     TIMING_FILE: re.compile(rb'\{"seconds": [0-9.e+-]+\}'),
     "evaluation.json": re.compile(rb'\{"input":".*"irof":.*"removal_curve":.*\}'),
 }

@@ -31,12 +31,22 @@ _SECONDS_TO_ABANDONED = 7 * 24 * 3600
 
 def folder_name(input_name: str, is_path: bool, method: str, target: str | None, fingerprint: str) -> str:
     """Readable at the front; the fingerprint at the end keeps different results apart."""
+    pieces = (_input_slug(input_name, is_path), method, _slug(target or "", 20), fingerprint[:10])
+    return "_".join(piece for piece in pieces if piece)
+
+
+def is_folder_of_a_file(folder: str, input_name: str, method: str) -> bool:
+    """Whether a result's folder is named as for a file. A typed text may look like a path, but is named whole."""
+    as_file, as_text = (f"{_input_slug(input_name, is_path)}_{method}_" for is_path in (True, False))
+    return folder.startswith(as_file) and not folder.startswith(as_text)
+
+
+def _input_slug(input_name: str, is_path: bool) -> str:
     stem = input_name
     if is_path:
         # An extension in the middle of the name would only be noise.
         stem = re.sub(r"\.\w+(?=$|[:#]\d+$)", "", PurePath(input_name).name)
-    pieces = (_slug(stem, 48) or "input", method, _slug(target or "", 20), fingerprint[:10])
-    return "_".join(piece for piece in pieces if piece)
+    return _slug(stem, 48) or "input"
 
 
 def _slug(text: str, most: int) -> str:

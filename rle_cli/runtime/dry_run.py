@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rle_cli.errors import InputError
 from rle_cli.modalities.base import Modality
+from rle_cli.results.staleness import is_marked_stale
 from rle_cli.runtime.events import Failed
 from rle_cli.runtime.inputs import Inputs
 from rle_cli.runtime.runner import Runner
@@ -32,7 +33,7 @@ def foresee(settings: Settings) -> Iterator[Foreseen]:
                 continue
             job, name = step.job, step.job.example.name
             cost = job.modality.cost(job.example)
-            if all(step.finished):
+            if all(step.finished) and not any(map(is_marked_stale, step.folders)):
                 yield Foreseen(name, "finished")
                 continue
             try:

@@ -10,6 +10,8 @@ from rle_cli.results.result import Result
 
 @dataclass(frozen=True)
 class Done:
+    """One target's result for an input."""
+
     result: Result
     folder: Path  # where it is stored, if the run stores results
     reused: bool
@@ -17,11 +19,14 @@ class Done:
 
     @property
     def explanation(self) -> Explanation:
+        """The result without its arrays."""
         return self.result.explanation
 
 
 @dataclass(frozen=True)
 class Failed:
+    """An input that could not be explained. One that could not even be read has no method."""
+
     input: str
     error: str
     method: str | None = None
@@ -29,21 +34,30 @@ class Failed:
 
     @classmethod
     def of(cls, name: str, error: InputError, method: str | None = None) -> "Failed":
+        """For the input of this name, from the error that it raised."""
         return cls(name, str(error), method, isinstance(error, UsageError))
 
 
+Outcome = list[Done] | Failed  # what came of one input: a result for each target, or a failure
+
+
 class Watcher:
-    """Hears nothing; the commands' watchers print. `finished` is called from other threads, one at a time."""
+    """Hears nothing; the commands' watchers print."""
 
-    def planned(self, inputs: int, remark: str | None) -> None: ...
+    def planned(self, inputs: int, remark: str | None) -> None:
+        """The run has so many inputs. `remark` is what the user should know about them."""
 
-    def started(self, name: str, calls: int) -> None: ...
+    def started(self, name: str, calls: int) -> None:
+        """The model begins on an input, for at most so many calls."""
 
-    def advance(self, calls: int) -> None: ...
+    def advance(self, calls: int) -> None:
+        """So many more model calls have ended."""
 
-    def finished(self, outcomes: list[Done] | Failed) -> None: ...
+    def finished(self, outcomes: Outcome) -> None:
+        """An input is done with. This is called from other threads, one at a time."""
 
     def testing(self, suspects: int, inputs: int) -> None:
         """An audit begins to edit so many inputs."""
 
-    def tested(self) -> None: ...
+    def tested(self) -> None:
+        """An audit is done with one input's edits."""

@@ -46,3 +46,44 @@ def test_a_negative_value_is_exported_as_a_number(rle):
 @pytest.mark.parametrize("text", ["-2+3", "-A1", "-", "=1", "+4930123", "@a", "-1e", "-inf", "-2.5\n=1"])
 def test_what_is_no_plain_number_stays_text(text):
     assert spreadsheet_cell(text).startswith("'")
+
+
+@pytest.mark.parametrize("has_checksum", [True, False], ids=["this release", "no checksum"])
+@pytest.mark.parametrize("name", ["e.csv", "e.parquet"])
+def test_an_export_is_replaced_only_while_it_is_untouched(rle, name, has_checksum):
+    def export_after_explaining(text):
+        rle("explain", "--text", text, *toy("sentiment"), *QUICK)
+        if not has_checksum:
+            Path(f".{name}.rle-checksum").unlink(missing_ok=True)
+        return rle("export", "rle-out", "--to", name)
+
+    assert [export_after_explaining(text).status for text in ("good film", "bad film")] == [0, 0]
+    if name == "e.csv":
+        assert set(pd.read_csv(name)["input"]) == {"good film", "bad film"}
+        Path(name).write_bytes(Path(name).read_bytes() + b"my note\n")
+    else:
+        pd.read_parquet(name).assign(label="mine").to_parquet(name)
+    edited = Path(name).read_bytes()
+    ran = export_after_explaining("dull film")
+    assert (ran.status, f"{name} is in the way" in ran.err, Path(name).read_bytes()) == (2, True, edited)
+
+
+def test_a_file_deleted_from_a_searched_folder_stops_counting(rle):
+    for name in ("tx/a.txt", "tx/b.txt", "other/c.txt"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"good film {name}")
+
+    def inputs_after(*inputs, out="rle-out"):
+        rle("explain", *inputs, *toy("sentiment"), *QUICK, "--out", out)
+        return [result.input for result in rle_cli.load_run(out)]
+
+    inputs_after("tx", out="old")
+    inputs_after("tx", "other", "--text", "see d.txt")
+    Path("tx/b.txt").unlink()
+    Path("other/c.txt").unlink()
+    assert inputs_after("tx/a.txt") == ["other/c.txt", "see d.txt", "tx/a.txt", "tx/b.txt"]
+    assert inputs_after("tx") == ["other/c.txt", "see d.txt", "tx/a.txt"]
+    changes = rle("diff", "old", "rle-out", "--json").records
+    assert [(change["input"], change["kind"]) for change in changes] == [("tx/b.txt", "missing")]
+    remaining = inputs_after(".")
+    assert ("see d.txt" in remaining, "other/c.txt" in remaining) == (True, False)

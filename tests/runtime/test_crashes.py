@@ -118,5 +118,5 @@ def test_after_a_hung_run_is_killed_the_rerun_names_the_input(rle, monkeypatch):
     wait_until(Path("hung").exists)
     first.kill()
     first.communicate()
-    monkeypatch.setattr("rle_cli.runtime.runner._OWN_WORK_SECONDS", 9)
+    monkeypatch.setattr("rle_cli.runtime.crash_marks._OWN_WORK_SECONDS", 9)
     assert_only_the_second_failed(rle(*ROWS, "--timeout", 1), "gave no answer within 10 s")
