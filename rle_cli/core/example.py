@@ -29,7 +29,7 @@ class Example:
 
     name: str
     modality: str  # the one that read it, which decides the models and methods that take it
-    sha256: str  # of the fields and the template
+    sha256: str  # covers the fields, which of them are fixed, and the template
     fields: tuple[Field, ...]  # in the order in which the model takes them
     template: str | None = None  # a text with a {name} slot for each field
     is_path: bool = True  # whether the name starts with a file's path

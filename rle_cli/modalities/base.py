@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, Protocol
 
 from rle_cli import limits
 from rle_cli.core import Array, Content, Estimate, Example, Geometry, Item, JoinedParts, Parts, Schema
+from rle_cli.errors import InputError
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
 from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions, Unit
@@ -125,6 +126,8 @@ class Modality(ABC, Generic[Content]):
             for field in example.fields
             if not field.is_fixed
         }
+        if not by_field:
+            raise InputError("has nothing to explain: all its fields are fixed")
         if example.is_plain:
             (parts,) = by_field.values()
             return parts

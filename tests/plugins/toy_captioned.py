@@ -22,7 +22,7 @@ class CaptionedSeries(Modality):
                 Field("readings", toy_series.Series.name, np.loadtxt(lines), is_fixed="readings" in settings.fixed),
                 Field("caption", "text", caption, is_fixed="caption" in settings.fixed),
             )
-            checksum = sha256(path.read_bytes())
+            checksum = sha256(path.read_bytes() + repr(sorted(settings.fixed)).encode())
             return Example(path_name(path), self.name, checksum, fields)
 
         return lambda path: [Item(path_name(path), lambda: read(path))]
