@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rle_cli.errors import InputError, UsageError, cause
 from rle_cli.folders import MANIFEST_FILE, RECORD_FILE, natural_order
+from rle_cli.results.explanation import Provenance
 from rle_cli.results.files import read_explanation
 from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, file_of, row_prefix
 from rle_cli.results.manifest import Entry, read_manifest, selection_of
@@ -30,6 +31,8 @@ class Stored:
     target: int
     sha256: str
     model: str
+    model_source: tuple[str | None, ...] | None  # see `_model_source`
+    revision: str
     files: tuple[str, ...]  # the user's files that it may have been made from
     is_stale: bool = False  # whether its model has changed since it was last checked
     current: bool = False  # False where a later run gave this input another result, or failed on it
@@ -68,6 +71,7 @@ def open_archive(root: Path) -> Archive:
     failures = [entry for entry in entries if entry["error"]]
     if not (results or unreadable or failures):
         raise UsageError(f"{root} holds no rle results")
+    results = _with_old_revisions_stale(results, manifests)
     oldest_first = _by_age(results, manifests)
     judged = _with_standing(oldest_first, _slots(oldest_first, manifests), failures)
     stale = [stored for stored in judged.values() if stored.is_stale and stored.is_models_latest]
@@ -141,9 +145,40 @@ def _read_stored(folder: Path) -> Stored:
         target=explanation.target.index,
         sha256=explanation.input.sha256,
         model=explanation.provenance.model.name,
+        model_source=_model_source(explanation.provenance),
+        revision=explanation.provenance.model.revision,
         files=(file_of(explanation.input.name), *filter(None, options)),
         is_stale=is_marked_stale(folder),
     )
+
+
+def _model_source(provenance: Provenance) -> tuple[str | None, ...] | None:
+    """What results share if their revisions can be compared: the options that named the model, and rle's version.
+
+    None where --model was not given, as two Python objects may have one name.
+    """
+    settings = provenance.settings
+    if not settings.get("model"):
+        return None
+    options = [settings.get(name) for name in ("weights", "revision", "endpoint")]
+    return provenance.model.name, *options, provenance.environment.versions.get("rle")
+
+
+def _with_old_revisions_stale(results: list[Stored], manifests: dict[Path, list[Entry]]) -> list[Stored]:
+    """A change in a model's own files needs no mark: the last run into a folder shows the revision that it has now."""
+    by_folder = {stored.folder: stored for stored in results}
+    present = {}
+    for out, entries in manifests.items():
+        for entry in entries:
+            stored = by_folder.get(out / entry["folder"]) if entry["folder"] else None
+            # An earlier release's entries have no selection. Its folders open as they did then.
+            if stored and stored.model_source and selection_of(entry) is not None:
+                present[out, stored.model_source] = stored.revision
+    judged = []
+    for stored in results:
+        revision = present.get((stored.folder.parent, stored.model_source), stored.revision)
+        judged.append(replace(stored, is_stale=stored.is_stale or stored.revision != revision))
+    return judged
 
 
 def _by_age(results: list[Stored], manifests: dict[Path, list[Entry]]) -> list[Stored]:

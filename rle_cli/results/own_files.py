@@ -20,7 +20,7 @@ from rle_cli.results.staleness import STALE_FILE, STALE_MARK
 
 Checksums = dict[str, str]  # by file name
 
-# Two of these hold times, and the mark comes and goes. They are known by their content, so that a rerun writes the same list.
+# These hold times, or come and go. They are known by their content, so that a rerun writes the same list.
 _UNLISTED = {
     STALE_FILE: re.compile(re.escape(STALE_MARK)),
     TIMING_FILE: re.compile(rb'\{"seconds": [0-9.e+-]+\}'),

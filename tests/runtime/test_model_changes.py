@@ -85,3 +85,13 @@ def test_a_full_rerun_ends_current_even_if_its_first_inputs_show_no_change(expla
         explain(*inputs)
     outputs, stale = standing()
     assert (sorted(outputs), stale) == ([-2, 1, 5], [])
+
+
+def test_a_change_in_the_models_own_file_counts_too_until_it_is_undone(explain):
+    explain(*ROWS)
+    Path("model.py").write_text(MODEL.replace("sum(", "2 * sum("))
+    explain(*ROWS, "--rows", 1)
+    assert standing() == ([2], ["d.csv#2", "d.csv#3"])
+    Path("model.py").write_text(MODEL)
+    explain(*ROWS)
+    assert standing() == ([1, 2, -2], [])
