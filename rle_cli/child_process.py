@@ -19,7 +19,7 @@ from rle_cli.errors import ModelError, RleError, cause
 
 # multiprocessing would import the user's main script again, and `-m` would look for modules in the current folder.
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from rle_cli.child_process import serve; serve(int(sys.argv[1]))"
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.2  # how soon one process notices that the other has died
 _SECONDS_TO_EXIT = 10  # for the user's exit handlers
 
 
@@ -65,7 +65,8 @@ class ChildProcess:
 
     def close(self) -> None:
         """End the process: at once if it is at work, and otherwise after its exit handlers."""
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process is None:
             return
         if self._is_busy:
@@ -81,6 +82,7 @@ class ChildProcess:
             self.close()
 
     def _exchange(self, request: Any, timeout: float | None, advance: Callable[[int], None] | None) -> Any:
+        """Send a request. The child answers with any number of "progress" messages, then "returned" or "raised"."""
         self._is_busy = True
         try:
             self._connection.send(request)
@@ -154,19 +156,29 @@ def serve(descriptor: int) -> None:
     del sys.argv[1:]
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent handles Ctrl-C
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
-    held: list[Any] = []
-
-    def handle(request: Any) -> Any:
-        if not held:
-            return held.append(request())
-        task, argument = request
-        return task(held[0], argument)
-
     try:
+        held = _Held()
         while True:
-            _send(*_outcome(handle, _parent.recv()))
+            kind, value = _outcome(held.handle, _parent.recv())
+            _send(kind, value)
     except (EOFError, ConnectionError):
         return
+
+
+class _Held:
+    """The child's one object. The first request makes it, and each later one is a task for it."""
+
+    def __init__(self) -> None:
+        self._is_made = False
+        self._object: Any = None
+
+    def handle(self, request: Any) -> Any:
+        if not self._is_made:
+            self._object = request()
+            self._is_made = True
+            return None
+        task, argument = request
+        return task(self._object, argument)
 
 
 def _outcome(handle: Callable[[Any], Any], request: Any) -> tuple[str, Any]:

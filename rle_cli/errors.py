@@ -9,9 +9,12 @@ _NO_ROOM = re.compile(
     "(out of|not enough|insufficient) memory|(can't|failed to) allocate|alloc(ation)?_failed|invalid buffer size",
     re.IGNORECASE,
 )
+_LONGEST_CAUSE = 300  # characters; a library's message may hold a whole tensor or page
 
 
 class RleError(Exception):
+    """An error that the command line prints as one line, and ends with `exit_status`."""
+
     exit_status = 1
 
 
@@ -46,7 +49,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known names, or nothing when none is near."""
     spellings = {candidate.casefold(): candidate for candidate in known}
     near = difflib.get_close_matches(name.casefold(), spellings, n=3)
-    return f" Did you mean {' or '.join(repr(spellings[n]) for n in near)}?" if near else ""
+    if not near:
+        return ""
+    offers = " or ".join(repr(spellings[match]) for match in near)
+    return f" Did you mean {offers}?"
 
 
 def cause(error: BaseException) -> str:
@@ -55,5 +61,7 @@ def cause(error: BaseException) -> str:
         return error.strerror
     if isinstance(error, MemoryError):
         return "out of memory"
-    message = " ".join(str(error).split())
-    return message[:300] if isinstance(error, RleError) else f"{type(error).__name__}: {message[:300]}"
+    message = " ".join(str(error).split())[:_LONGEST_CAUSE]
+    if isinstance(error, RleError):
+        return message
+    return f"{type(error).__name__}: {message}"

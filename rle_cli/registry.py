@@ -15,6 +15,7 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
         self._entries: dict[str, Entry] = {}
 
     def add(self, name: str, entry: Entry) -> Entry:
+        """Register an entry, in place of any other of that name, and return it."""
         self._entries[name] = entry
         return entry
 

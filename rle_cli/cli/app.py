@@ -13,7 +13,7 @@ from rle_cli import __version__
 from rle_cli.cli import audit, console, diff, evaluate, explain, export, redo, report
 from rle_cli.errors import RleError, cause
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 app = typer.Typer(
     add_completion=False,
@@ -21,10 +21,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    explain.explain, audit.audit, evaluate.evaluate, report.report, export.export, diff.diff, redo.redraw, redo.refit
-):  # fmt: skip
-    app.command()(command)
+app.command()(explain.explain)
+app.command()(audit.audit)
+app.command()(evaluate.evaluate)
+app.command()(report.report)
+app.command()(export.export)
+app.command()(diff.diff)
+app.command()(redo.redraw)
+app.command()(redo.refit)
 
 
 def _show_version(asked: bool) -> None:
@@ -45,15 +49,20 @@ def _options(
     """
 
 
-def main(arguments: list[str] | None = None) -> None:
+def _prepare_process() -> None:
     # Read by the hub's client on import. Its advice and bars would bury rle's own lines.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    atexit.register(gc.freeze)  # or Python spends a third of a second collecting what the exit frees anyway
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    atexit.register(gc.freeze)  # or Python spends a third of a second collecting what the exit frees anyway
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # for a legacy code page
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command line, by default the process's own, and exit with its status."""
+    _prepare_process()
     try:
         app(arguments, prog_name="rle")
     except RleError as error:

@@ -18,18 +18,22 @@ _UNBOUNDED = 200  # columns, where no terminal sets them
 
 
 def make_console(file: TextIO | None = None) -> Console:
+    """A console that prints text as it is. Without a file, it writes to standard error."""
     return Console(file=file, stderr=file is None, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def note(message: str, label: str = "", style: str = "") -> None:
+    """A line on standard error, after a `label` in this rich `style`."""
     make_console().print(Text.assemble((label, style), printable(message)))
 
 
 def error(message: str) -> None:
+    """A line on standard error that begins with `error:`."""
     note(message, "error: ", "bold red")
 
 
 def warning(message: str) -> None:
+    """A line on standard error that begins with `warning:`."""
     note(message, "warning: ", "yellow")
 
 
@@ -37,10 +41,12 @@ class Output:
     """Standard output, kept for rle's own results."""
 
     def __init__(self, file: TextIO, as_json: bool) -> None:
-        self._file, self.as_json = file, as_json
+        self._file = file
+        self.as_json = as_json
         self.console = make_console(file)
 
     def json(self, fields: dict[str, Any]) -> None:
+        """Print one object on a line of its own, at once."""
         print(json.dumps(fields), file=self._file, flush=True)
 
 
@@ -59,6 +65,7 @@ def reserved_output(as_json: bool) -> Iterator[Output]:
 
 @contextlib.contextmanager
 def resumable() -> Iterator[None]:
+    """On Ctrl-C, say that the run can be taken up again."""
     try:
         yield
     except KeyboardInterrupt:
@@ -67,6 +74,7 @@ def resumable() -> Iterator[None]:
 
 
 def print_table(screen: Console, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print rows of plain text under a header. Only a terminal makes the cells wrap."""
     table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*map(Text, row))
@@ -76,6 +84,9 @@ def print_table(screen: Console, header: Sequence[str], rows: Sequence[Sequence[
 
 
 def duration(seconds: float) -> str:
+    """Such as 45 s, 12 min or 2.5 h."""
     if seconds < 100:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+    if seconds < 100 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -9,13 +9,11 @@ import typer
 
 from rle_cli.cli import console
 from rle_cli.errors import UsageError
-from rle_cli.plaintext import markdown_table, printable
+from rle_cli.plaintext import printable
 
 if TYPE_CHECKING:
-    from rle_cli.diff import Change, Difference
     from rle_cli.results.archive import Archive
 
-_ROWS_IN_MARKDOWN = 500  # a job summary holds 1 MB
 # Files that Markdown at their end would damage. A job summary's file has no suffix, so no list of good ones will do.
 _OTHER_FORMATS = {
     ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".yaml", ".yml", ".toml", ".py", ".html",
@@ -36,6 +34,7 @@ def diff(
 ) -> None:
     """Report what changed by more than sampling noise. Exits 1 on a change."""
     from rle_cli.diff.runs import compare_archives
+    from rle_cli.presentation.wording.changes import changes_markdown, tagged_name, verdict_text
     from rle_cli.results.archive import open_archive
     from rle_cli.results.store import storing
 
@@ -44,20 +43,25 @@ def diff(
         _check_markdown_file(markdown, runs)
     difference = compare_archives(runs[0], runs[1], prediction_tolerance)
     names_columns = len({stored.column for run in runs for stored in run.results}) > 1
-    rows = [(_input_name(change, names_columns), change.kind, change.detail) for change in difference.changes]
-    closing = _closing_line(difference)
+    rows = []
+    for change in difference.changes:
+        name = tagged_name(change.input, change.id, change.column if names_columns else None)
+        rows.append((name, change.kind, change.detail))
+    changed_inputs = {(change.input, change.id, change.column) for change in difference.changes}
+    verdict = verdict_text(len(changed_inputs), difference.matched, difference.comparisons, difference.notes)
+
     output = console.Output(sys.stdout, as_json)
     if as_json:
         for change in difference.changes:
             output.json(asdict(change))
-        console.note(closing)
+        console.note(verdict)
     else:
         for name, kind, detail in rows:
             output.console.print(f"{printable(name, 160)}  {kind}: {printable(detail)}")
-        output.console.print(closing)
+        output.console.print(verdict)
     if markdown:
         with storing(markdown), markdown.open("a", encoding="utf-8") as file:
-            file.write(_markdown(closing, rows))
+            file.write(changes_markdown(verdict, rows))
     if difference.changes:
         raise typer.Exit(1)
 
@@ -72,32 +76,3 @@ def _check_markdown_file(path: Path, runs: list["Archive"]) -> None:
         raise UsageError(f"--markdown {path} has the name of a file that these runs read; name another file")
     if path.resolve().suffix.lower() in _OTHER_FORMATS or b"\0" in content:
         raise UsageError(f"--markdown {path} holds something other than Markdown; name another file")
-
-
-def _input_name(change: "Change", names_columns: bool) -> str:
-    tags = []
-    if change.id is not None:
-        tags.append(f"id {change.id}")
-    if names_columns and change.column:
-        tags.append(f"column {change.column}")
-    if not tags:
-        return change.input
-    return f"{change.input} ({', '.join(tags)})"
-
-
-def _closing_line(difference: "Difference") -> str:
-    from rle_cli.presentation.wording.numbers import counted
-
-    changed = {(change.input, change.id, change.column) for change in difference.changes}
-    verdict = f"{counted(len(changed), 'input')} changed" if changed else "No change beyond sampling noise"
-    counts = f"{difference.matched:,} results matched, {difference.comparisons:,} comparisons"
-    return " ".join([f"{verdict} ({counts}).", *difference.notes])
-
-
-def _markdown(closing: str, rows: list[tuple[str, str, str]]) -> str:
-    text = f"## rle diff\n\n{closing}\n\n"
-    if rows:
-        text += markdown_table(("Input", "What", "Change"), rows[:_ROWS_IN_MARKDOWN])
-    if len(rows) > _ROWS_IN_MARKDOWN:
-        text += f"\nThe first {_ROWS_IN_MARKDOWN} of {len(rows):,} changes are listed.\n"
-    return text

@@ -6,10 +6,12 @@ from rle_cli.cli.watching import RunWatcher
 from rle_cli.evaluation.files import write_evaluation
 from rle_cli.evaluation.running import Evaluated, run_evaluation
 from rle_cli.evaluation.summary import readable_table, summarise
+from rle_cli.presentation.wording.runs import evaluation_text
 from rle_cli.settings import Settings
 
 
 def run_evaluate(settings: Settings, output: console.Output) -> int:
+    """Score the methods, and print their table. Returns the exit status."""
     with RunProgress() as progress:
         watcher = RunWatcher(output, progress)
 
@@ -20,9 +22,10 @@ def run_evaluate(settings: Settings, output: console.Output) -> int:
 
         inputs = run_evaluation(settings, watcher, scored)
     if inputs:
-        table = readable_table(summarise([[entry.scores for entry in entries] for entries in inputs]))
-        console.print_table(console.make_console() if output.as_json else output.console, *table)
-        console.note(
-            f"Higher is better; ± is one standard error. Tables and pictures: {write_evaluation(inputs, settings)}"
-        )
+        scores = [[entry.scores for entry in entries] for entries in inputs]
+        header, rows = readable_table(summarise(scores))
+        screen = console.make_console() if output.as_json else output.console
+        console.print_table(screen, header, rows)
+        folder = write_evaluation(inputs, settings)
+        console.note(evaluation_text(folder))
     return watcher.exit_status

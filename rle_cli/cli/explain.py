@@ -20,5 +20,6 @@ def explain(settings: Settings) -> None:
     # Imported here, as in every command, so that --help does not wait for numpy.
     from rle_cli.cli.explain_output import run_explain, show_work
 
+    run = show_work if settings.dry_run else run_explain
     with console.reserved_output(settings.json_lines) as output:
-        raise typer.Exit((show_work if settings.dry_run else run_explain)(settings, output))
+        raise typer.Exit(run(settings, output))

@@ -8,6 +8,7 @@ import typer
 from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
 from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.runs import repeated_id_text
 
 
 def export(
@@ -40,7 +41,7 @@ def export(
     print(printable(str(to)))
     repeated = repeated_ids(latest)
     if repeated:
-        console.warning(f"Some ids, such as {repeated[0]!r}, belong to several inputs; `input` tells those apart.")
+        console.warning(repeated_id_text(repeated[0]))
     for name, error in archive.failures:
         console.warning(f"{name} is not in the table: {error}")
     for problem in archive.unreadable:

@@ -40,7 +40,10 @@ def _merged_settings(config: Path | None, flags: dict[str, Any], left_out: list[
     from rle_cli.methods.registry import METHODS
     from rle_cli.modalities.base import MODALITIES
 
-    values, origins = read_config(config) if config else ({}, {})
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}  # how a message names each option
+    if config:
+        values, origins = read_config(config)
     given = {name: value for name, value in flags.items() if value is not None and value != []}
     ignored = set(left_out)
     if "inputs" in given or "text" in given:  # what to explain comes from one place, not both
@@ -66,6 +69,7 @@ def takes_settings(name: Command) -> Callable[[Callable[[Settings], None]], Call
             _keyword("config", Path, declaration),
             *(_parameter(key) for key in OPTIONS if key not in left_out),
         ]
+        # Typer makes the flags from a function's signature.
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

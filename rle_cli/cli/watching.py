@@ -2,35 +2,47 @@
 
 from collections import Counter
 
+from typing_extensions import override
+
 from rle_cli.cli import console
 from rle_cli.cli.progress import RunProgress
 from rle_cli.plaintext import ending
-from rle_cli.runtime.events import Done, Failed, Watcher
+from rle_cli.presentation.wording.runs import MODEL_CHANGED
+from rle_cli.runtime.events import Done, Failed, Outcome, Watcher
 
-_STALE = "The model no longer answers as it did for the stored result. Each such result is made again."
+_NAME_WIDTH = 120  # characters of an input's name, in front of a message
 
 
 class RunWatcher(Watcher):
-    def __init__(self, output: console.Output, progress: RunProgress) -> None:
-        self.output, self.progress = output, progress
-        self.counts: Counter[str] = Counter()
-        self.inputs = self._misfits = 0
-        self._said: set[str] = set()
-        self.started, self.advance = progress.started, progress.advance  # type: ignore[method-assign]
+    """Moves the progress bar, prints errors and warnings, and counts the outcomes."""
 
+    def __init__(self, output: console.Output, progress: RunProgress) -> None:
+        self.output = output
+        self.progress = progress
+        self.counts: Counter[str] = Counter()  # explained, reused and failed
+        self.inputs = 0
+        self._misfits = 0
+        self._said: set[str] = set()
+
+    @override
     def planned(self, inputs: int, remark: str | None) -> None:
         self.inputs = inputs
         self.progress.planned(inputs)
         if remark:
             console.note(remark)
 
-    def finished(self, outcomes: list[Done] | Failed) -> None:
+    @override
+    def started(self, name: str, calls: int) -> None:
+        self.progress.started(name, calls)
+
+    @override
+    def advance(self, calls: int) -> None:
+        self.progress.advance(calls)
+
+    @override
+    def finished(self, outcomes: Outcome) -> None:
         if isinstance(outcomes, Failed):
-            self.counts["failed"] += 1
-            self._misfits += outcomes.misfit
-            console.error(f"{ending(outcomes.input, 120) or repr('')}: {outcomes.error}")
-            if self.output.as_json:
-                self.output.json({"input": outcomes.input, "error": outcomes.error})
+            self._show_failure(outcomes)
             self.progress.finished(worked=outcomes.method is not None)
             return
         for done in outcomes:
@@ -41,18 +53,30 @@ class RunWatcher(Watcher):
 
     @property
     def exit_status(self) -> int:
-        """What suits no input at all is bad usage."""
-        return 2 if 0 < self._misfits == self.counts.total() else int(self.counts["failed"] > 0)
+        """1 if an input failed. What suits no input at all is bad usage, and gives 2."""
+        if self._misfits and self._misfits == self.counts.total():
+            return 2
+        return 1 if self.counts["failed"] else 0
 
     def show(self, done: Done) -> None:
         """Print a result; a command that has something to print overrides this."""
 
+    def _show_failure(self, failed: Failed) -> None:
+        self.counts["failed"] += 1
+        if failed.misfit:
+            self._misfits += 1
+        name = ending(failed.input, _NAME_WIDTH) or "''"
+        console.error(f"{name}: {failed.error}")
+        if self.output.as_json:
+            self.output.json({"input": failed.input, "error": failed.error})
+
     def _warn(self, done: Done) -> None:
-        # What holds for a whole table or model is said once, not for each of a thousand rows.
-        if done.was_stale and _STALE not in self._said:
-            self._said.add(_STALE)
-            console.note(f"{ending(done.explanation.input.name, 120)}: {_STALE}")
+        """What holds for a whole table or model is said once, not for each of a thousand rows."""
+        name = ending(done.explanation.input.name, _NAME_WIDTH)
+        if done.was_stale and MODEL_CHANGED not in self._said:
+            self._said.add(MODEL_CHANGED)
+            console.note(f"{name}: {MODEL_CHANGED}")
         for notice in done.explanation.notices:
             if notice.message not in self._said or notice.code == "no-signal":
-                console.warning(f"{ending(done.explanation.input.name, 120)}: {notice.message}")
+                console.warning(f"{name}: {notice.message}")
         self._said.update(notice.message for notice in done.explanation.notices)

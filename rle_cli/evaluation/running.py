@@ -24,6 +24,8 @@ _SECOND_SEED_FOLDER = ".second-seed"  # hidden, so that report and diff see one 
 
 @dataclass(frozen=True)
 class Evaluated:
+    """One method's scores on one input, and the folder of its result."""
+
     scores: Scores
     folder: Path
 
@@ -33,12 +35,13 @@ def run_evaluation(settings: Settings, watcher: Watcher, scored: Callable[[Evalu
     if len(settings.target) > 1 or "," in settings.device:
         raise UsageError("evaluate takes one --target and one --device")
     refuse_clashes(settings.out, "evaluate", settings.shard)
-    runner, complete = Runner(settings, watcher), []
+    runner = Runner(settings, watcher)
     plan = runner.plan(Inputs(settings))
     if len(plan.groups) > 1:
         raise UsageError("evaluate takes one kind of input at a time; choose it with --modality")
     by_method = [one for group in plan.groups for one in _settings_by_method(settings, group)]
     watcher.planned(len(plan.items) * len(by_method), plan.remark)
+    complete = []
     with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
         for item in plan.items:
             entries: list[Evaluated] = []

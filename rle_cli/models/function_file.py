@@ -39,6 +39,7 @@ class FunctionFile:
             raise UsageError(f"--model {path} {error} on import") from error
 
     def __call__(self, batch: Any) -> NDArray[Any]:
+        """The function's outputs for a batch, computed in its own process."""
         is_first_call = self._process.start() or not self._largest_batch
         started = time.monotonic()
         outputs = self._process.call(_predict, batch, self._time_limit(len(batch), is_first_call))

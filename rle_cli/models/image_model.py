@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array, GradientPath
 from rle_cli.modalities.image.crop import Crop
@@ -48,6 +49,7 @@ class ImageModel(NetworkModel):
         if mean.any():
             self.mean_colour = tuple(round(255 * channel) for channel in mean)
 
+    @override
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
 

@@ -17,9 +17,16 @@ def labels_file(given: Sequence[str]) -> Path | None:
 
 
 def read_labels(given: Sequence[str]) -> list[str]:
+    """The class names in order: from a file, from one string with commas, or from a list."""
     path = labels_file(given)
-    if path is None:
-        return [name.strip() for name in (given[0].split(",") if len(given) == 1 else given)]
+    if path:
+        return _from_file(path)
+    names = given[0].split(",") if len(given) == 1 else given
+    return [name.strip() for name in names]
+
+
+def _from_file(path: Path) -> list[str]:
+    """A JSON file, or a text file with one name on each line."""
     try:
         text = read_text(path)
         names = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else text.split("\n")

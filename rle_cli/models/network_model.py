@@ -5,6 +5,8 @@ import threading
 from abc import abstractmethod
 from typing import Any, Protocol, Self
 
+from typing_extensions import override
+
 from rle_cli.core import Advance, Array
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.engines.devices import choose_device, has_bfloat16, has_openvino
@@ -41,6 +43,7 @@ class NetworkModel(Model):
         """Whether these inputs have the sizes at which a conversion is checked."""
         return True
 
+    @override
     def predict(self, inputs: Any, advance: Advance) -> Array:
         return self._engine().predict(inputs, advance)
 
@@ -50,6 +53,7 @@ class NetworkModel(Model):
             return self._in_torch()
         return self
 
+    @override
     def reduced(self) -> Self | None:
         precision = self._settings.precision
         if precision == "auto" and has_bfloat16(self.device):
@@ -60,6 +64,7 @@ class NetworkModel(Model):
         reduced.precision = precision
         return reduced
 
+    @override
     def for_gradients(self) -> Self:
         model = self._in_torch()
         model._settings = model._settings.replace(precision="float32")

@@ -22,6 +22,8 @@ _SUFFIXES = (
 
 @dataclass(frozen=True)
 class Request:
+    """A model that is to be loaded."""
+
     name: str  # --model, or the name of `live`
     settings: LoadingOptions
     modality: Modality | None  # what the inputs suggest
@@ -29,13 +31,16 @@ class Request:
 
     @property
     def path(self) -> Path | None:
+        """The file or folder that it names, if it names one."""
         return model_path(self.name) if self.live is None else None
 
     def is_file(self, *suffixes: str) -> bool:
+        """Whether it names a file with one of these suffixes."""
         return self.path is not None and self.path.suffix in suffixes
 
     @property
     def is_name(self) -> bool:
+        """Whether it is a bare name, as of an architecture, a hub model or a server's model."""
         return self.live is None and self.path is None
 
     def choose(self, *able: Modality) -> Modality:
@@ -45,6 +50,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Source:
+    """One kind of model: which requests are for it, and how they are loaded."""
+
     claims: Callable[[Request], bool]
     load: Callable[[Request], Model]
     is_fallback: bool  # asked only after the others
@@ -59,7 +66,12 @@ SOURCES: Registry[Source] = Registry(
 
 def source(claims: Callable[[Request], bool], is_fallback: bool = False) -> Callable[[Any], Any]:
     """Decorates a function that loads the requests which `claims` accepts."""
-    return lambda load: SOURCES.add(f"{load.__module__}.{load.__name__}", Source(claims, load, is_fallback)).load
+
+    def register(load: Callable[[Request], Model]) -> Callable[[Request], Model]:
+        SOURCES.add(f"{load.__module__}.{load.__name__}", Source(claims, load, is_fallback))
+        return load
+
+    return register
 
 
 def model_path(name: str) -> Path | None:
@@ -70,9 +82,9 @@ def model_path(name: str) -> Path | None:
     if file.endswith(".py"):
         return Path(file).expanduser()
     path = Path(name).expanduser()
-    is_folder = os.path.isdir(path) and ("/" in name or any(path.glob("*config.json")))
-    return (
-        path
-        if name.endswith(_SUFFIXES) or name.startswith((".", "/", "~")) or os.path.isfile(path) or is_folder
-        else None
-    )
+    if name.endswith(_SUFFIXES) or name.startswith((".", "/", "~")) or os.path.isfile(path):
+        return path
+    # A folder called resnet50 that holds no model must not hide the architecture of that name.
+    if os.path.isdir(path) and ("/" in name or any(path.glob("*config.json"))):
+        return path
+    return None

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array, GradientPath
 from rle_cli.errors import InputError, MisfitError
@@ -54,10 +55,12 @@ class TextModel(NetworkModel):
         self._cacheable = cacheable
 
     @property
+    @override
     def tokenizer(self) -> Any:
         _, tokenizer = self.loaded()
         return tokenizer
 
+    @override
     def takes_whole(self, given: Text) -> bool:
         texts = _texts_of(given)
         if len(texts) > 2:
@@ -78,6 +81,7 @@ class TextModel(NetworkModel):
         """(fields, tokens): what the network gets of an input, once the tokenizer has cut it to the window."""
         return self._encode([given], self._window)[0]
 
+    @override
     def predict(self, inputs: list[Text], advance: Advance) -> Array:
         encoded = self._encode(inputs, self._window)
         is_long = np.array([fields.shape[1] > _MOST_TOKENS_TO_CONVERT for fields in encoded])
@@ -91,6 +95,7 @@ class TextModel(NetworkModel):
                 outputs.update(zip(rows.tolist(), predicted, strict=True))
         return np.array([outputs[row] for row in range(len(encoded))])
 
+    @override
     def path(self, original: str, places: Array) -> GradientPath:
         from rle_cli.models.text_gradients import gated_path
 

@@ -10,21 +10,25 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from functools import partial
 from typing import Any
 
+from typing_extensions import override
+
 from rle_cli.child_process import ChildLost, ChildProcess, report_progress
 from rle_cli.core import Advance, Parts
 from rle_cli.errors import InputError, ModelError
 from rle_cli.methods.registry import Lazy
 from rle_cli.runtime.explaining import explain_job
 from rle_cli.runtime.jobs import Job
-from rle_cli.runtime.worker import Packed, Worker, pack
+from rle_cli.runtime.worker import Packed, Worker, pack_all
 from rle_cli.settings import Settings
 
 Task = Callable[[Worker, Any], Any]  # one of Worker's methods
 
 
 class Backend(ABC):
+    """Runs the tasks of a `Worker`, wherever that is."""
+
     width = 1  # how many jobs may be under way when the next is started
-    has_lost_a_process = False
+    has_lost_a_process = False  # to a crash or a hang
 
     @abstractmethod
     def call(self, task: Task, argument: Any) -> Any:
@@ -52,62 +56,79 @@ class Abandoned(BaseException):
 
 
 class LocalBackend(Backend):
-    """Where the model allows it, several jobs run side by side, so that one's fits and pictures are made while the
-    model is busy with another's calls. Only a model that has run knows that, so the first job is alone."""
+    """Runs the model in this process.
+
+    Where the model allows it, several jobs run side by side, so that one's fits and pictures are made while the model
+    is busy with another's calls. Only a model that has run knows that, so the first job is alone.
+    """
 
     def __init__(self, settings: Settings, live_model: Any) -> None:
-        self._worker, self._abandoned = Worker(settings, live_model), threading.Event()
-        self._overlap: ExitStack | None = None
-        self._loading: Future[None] | None = None
+        self._worker = Worker(settings, live_model)
+        self._abandoned = threading.Event()
+        self._overlap: ExitStack | None = None  # what lasts for as long as jobs may run side by side
+        self._importing: Future[None] | None = None
 
+    @override
     def call(self, task: Task, argument: Any) -> Any:
         return task(self._worker, argument)
 
+    @override
     @contextmanager
     def side_by_side(self) -> Iterator[None]:
         try:
             with ExitStack() as self._overlap:
                 yield
         finally:
-            self._overlap, self.width = None, 1
+            self._overlap = None
+            self.width = 1
 
+    @override
     def cut_ahead(self, job: Job) -> Parts | None:
-        return job.cut(self._worker.model(job.example.modality)) if job.modality.cuts_ahead else None
+        if not job.modality.cuts_ahead:
+            return None
+        return job.cut(self._worker.model(job.example.modality))
 
+    @override
     def start(self, job: Job, parts: Parts | None, advance: Advance) -> Callable[[], list[Packed]]:
-        model, abandoned = self._worker.model(job.example.modality), self._abandoned
+        model = self._worker.model(job.example.modality)
+        if self._overlap and model.jobs_at_once > 1 and job.method.is_thread_safe:
+            self._widen(self._overlap, model.jobs_at_once)
+            advance_or_end = self._ending_when_abandoned(advance)
+            return lambda: pack_all(explain_job(job, model, parts, advance_or_end), job.settings)
+        if self._importing is None:
+            self._importing = ThreadPoolExecutor(1).submit(_import_ahead, job)
+        results = explain_job(job, model, parts, advance)
+        return lambda: pack_all(results, job.settings)
+
+    @override
+    def abandon(self) -> None:
+        self._abandoned.set()
+        self._abandoned = threading.Event()  # an Explainer may be used again
+
+    def _widen(self, overlap: ExitStack, jobs_at_once: int) -> None:
+        if self.width == 1:  # the limit is the whole process's, so fits on several threads cannot each set it
+            from rle_cli.estimators.one_thread import one_thread
+
+            overlap.enter_context(one_thread())
+        self.width = jobs_at_once - 1  # beside the one that is being started
+
+    def _ending_when_abandoned(self, advance: Advance) -> Advance:
+        abandoned = self._abandoned  # this run's; `abandon` makes a new one for the next
 
         def advance_or_end(calls: int) -> None:
             if abandoned.is_set():
                 raise Abandoned
             advance(calls)
 
-        if self._overlap and model.jobs_at_once > 1 and job.method.is_thread_safe:
-            if self.width == 1:  # the limit is the whole process's, so fits on several threads cannot each set it
-                from rle_cli.estimators.one_thread import one_thread
+        return advance_or_end
 
-                self._overlap.enter_context(one_thread())
-            self.width = model.jobs_at_once - 1  # beside the one that is being started
-            return lambda: [pack(result, job.settings) for result in explain_job(job, model, parts, advance_or_end)]
-        self._load_ahead(job)
-        results = explain_job(job, model, parts, advance)
-        return lambda: [pack(result, job.settings) for result in results]
 
-    def _load_ahead(self, job: Job) -> None:
-        """The first job's imports take a second, for which a core is free while its model is compiled."""
-
-        def load() -> None:
-            if isinstance(job.route.explain, Lazy) and job.method.is_thread_safe:
-                job.route.explain.load()
-            if job.settings.pictures:
-                importlib.import_module("rle_cli.presentation.figures.drawing")
-
-        if self._loading is None:
-            self._loading = ThreadPoolExecutor(1).submit(load)
-
-    def abandon(self) -> None:
-        self._abandoned.set()
-        self._abandoned = threading.Event()  # an Explainer may be used again
+def _import_ahead(job: Job) -> None:
+    """The first job's imports take a second, for which a core is free while its model is compiled."""
+    if isinstance(job.route.explain, Lazy) and job.method.is_thread_safe:
+        job.route.explain.load()
+    if job.settings.pictures:
+        importlib.import_module("rle_cli.presentation.figures.drawing")
 
 
 class ProcessBackend(Backend):
@@ -124,10 +145,12 @@ class ProcessBackend(Backend):
         for process in self._processes:
             self._idle.put(process)
 
+    @override
     def call(self, task: Task, argument: Any) -> Any:
         with self._idle_process() as process:
             return process.call(task, argument)
 
+    @override
     def start(self, job: Job, parts: Parts | None, advance: Advance) -> Callable[[], list[Packed]]:
         def run() -> list[Packed]:
             with self._idle_process() as process:
@@ -146,11 +169,13 @@ class ProcessBackend(Backend):
         except ModelError as error:
             if self._is_abandoned:
                 raise Abandoned from error
-            self.has_lost_a_process |= isinstance(error, ChildLost)
+            if isinstance(error, ChildLost):
+                self.has_lost_a_process = True
             raise InputError(f"the model {error}") from error
         finally:
             self._idle.put(process)
 
+    @override
     def abandon(self) -> None:
         self._is_abandoned = True
         for process in self._processes:

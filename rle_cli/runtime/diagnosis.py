@@ -12,60 +12,79 @@ from rle_cli.stats import above_noise
 
 # Outputs that span less than this have not moved beyond float32's rounding, or beyond interest.
 _STILL = {"probability": 1e-5, "log-odds": 1e-4}
-_LOW_FIDELITY = 0.5
-_NO_FIDELITY = 0.05
-_LARGEST_GAP = 0.05
+_STILL_SHARE = 1e-6  # the same for a raw output, which has no unit: a share of its size
+_LOW_FIDELITY = 0.5  # held-out R²: below this, the fit misses more of the variance than it explains
+_NO_FIDELITY = 0.05  # held-out R²: hardly better than predicting the mean
+_LARGEST_GAP = 0.05  # the share that Sundararajan et al. (2017) allow for integrated gradients
+_ROUNDING_GAP = 1e-4  # for an output that hardly changes
 DIAGNOSIS_CODES = ("no-signal", "low-fidelity", "tolerance")  # a refit replaces these
 
 
 def stood_still(output_range: float, output: float, scale: Scale) -> bool:
-    return output_range <= _STILL.get(scale, 1e-6 * abs(output))
+    """Whether the model's output, over all of an input's copies, moved by no more than rounding."""
+    return output_range <= _STILL.get(scale, _STILL_SHARE * abs(output))
 
 
 def diagnose(estimate: Estimate, method: Method, tolerance: float | None, still: bool) -> tuple[bool, list[Notice]]:
-    """Whether there is any signal, and the warnings."""
+    """Whether there is any signal, and the warnings. `still` is the verdict of `stood_still`."""
     if still:
         why = "It ignores this input or is saturated; try another --target, or a model that returns logits."
         return False, [Notice("no-signal", f"No signal: the model's output did not move. {why}")]
-    fidelity, stderr, notices = estimate.fidelity, estimate.stderr, []
-    tested, errors = estimate.attributions, stderr
-    if regions := estimate.regions:  # they are what a picture's result shows
-        fidelity, tested, errors = regions.fidelity, regions.effects, regions.stderr
-    stands_out = tested.any() and (errors is None or above_noise(tested, errors).any())
+
+    # Regions are what a picture's result shows, so their fit is the one that is judged.
+    fidelity = estimate.regions.fidelity if estimate.regions else estimate.fidelity
     remedy = f"Try more --permutations, {method.remedy}."
-    if (
-        fidelity is not None
-        and fidelity < _NO_FIDELITY
-        and (fidelity <= 0 or not stands_out)
-        and not estimate.map_stands_out
-    ):
+    if fidelity is not None and _is_only_noise(estimate, fidelity):
         message = f"No signal: nothing in the fit stands above noise (held-out R² {fidelity:z.2f}). {remedy}"
         return False, [Notice("no-signal", message), *estimate.notices]
+
+    notices = []
     if fidelity is not None and fidelity < _LOW_FIDELITY:
         message = f"Low fidelity (held-out R² {fidelity:z.2f}): the fit misses much of what the model does. {remedy}"
         notices.append(Notice("low-fidelity", message))
-    if tolerance and stderr is not None and stderr.max() > tolerance:
-        reached = f"a standard error of {stderr.max():.3g}, above --tolerance"
+    if tolerance and estimate.stderr is not None and estimate.stderr.max() > tolerance:
+        reached = f"a standard error of {estimate.stderr.max():.3g}, above --tolerance"
         notices.append(Notice("tolerance", f"The budget ran out at {reached}; raise --permutations."))
     return True, [*notices, *estimate.notices]
 
 
+def _is_only_noise(estimate: Estimate, fidelity: float) -> bool:
+    """A fit that predicts next to nothing may still have found one effect, or a map, that is real."""
+    if estimate.map_stands_out:
+        return False
+    if fidelity <= 0:
+        return True
+    return fidelity < _NO_FIDELITY and not _has_effect_above_noise(estimate)
+
+
+def _has_effect_above_noise(estimate: Estimate) -> bool:
+    effects = estimate.regions.effects if estimate.regions else estimate.attributions
+    stderr = estimate.regions.stderr if estimate.regions else estimate.stderr
+    if not effects.any():
+        return False
+    return stderr is None or bool(above_noise(effects, stderr).any())
+
+
 def with_noise(estimate: Estimate, noise: float, calls: int) -> Estimate:
-    """For a random model. No difference between two means of that many draws has an error below 2σ / √calls."""
-    least = noise * np.sqrt(2) if estimate.exact else 2 * noise / np.sqrt(calls)
+    """The estimate for a random model, whose score has the standard deviation σ = `noise` from call to call.
+
+    An effect is a difference. Between two single draws, as in an exact method, its error is σ √2. Between two means
+    that share the calls, it is at least 2σ / √calls.
+    """
+    least_error = noise * np.sqrt(2) if estimate.exact else 2 * noise / np.sqrt(calls)
     message = (
         f"The model is random: its score on this very input varies by {noise:.2g} from call to call, and the "
         "prediction is one draw. If that is not meant, switch off its dropout or sampling."
     )
-    stderr = None if estimate.stderr is None else np.maximum(estimate.stderr, least)
+    stderr = None if estimate.stderr is None else np.maximum(estimate.stderr, least_error)
     return replace(estimate, stderr=stderr, exact=False, notices=(Notice("random-model", message), *estimate.notices))
 
 
 def check_completeness(estimate: Estimate, output: float) -> tuple[float, list[Notice]]:
-    """A gradient method's integration error, with a warning if it is large."""
+    """A gradient method's integration error, Σ attributions − (output − baseline), with a warning if it is large."""
     change = output - (estimate.baseline or 0)
     gap = float(estimate.attributions.sum() - change)
-    if abs(gap) <= _LARGEST_GAP * abs(change) + 1e-4:
+    if abs(gap) <= _LARGEST_GAP * abs(change) + _ROUNDING_GAP:
         return gap, []
     message = f"The attributions miss the output's change of {change:.3g} by {gap:.3g}; raise --steps."
     return gap, [Notice("integration-gap", message)]

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from rle_cli.errors import InputError
 from rle_cli.modalities.base import Modality
 from rle_cli.results.staleness import is_marked_stale
+from rle_cli.runtime.backends import Backend
 from rle_cli.runtime.events import Failed
 from rle_cli.runtime.inputs import Inputs
 from rle_cli.runtime.runner import Runner
+from rle_cli.runtime.saving import Ready
 from rle_cli.runtime.worker import Worker
 from rle_cli.settings import Settings
 
 
 @dataclass(frozen=True)
-class Foreseen:
+class Work:
+    """What is left to do for one input."""
+
     input: str
     status: str  # to do, finished or failed
     seconds: float = 0.0
@@ -23,25 +27,31 @@ class Foreseen:
     tokens: int | None = None
 
 
-def foresee(settings: Settings) -> Iterator[Foreseen]:
+def estimate_work(settings: Settings) -> Iterator[Work]:
+    """The work for each input, in the run's order."""
     inputs = Inputs(settings)
-    rates: dict[Modality, float] = {}  # seconds for each unit of cost, timed on the first job
+    rates: dict[Modality, float] = {}
     with Runner(settings) as runner:
         for step in runner.read(runner.plan(inputs)):
             if isinstance(step, Failed):
-                yield Foreseen(step.input, "failed", error=step.error)
-                continue
-            job, name = step.job, step.job.example.name
-            cost = job.modality.cost(job.example)
-            if all(step.finished) and not any(map(is_marked_stale, step.folders)):
-                yield Foreseen(name, "finished")
+                yield Work(step.input, "failed", error=step.error)
                 continue
             try:
-                if job.modality not in rates:
-                    if paid := runner.backend.call(Worker.cost, job):
-                        yield Foreseen(name, "to do", **paid)
-                        continue
-                    rates[job.modality] = runner.backend.call(Worker.estimate_seconds, job) / cost
-                yield Foreseen(name, "to do", rates[job.modality] * cost / runner.backend.width)
+                yield _work_of(step, runner.backend, rates)
             except InputError as error:
-                yield Foreseen(name, "failed", error=str(error))
+                yield Work(step.job.example.name, "failed", error=str(error))
+
+
+def _work_of(step: Ready, backend: Backend, rates: dict[Modality, float]) -> Work:
+    """`rates` has the seconds for each unit of an input's cost. Each modality's is timed on its first job."""
+    job = step.job
+    name = job.example.name
+    if all(step.finished) and not any(map(is_marked_stale, step.folders)):
+        return Work(name, "finished")
+    cost = job.modality.cost(job.example)
+    if job.modality not in rates:
+        paid = backend.call(Worker.cost, job)
+        if paid:
+            return Work(name, "to do", **paid)
+        rates[job.modality] = backend.call(Worker.estimate_seconds, job) / cost
+    return Work(name, "to do", rates[job.modality] * cost / backend.width)

@@ -35,7 +35,8 @@ def find_files(settings: Settings) -> list[Found]:
 
 def looks_like_file(name: str) -> bool:
     """A mistyped path should fail, not be explained as a text."""
-    return _modality(Path(name), Settings()) is not None and (" " not in name or "/" in name)
+    reads_as_sentence = " " in name and "/" not in name
+    return not reads_as_sentence and _modality(Path(name), Settings()) is not None
 
 
 def _expand(given: str) -> list[Path]:
@@ -64,10 +65,11 @@ def _walk(folder: Path, settings: Settings) -> list[Found]:
     """A folder's inputs at any depth, and what could not be listed."""
     files, errors = _list_files(folder)
     # A background, a model or a list of labels may lie among the inputs.
-    options = {os.path.realpath(path) for path in (settings.background, settings.model, *settings.labels[:1]) if path}
+    given_to_options = (settings.background, settings.model, *settings.labels[:1])
+    not_inputs = {os.path.realpath(path) for path in given_to_options if path}
     found = []
     for path in files:
-        if os.path.realpath(path) in options:
+        if os.path.realpath(path) in not_inputs:
             continue
         modality = _modality(path, settings)
         if modality and not is_own_output(path):
@@ -100,4 +102,7 @@ def _may_hold_inputs(folder: Path, visited: set[str]) -> bool:
 
 
 def _modality(path: Path, settings: Settings, named: bool = False) -> Modality | None:
-    return next((modality for modality in MODALITIES.values() if modality.claims(path, settings, named)), None)
+    for modality in MODALITIES.values():
+        if modality.claims(path, settings, named):
+            return modality
+    return None

@@ -59,8 +59,8 @@ class RowSummaries:
                 continue
             rows.sort(key=lambda row: (row.number, row.target))
             # Named by its results, so that other rows or another model never replace it.
-            members = sha256("".join(row.fingerprint for row in rows).encode())
-            stem = folder_name(table, True, "summary", settings.shard, members)
+            digest = sha256("".join(row.fingerprint for row in rows).encode())
+            stem = folder_name(table, True, "summary", settings.shard, digest)
             files = {f"{stem}.csv": _table(features, rows)}
             if settings.pictures:
                 files[f"{stem}.{settings.picture_format}"] = _picture(table, features, rows, settings.picture_format)

@@ -17,6 +17,8 @@ def by_length(encoded: list[Array]) -> dict[int, list[int]]:
 
 
 class Batcher:
+    """Runs inputs in batches, and halves the batches' size when memory runs out."""
+
     def __init__(self, size: int) -> None:
         self.size = size
 

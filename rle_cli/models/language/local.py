@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError
@@ -60,9 +61,11 @@ class LocalLanguageModel(LanguageModel):
             self.notices += (Notice("preprocessing", skipped),)
 
     @property
+    @override
     def tokens_read(self) -> int:  # type: ignore[override]
         return self._network.tokens_read
 
+    @override
     def generate(self, prompt: str) -> Reply:
         prompt_tokens = self._prompt_tokens(prompt)
         written = self._network.generate(prompt_tokens, self.longest_answer)
@@ -89,6 +92,7 @@ class LocalLanguageModel(LanguageModel):
             return reply
         return replace(reply, is_stepwise=self._needs_steps(prompt_tokens, tokens, written))
 
+    @override
     def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
         assert isinstance(reply, LocalReply)
         answer = list(reply.tokens)
@@ -153,14 +157,17 @@ class CausalModel(LocalLanguageModel):
         self._can_reuse = can_go_back(cache) and not _needs_whole_prompt(module)
         self._prefixes = PrefixCache(self._network, self._can_reuse)
 
+    @override
     def takes_whole(self, given: Any) -> bool:
         is_one_prompt(given)
         return not self._window or len(self._prompt_tokens(given)) + self.longest_answer <= self._window
 
+    @override
     def for_input(self, original: Any, answer: str | None) -> Model:
         self._prefixes = PrefixCache(self._network, self._can_reuse)  # so that no result depends on the input before
         return super().for_input(original, answer)
 
+    @override
     def place(self, prompt: str, answer: str) -> Reply:
         tokens, lead, takes_space = self._format.given_answer(prompt, answer)
         self._format.check_spelling(tokens, answer)
@@ -194,10 +201,12 @@ class CausalModel(LocalLanguageModel):
 class EncoderDecoderModel(LocalLanguageModel):
     """An encoder reads the whole prompt at once, so no prefix can be reused."""
 
+    @override
     def takes_whole(self, given: Any) -> bool:
         is_one_prompt(given)
         return not self._window or len(self._prompt_tokens(given)) <= self._window
 
+    @override
     def place(self, prompt: str, answer: str) -> Reply:
         tokens = self._format.tokenizer(text_target=answer, add_special_tokens=False)["input_ids"]
         self._format.check_spelling(tokens, answer)

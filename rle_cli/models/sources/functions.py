@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Self, get_args
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array, Schema
 from rle_cli.errors import MisfitError, UsageError
@@ -28,6 +29,7 @@ class FunctionModel(Model):
         self._feed = feed
         self._batcher = Batcher(settings.batch_size or feed.batch_size)
 
+    @override
     def prepare(self, content: Any) -> Any:
         return self._feed.prepare(content)
 
@@ -37,6 +39,7 @@ class FunctionModel(Model):
         model._feed = copy.copy(self._feed)
         return model
 
+    @override
     def predict(self, inputs: Any, advance: Advance) -> Array:
         outputs = self._batcher.run(self._call, inputs, advance)
         self.notices = tuple(dict.fromkeys(self.notices + self._feed.notices))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from PIL import Image
+from typing_extensions import override
 
 from rle_cli.core import Array
 from rle_cli.errors import UsageError
@@ -70,9 +71,11 @@ class OnnxModel(NetworkModel):
         scores = ops.reshape(ops.convert(outputs[name], np.float32), np.array([taken.batch, -1]), False)
         self._graph = openvino.Model([scores], [pixels])
 
+    @override
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
 
+    @override
     def reduced(self) -> Self | None:
         reduced = super().reduced()
         if reduced is None or not reduced._may_convert():  # there is no torch network to fall back on

@@ -5,6 +5,8 @@ import re
 from functools import partial
 from typing import Any
 
+from typing_extensions import override
+
 from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError, UsageError
 from rle_cli.models.base import Model, ModelCard
@@ -44,12 +46,14 @@ class ServedModel(Served, LanguageModel):
         self._reply: Reply | None = None  # the one that is being scored
         self._scorer: Scorer | None = None
 
+    @override
     def for_input(self, original: Any, answer: str | None) -> Model:
         self._connection.check_alive(_COMPLETIONS, {"prompt": HARMLESS_PROMPT, "max_tokens": 1})
         self._begin_calls(original[0])
         self._reply = None
         return super().for_input(original, answer)
 
+    @override
     def generate(self, prompt: str) -> Reply:
         call = Call(self._connection)
         request = {"prompt": self._as_sent(call, prompt), "max_tokens": self.longest_answer, "temperature": 0}
@@ -65,6 +69,7 @@ class ServedModel(Served, LanguageModel):
         has_ended = at(reply, "choices", 0, "finish_reason") != "length"
         return own_reply(text, tokens, has_ended)
 
+    @override
     def score(self, prompts: list[str], reply: Reply, advance: Advance) -> Array:
         if reply != self._reply:
             self._reply = reply

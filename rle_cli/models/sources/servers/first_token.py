@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.core import Advance, Array
 from rle_cli.errors import InputError, UsageError
@@ -35,12 +36,14 @@ class FirstToken(Served):
         self._sampling: dict[str, Any] = {"max_tokens": 1, "temperature": 0}
         self._untouched_tokens: list[str] = []
 
+    @override
     def for_input(self, original: Any, answer: str | None) -> Model:
         self._connection.check_alive(_CHAT, _request(HARMLESS_PROMPT) | self._sampling)
         self._begin_calls(original[0])
         self._untouched_tokens = []
         return self
 
+    @override
     def predict(self, inputs: list[str], advance: Advance) -> Array:
         return np.exp(self._calls.score(self._log_shares, self._labels, inputs, advance))
 

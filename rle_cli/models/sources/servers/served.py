@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from typing_extensions import override
+
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.cache import cache_path
 from rle_cli.models.language.base import is_one_prompt
@@ -32,12 +34,15 @@ class Served(Model):
         self._connection = connection
         self._settings = settings
 
+    @override
     def takes_whole(self, given: Any) -> bool:
         return is_one_prompt(given)  # only the server knows its window
 
+    @override
     def finish(self) -> None:
         self._calls.finish()
 
+    @override
     def cost(self, original: Any, calls: int) -> dict[str, int]:
         requests = calls + 1  # for the answer, or to see that the prompt is read whole
         return {"requests": requests, "tokens": requests * len(original[0]) // _CHARACTERS_A_TOKEN}
