@@ -167,7 +167,7 @@ def _model_source(provenance: Provenance) -> tuple[str | None, ...] | None:
 def _with_old_revisions_stale(results: list[Stored], manifests: dict[Path, list[Entry]]) -> list[Stored]:
     """A change in a model's own files needs no mark: the last run into a folder shows the revision that it has now."""
     by_folder = {stored.folder: stored for stored in results}
-    present = {}
+    present: dict[object, str] = {}  # by output folder and model source
     for out, entries in manifests.items():
         for entry in entries:
             stored = by_folder.get(out / entry["folder"]) if entry["folder"] else None
