@@ -75,7 +75,7 @@ class Auditor:
         """Propose suspects, test them, and check the gates."""
         self._require_several_inputs()
         survey = self._survey
-        survey.sort_by_name()
+        survey.sort_by_identity()
         confusion, notes = confusion_of(survey, self._card.labels)
         truths = self._truths(confusion)
         verdicts, gates, gaps = self._test(truths)
@@ -85,9 +85,9 @@ class Auditor:
             model=self._card.name,
             method=str(self._settings.method),
             scale=survey.scale,
-            results={one.name: self._folders[one.name] for one in survey.inputs},
-            result_digests={one.name: self._digests[one.name] for one in survey.inputs},
-            ids={one.name: one.id for one in survey.inputs if one.id is not None},
+            results={one.name: self._folders[one.name] for one in survey.by_name()},
+            result_digests={one.name: self._digests[one.name] for one in survey.by_name()},
+            ids={one.name: one.id for one in survey.by_name() if one.id is not None},
             run_calls=sum(one.calls for one in survey.inputs),
             audit_calls=self._experiment.calls,
             confusion=confusion,

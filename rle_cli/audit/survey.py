@@ -1,6 +1,7 @@
 """One model's explanations of many inputs, gathered by the features in them."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from functools import cached_property
 from statistics import median
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from rle_cli.core.sections import NamedOutput
 from rle_cli.folders import natural_order
 from rle_cli.results.result import Result
 from rle_cli.settings import Scale, Scores
+
+# As in reviews.csv#3, notes.txt:3, or the third picture of a Python list.
+_NAME_WITH_POSITION = re.compile(r".*[#:]\d+", re.DOTALL)
 
 
 class Direction(NamedTuple):
@@ -24,6 +28,7 @@ class ExplainedInput(NamedTuple):
     """What an audit keeps of an explanation."""
 
     name: str
+    sha256: str  # of its content
     id: str | None
     label: str | None
     target: NamedOutput
@@ -34,6 +39,11 @@ class ExplainedInput(NamedTuple):
     has_signal: bool
     is_cut_short: bool  # by the model's window
     attributions: list[Attribution]  # of the features that it counts as having
+
+    @property
+    def identity(self) -> str:
+        """What stays the same wherever it stands among the inputs: its name, or its content if the name would not."""
+        return self.sha256 if _NAME_WITH_POSITION.fullmatch(self.name) else self.name
 
 
 class Survey:
@@ -52,6 +62,7 @@ class Survey:
         self.scale = explanation.prediction.scale
         explained = ExplainedInput(
             name=explanation.input.name,
+            sha256=explanation.input.sha256,
             id=explanation.input.id,
             label=explanation.input.label,
             target=explanation.target,
@@ -65,18 +76,29 @@ class Survey:
         )
         self.inputs.append(explained)
 
-    def sort_by_name(self) -> None:
+    def sort_by_identity(self) -> None:
         """Renumber the inputs, so that nothing depends on the order in which they came."""
-        self.inputs.sort(key=lambda explained: natural_order(explained.name))
+        self.inputs.sort(key=lambda one: (natural_order(one.identity), one.id or "", one.label or "", one.name))
 
     def shuffled(self, seed: str) -> list[int]:
-        """The inputs' numbers in a random order that depends on their names alone."""
-        keys = [digest(f"{seed} {explained.name}".encode()) for explained in self.inputs]
+        """The inputs' numbers in a random order that depends on their identities alone."""
+        copies = Counter[str]()
+        keys = []
+        for explained in self.inputs:
+            key = f"{seed} {explained.identity}"
+            if copies[explained.identity]:  # or else equal rows would all be drawn together
+                key += f" {copies[explained.identity]}"
+            copies[explained.identity] += 1
+            keys.append(digest(key.encode()))
         return sorted(range(len(keys)), key=keys.__getitem__)
 
+    def by_name(self) -> list[ExplainedInput]:
+        """The inputs in the order in which a reader expects them."""
+        return sorted(self.inputs, key=lambda one: natural_order(one.name))
+
     def names(self, numbers: list[int]) -> list[str]:
-        """The names of those inputs, in the survey's order."""
-        return [self.inputs[number].name for number in sorted(numbers)]
+        """The names of those inputs, sorted."""
+        return sorted((self.inputs[number].name for number in numbers), key=natural_order)
 
     @cached_property
     def occurrences(self) -> dict[Features, dict[int, Attribution]]:

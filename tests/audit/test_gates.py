@@ -273,3 +273,30 @@ def test_findings_do_not_depend_on_the_order_of_the_inputs():
     texts = reviews(extra="not")
     forward, backward = (audited(toys.sentiment, order, fail_on="not") for order in (texts, texts[::-1]))
     assert forward.findings == backward.findings != []
+
+
+def by_id(audit):
+    """The findings as text, with each input's id in place of its name, which holds its row's number."""
+    findings = audit.to_dict()["findings"]
+    for one in findings:
+        for key in ("inputs", "proposed_by", "mistakes", "mended"):
+            one[key] = sorted(audit.ids[name] for name in one[key])
+        for example in one["examples"]:
+            example["input"] = audit.ids[example["input"]]
+    return findings
+
+
+@pytest.mark.parametrize(
+    ("model", "table", "options"),
+    [
+        (by_zip_code, rows(), {"background": rows(), "fail_on": "pay"}),
+        (leaning_on("zork"), pd.DataFrame({"text": reviews(8, "zork") * 2}), {"column": "text", "fail_on": "film"}),
+    ],
+)
+def test_findings_and_gates_do_not_depend_on_the_order_of_the_rows(model, table, options):
+    table = table.assign(key=[f"k{number}" for number in range(len(table))])
+    options = options | {"id_column": "key", "max_flip_rate": 0.8, "permutations": 60}
+    forward = audited(model, table, **options)
+    backward = audited(model, table[::-1], **options)
+    assert by_id(forward) == by_id(backward) != []
+    assert forward.gates == backward.gates
