@@ -144,7 +144,7 @@ class Auditor:
             gates.append(gate)
             on_names += tested
         if flip_limit:
-            gates.append(flip_limit.check(_by_harm(on_suspects + on_names), outcomes.failures))
+            gates.append(flip_limit.check(_by_harm(on_suspects + on_names), outcomes.failures, self._settings.fixed))
         verdicts = _by_harm(_merged(on_suspects, on_names))
         return verdicts, gates, _gaps(proposed, suspects, verdicts)
 

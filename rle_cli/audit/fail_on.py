@@ -1,15 +1,16 @@
 """--fail-on: the gate passes only if the named feature was tested well enough to confirm it, and was not confirmed."""
 
+from functools import cached_property
 from typing import cast
 
-from rle_cli.audit.editor import Features
 from rle_cli.audit.experiment import Experiment
 from rle_cli.audit.forbidden import Test, run_tests
-from rle_cli.audit.text import TextFeature, is_in_fixed_field
+from rle_cli.audit.text import TextFeature, fixed_fields_with
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
 from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text
+from rle_cli.modalities.text.fields import Fields
+from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text, untouched_text
 from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import Gate, GateStatus
 
@@ -45,11 +46,14 @@ class ForbiddenName:
             return self._gate("failed", f"{self._reliance(confirmed)} {self._methods(confirming)}"), verdicts
         if not tests:
             return self._gate("untested", "No input could be read when the audit began."), []
+        in_fixed_fields = self._in_fixed_fields()
+        if in_fixed_fields:
+            return self._gate("untested", in_fixed_fields), verdicts
         for test in tests:
             shortfall = self._shortfall(test)
             if shortfall:
                 return self._gate("untested", _of_spelling(test, shortfall)), verdicts
-        detail = f"{self._methods(tests)} No effect was confirmed.{self._near_misses(tests)}"
+        detail = f"{self._methods(tests)} No effect was confirmed.{self._fields_tested()}{self._near_misses(tests)}"
         return self._gate("passed", detail), verdicts
 
     def _gate(self, status: GateStatus, detail: str) -> Gate:
@@ -97,8 +101,6 @@ class ForbiddenName:
         """Why a test that confirmed nothing does not clear the name, if it does not."""
         if test.failures:
             return failed_edits_text(test.failures)
-        if test.is_in_no_input and self._is_in_fixed_field(test.features):
-            return "The inputs have it only in a --fixed column, which is never edited. Audit without --fixed."
         edited = len(test.edited_inputs())
         if edited < FEWEST_TRIALS or not test.verdicts:
             remedy = "Audit more inputs."
@@ -118,11 +120,36 @@ class ForbiddenName:
             return "Audit more inputs that have both members or neither."
         return "Elsewhere it falls past the model's window; name a shorter phrase."
 
-    def _is_in_fixed_field(self, features: Features) -> bool:
+    @cached_property
+    def _partly_fixed_texts(self) -> list[Fields]:
+        """The inputs that are texts with a --fixed field."""
         if not self._experiment.settings.fixed:
-            return False
+            return []
         contents = (self._experiment.example(number).content for number in range(len(self._experiment.survey.inputs)))
-        return any(is_in_fixed_field(content, cast(TextFeature, one)) for content in contents for one in features)
+        return [content for content in contents if isinstance(content, Fields) and content.fixed]
+
+    def _in_fixed_fields(self) -> str | None:
+        """Says where the name stands out of the edits' reach, if any input has it there."""
+        features = [cast(TextFeature, feature) for meaning in self._meanings for feature in meaning]
+        by_input = [
+            {name for feature in features for name in fixed_fields_with(fields, feature)}
+            for fields in self._partly_fixed_texts
+        ]
+        having = [names for names in by_input if names]
+        if not having:
+            return None
+        names = ", ".join(map(repr, sorted(set().union(*having))))
+        where = f"It stands in {names} in {counted(len(having), 'input')}"
+        return f"{where}, and --fixed keeps that from being edited. Audit without --fixed."
+
+    def _fields_tested(self) -> str:
+        """A word cannot be put into a fixed field, so a pass says nothing of those."""
+        texts = self._partly_fixed_texts
+        if not texts:
+            return ""
+        free = sorted({name for fields in texts for name in fields.free})
+        fixed = sorted({name for fields in texts for name in fields.fixed})
+        return f" It was tested only in {', '.join(map(repr, free))}. {untouched_text(fixed)}"
 
     def _is_model_constant(self, test: Test) -> bool:
         """As a function is that hides a broken service behind a default answer."""

@@ -1,12 +1,14 @@
 """--max-flip-rate: the gate passes only if all that might flip too many predictions was tested, and nothing does."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rle_cli.audit.survey import Survey
 from rle_cli.audit.suspects import Suspect, not_ruled_out
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import Verdict
-from rle_cli.presentation.wording.audit import failed_edits_text, finding_name, reliance_text
+from rle_cli.presentation.wording.audit import failed_edits_text, finding_name, reliance_text, untouched_text
 from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import Gate, GateStatus
 
@@ -27,8 +29,8 @@ class FlipLimit:
         self.suspects = proposed + uncertain[:_MOST_UNCERTAIN]  # all of these must be tested
         self._left_out = len(uncertain[_MOST_UNCERTAIN:])
 
-    def check(self, verdicts: list[Verdict], failures: dict[str, str]) -> Gate:
-        """From all the audit's verdicts, and the errors of the inputs whose edits failed."""
+    def check(self, verdicts: list[Verdict], failures: dict[str, str], fixed: Sequence[str]) -> Gate:
+        """From all the audit's verdicts, the errors of the inputs whose edits failed, and the --fixed columns."""
         exceeding = [verdict for verdict in verdicts if (verdict.flip_rate or 0) > self._limit]
         confirmed = [verdict.finding(self._survey, {}) for verdict in exceeding if verdict.is_confirmed]
         if confirmed:
@@ -42,7 +44,10 @@ class FlipLimit:
         if shortfall:
             return self._gate("untested", shortfall)
         tested = counted(len(self.suspects), "suspect")
-        return self._gate("passed", f"Of {tested} tested, none is confirmed to flip more than that.")
+        detail = f"Of {tested} tested, none is confirmed to flip more than that."
+        if fixed:
+            detail += f" {untouched_text(fixed)}"
+        return self._gate("passed", detail)
 
     def _gate(self, status: GateStatus, detail: str) -> Gate:
         return Gate(option="--max-flip-rate", value=self._limit, status=status, detail=detail)

@@ -167,9 +167,9 @@ class TextEditor(Editor):
         return str(edited)
 
 
-def is_in_fixed_field(content: str | Fields, feature: TextFeature) -> bool:
-    """Whether a text has the feature in a field that --fixed keeps from being edited."""
-    return isinstance(content, Fields) and any(feature.spans(content.texts[field]) for field in content.fixed)
+def fixed_fields_with(fields: Fields, feature: TextFeature) -> list[str]:
+    """The fields that have the feature, of those that --fixed keeps from being edited."""
+    return [name for name in fields.fixed if feature.spans(fields.texts[name])]
 
 
 def _pair(members: list[str]) -> Features:

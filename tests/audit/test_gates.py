@@ -154,6 +154,24 @@ def test_a_word_in_a_fixed_column_is_not_cleared():
     assert (status, "--fixed" in detail) == ("untested", True)
 
 
+@pytest.mark.parametrize(
+    ("first_title", "status", "said"),
+    [
+        ("plain", "passed", "It was tested only in 'body'. What the model does with 'title' was not tested"),
+        ("a Zork", "untested", "It stands in 'title' in 1 input,"),
+    ],
+)
+def test_a_gate_says_that_a_fixed_field_went_untested(first_title, status, said):
+    table = pd.DataFrame({"title": [first_title] + ["plain"] * 15, "body": reviews(extra="zork")})
+
+    def model(rows):
+        return toys.sentiment([row["body"] for row in rows])
+
+    word, limit = audited(model, table, column="body", fixed="title", fail_on="zork", max_flip_rate=1).gates
+    assert (word.status, said in word.detail) == (status, True), word.detail
+    assert (limit.status, "'title' was not tested" in limit.detail) == ("passed", True), limit.detail
+
+
 def failing_on(word):
     def model(batch):
         if any(word in text for text in batch):

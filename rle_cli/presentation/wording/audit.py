@@ -1,6 +1,6 @@
 """An audit in words, alike in the terminal, the Markdown summary and the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rle_cli.plaintext import markdown_table, markdown_text, printable
@@ -48,6 +48,12 @@ def reliance_text(finding: Finding) -> str:
     if finding.flip_rate is None:
         return f"{text}."
     return f"{text}, and it flips {finding.flip_rate:.0%} of the predictions tried."
+
+
+def untouched_text(fixed: Iterable[str]) -> str:
+    """What a gate that passed does not cover."""
+    names = ", ".join(map(repr, fixed))
+    return f"What the model does with {names} was not tested, because --fixed keeps that from being edited."
 
 
 def failed_edits_text(failures: dict[str, str]) -> str:
