@@ -12,6 +12,7 @@ from rle_cli.api.given import Given
 from rle_cli.api.options import Options, showing_options
 from rle_cli.api.results import Audit, Result, Run
 from rle_cli.audit.auditor import Auditor
+from rle_cli.audit.superseding import supersede_audit
 from rle_cli.errors import InputError, MisfitError, UsageError
 from rle_cli.methods.registry import resolve
 from rle_cli.models.source import UNVERSIONED
@@ -116,6 +117,8 @@ class _Call:
         return Run(results, failures)
 
     def audit(self, inputs: Any) -> Audit:
+        if self._stores:
+            supersede_audit(self._settings.out)
         self._refuse_clashes("audit")
         plan = self._identified(self._given.many(inputs))
         auditor = Auditor(self._runner, plan)

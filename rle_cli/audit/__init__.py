@@ -8,6 +8,8 @@
 - `verdicts.py` turns their outcomes into findings, and `labels.py` sets the answers against the true labels.
 - `fail_on.py` and `flip_limit.py` are the gates, --fail-on and --max-flip-rate.
 
+`superseding.py` withdraws the verdict of an earlier audit when a new one starts.
+
 Each kind of feature is a small class in `text.py`, `image.py` or `table.py`, beside the `Editor` of its modality.
 The stored form is in `results/findings.py`.
 """

@@ -1,12 +1,48 @@
 """rle audit"""
 
+import contextlib
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import typer
 
 from rle_cli.cli import console
 from rle_cli.cli.options import takes_settings
+from rle_cli.errors import UsageError
 from rle_cli.settings import Settings
+from rle_cli.settings.config import read_config
 
 
+def _leaving_no_earlier_verdict(command: Callable[..., None]) -> Callable[..., None]:
+    """A run supersedes the folder's audit when it starts. One whose options are refused never starts, but must too."""
+
+    @functools.wraps(command)
+    def run(config: Path | None = None, **flags: Any) -> None:
+        try:
+            command(config, **flags)
+        except UsageError:
+            from rle_cli.audit.superseding import supersede_audit
+
+            given = _readable_options(config, flags)
+            if not given.get("dry_run"):
+                supersede_audit(Path(str(given.get("out", Settings.model_fields["out"].default))))
+            raise
+
+    return run
+
+
+def _readable_options(config: Path | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """The options as they were given, unchecked, and without those of a config that cannot be read."""
+    in_config: dict[str, Any] = {}
+    if config:
+        with contextlib.suppress(UsageError):
+            in_config, _ = read_config(config)
+    return in_config | {name: value for name, value in flags.items() if value is not None}
+
+
+@_leaving_no_earlier_verdict
 @takes_settings("audit")
 def audit(settings: Settings) -> None:
     """Explain a set of inputs, then find and test what the model leans on across it.

@@ -1,6 +1,7 @@
 """What `rle audit` prints."""
 
 from rle_cli.audit.auditor import Auditor
+from rle_cli.audit.superseding import supersede_audit
 from rle_cli.cli import console
 from rle_cli.cli.explain_output import show_work
 from rle_cli.cli.progress import RunProgress
@@ -36,6 +37,7 @@ class _AuditWatcher(RunWatcher):
 
 def run_audit(settings: Settings, output: console.Output) -> int:
     """Explain the inputs, audit them, and write the report. Returns the exit status."""
+    supersede_audit(settings.out)
     refuse_clashes(settings.out, "audit")
     with RunProgress() as progress, console.resumable():
         watcher = _AuditWatcher(output, progress)

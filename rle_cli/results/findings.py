@@ -101,11 +101,15 @@ class Audit(_Stored):
     """The true labels against the model's classes, if the inputs had labels."""
     notes: list[str]
     """What limits this audit, a sentence each."""
-    # An audit that an earlier release stored lacks the next four.
+    # An audit that an earlier release stored lacks the next six.
     passed: bool | None = None
     """Whether every gate passed and no input failed, which is when `rle audit` exits 0."""
     gates: list[Gate] = []
     """What came of each thing that --fail-on or --max-flip-rate forbids."""
+    superseded: bool = False
+    """Whether a later audit has started and not finished. `passed` is then false, and there are no `gates`."""
+    earlier_gates: list[Gate] = []
+    """The gates that a superseded audit had."""
     failed_inputs: dict[str, str] = {}
     """The error of each input that could not be explained or edited."""
     result_digests: dict[str, str] = {}

@@ -35,3 +35,31 @@ def test_a_result_replaced_in_its_own_folder_outdates_the_audit(rle, has_digests
     audit, mistakes = shown()
     assert ("run rle audit again" in audit["outdated"], audit["confusion"], mistakes) == (True, None, 0)
     assert audit["findings"] != []
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("fault", [("--model", "missing.py:predict"), ("--max-flip-rate", 5), ()])
+def test_a_rerun_that_does_not_finish_leaves_the_findings_and_no_verdict(rle, monkeypatch, fault):
+    given = (*write_reviews(), "--rows", "1-12", "--permutations", 10, "--no-pictures", "--fail-on", "absent")
+    folder = Path("rle-out/audit")
+    assert rle("audit", *given).status == 0
+    finished = {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    with monkeypatch.context() as patched:
+        patched.setattr("rle_cli.audit.auditor.Auditor.audit", interrupt)
+        assert rle("audit", *given, *fault).status == (2 if fault else 130)
+    stored = json.loads((folder / "audit.json").read_text())
+    assert (stored["passed"], stored["superseded"], stored["gates"]) == (False, True, [])
+    assert stored["earlier_gates"] == json.loads(finished["audit.json"])["gates"]
+    summary = (folder / "summary.md").read_text()
+    assert (summary.startswith("# No verdict"), "passed" in summary, "absent" in summary) == (True, False, True)
+    assert (folder / "findings.json").read_bytes() == finished["findings.json"]
+    assert not Path("rle-out/report.html").exists()
+    audit, _ = shown()
+    assert ("did not finish" in audit["outdated"], audit["gates"]) == (True, [])
+
+    assert rle("audit", *given).status == 0
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == finished

@@ -37,7 +37,7 @@ def audit_view(audit: Audit, root: Path, cards: list[Card], sets: Sets) -> dict[
     linked = _LinkedCards(root, cards, card_of if is_current else {}, sets)
     notes = [printable(note) for note in audit.notes]
     view = {
-        "outdated": None if is_current else audit_wording.OUTDATED,
+        "outdated": _why_outdated(audit, is_current),
         "headline": f"{audit_wording.headline(audit)} {audit_wording.CAVEAT}",
         "model": printable(audit.model),
         "scale": audit.scale,
@@ -51,6 +51,12 @@ def audit_view(audit: Audit, root: Path, cards: list[Card], sets: Sets) -> dict[
     if audit.confusion and is_current:
         view |= linked.mistakes(audit.confusion)
     return view
+
+
+def _why_outdated(audit: Audit, is_current: bool) -> str | None:
+    if audit.superseded:
+        return audit_wording.SUPERSEDED
+    return None if is_current else audit_wording.OUTDATED
 
 
 def _is_current(audit: Audit, root: Path, cards: list[Card], card_of: dict[str, int]) -> bool:

@@ -13,6 +13,10 @@ OUTDATED = (
     "Since this audit, results that it rests on have been replaced or deleted, or their inputs have failed. It may not "
     "hold for the model as it is now; run rle audit again."
 )
+SUPERSEDED = (
+    "The latest audit did not finish, so there is no verdict. These findings are an earlier audit's, and may not hold "
+    "for the model as it is now; run rle audit again."
+)
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
 Table = tuple[list[str], list[list[str]]]
@@ -136,6 +140,8 @@ def mistakes_text(audit: Audit, confusion: Confusion) -> str:
 def summary_markdown(audit: Audit) -> str:
     """The text of summary.md."""
     blocks = [f"# Audit of {markdown_text(audit.model)}", markdown_text(f"{headline(audit)} {CAVEAT}")]
+    if audit.superseded:
+        blocks = ["# No verdict", markdown_text(SUPERSEDED), *blocks]
     if audit.gates:
         blocks += ["## Gates", _bullets([gate_text(gate) for gate in audit.gates])]
     for heading, is_confirmed in (("Confirmed, most harmful first", True), ("Tested and not confirmed", False)):
