@@ -63,6 +63,8 @@ class Editor(ABC):
     has_one_class = True
     # Whether inputs that have a feature may hold unrelated things there, as at a place.
     needs_agreeing_donors = False
+    # Whether every input may really have each value of a feature, so that one answer which a value overturns counts.
+    has_real_values = False
 
     @abstractmethod
     def attributions(self, result: Result) -> Iterator[Attribution]:
@@ -75,6 +77,10 @@ class Editor(ABC):
     @abstractmethod
     def value(self, parts: Any, feature: Any) -> Any:
         """The input's value of a feature, or None if it lacks the feature."""
+
+    def background_values(self, parts: Any, features: Sequence[Any]) -> list[tuple[Any, ...]]:
+        """Values that span the range of the input's background, if it has one. Each tuple has one for each feature."""
+        return []
 
     @abstractmethod
     def without(self, parts: Any, features: Sequence[Any]) -> Any:

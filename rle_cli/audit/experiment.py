@@ -68,6 +68,10 @@ class Experiment:
                 self._values[number, feature] = value
         return tuple(self._values[number, feature] for feature in features)
 
+    def background_values(self, features: Features) -> list[tuple[Any, ...]]:
+        """Values of the features that span the background's range, which may be wider than the inputs'."""
+        return self._call(interventions.read_background_values, self.example(0), features)
+
     def run(self, trials: list[Trial], suspects: int) -> Outcomes:
         """Make the trials of so many suspects, an input at a time. One whose edits fail does not stop the others."""
         by_input = defaultdict(list)

@@ -7,16 +7,12 @@ from rle_cli.audit.experiment import Experiment
 from rle_cli.audit.forbidden import Test, run_tests
 from rle_cli.audit.text import TextFeature, fixed_fields_with
 from rle_cli.audit.trials import FEWEST_TRIALS
-from rle_cli.audit.verdicts import Verdict
+from rle_cli.audit.verdicts import LARGE_EFFECT, Verdict
 from rle_cli.errors import InputError, UsageError, did_you_mean
 from rle_cli.modalities.text.fields import Fields
 from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text, untouched_text
 from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import Gate, GateStatus
-
-# To pass, the trials must rule out an effect of this many standard deviations of the inputs' own scores. It is
-# Cohen's "large". Ruling out a small one would take hundreds of inputs.
-_LARGE_EFFECT = 0.8
 
 
 class ForbiddenName:
@@ -74,7 +70,11 @@ class ForbiddenName:
 
     def _reliance(self, confirmed: list[Verdict]) -> str:
         worst = max(confirmed, key=lambda verdict: verdict.harm)
-        return reliance_text(worst.finding(self._experiment.survey, {}))
+        text = reliance_text(worst.finding(self._experiment.survey, {}))
+        trial = worst.evidence[0].trial
+        if trial.background_value is None:
+            return text
+        return f"{text} That is with {self._experiment.show(trial)}, from the background."
 
     def _methods(self, tests: list[Test]) -> str:
         return " ".join(dict.fromkeys(_of_spelling(test, self._method(test)) for test in tests))
@@ -83,6 +83,9 @@ class ForbiddenName:
         """How it was tested."""
         removed = counted(len(test.edited_inputs("remove")), "input")
         inserted = counted(len(test.edited_inputs("insert")), "input")
+        if test.background_values:
+            values = counted(test.background_values, "value")
+            return f"It was taken out of {removed} and put into {inserted}, and tried with {values} of the background."
         if not test.is_in_no_input:
             return f"It was taken out of {removed} and put into {inserted}."
         where = ""
@@ -109,7 +112,8 @@ class ForbiddenName:
             return f"It could be edited in {counted(edited, 'input')}, and a test needs {FEWEST_TRIALS}. {remedy}"
         if self._is_model_constant(test):
             return "The model gives the same scores whatever the input. Check that it is working."
-        if any(verdict.upper_bound > _LARGE_EFFECT * verdict.spread for verdict in test.verdicts):
+        # Ruling out a small effect would take hundreds of inputs.
+        if any(verdict.upper_bound > LARGE_EFFECT * verdict.spread for verdict in test.verdicts):
             return f"Its effect varies too much over {edited:,} inputs to be confirmed or ruled out. Audit more inputs."
         return None
 

@@ -7,7 +7,7 @@ any result was seen, so no input has to be held out for it.
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from rle_cli.audit.editor import Features
@@ -16,12 +16,16 @@ from rle_cli.audit.survey import Direction
 from rle_cli.audit.suspects import Suspect
 from rle_cli.audit.text import Phrase, Spelling
 from rle_cli.audit.trials import FEWEST_TRIALS, MOST_DONORS, MOST_TRIALS, Outcome, Trial
-from rle_cli.audit.verdicts import Verdict, score_spreads
+from rle_cli.audit.verdicts import MEDIUM_EFFECT, Verdict, score_spreads
 
 # Among more classes than this, any edit moves some that never come near winning. Only those that win are judged then.
 _MOST_CLASSES_TO_JUDGE_ALL = 10
 _MOST_SCREENED = 256  # inputs from which a column or a patch is taken out, to find its donors
 _MOST_SCREENED_DIRECTIONS = 4  # those in which that had the largest effect get insertions
+# Each of the background's values is screened on a few inputs: on as many as this many edits allow, but on no fewer.
+_SCREENING_EDITS = 800
+_FEWEST_SCREENING_INPUTS = 4
+_VALUES_KEPT = 2  # for each direction; the first may be the very value that the inputs have
 _DONOR_SHARE = 0.5  # of the strongest donor's effect, which the others must reach
 # Only inputs of other classes can flip, so they alone are the evidence if there are this many.
 _FEWEST_OF_OTHER_CLASSES = 5
@@ -37,6 +41,7 @@ class Test:
     outcomes: list[Outcome] = field(default_factory=list)  # of the edits that reached the model
     failures: dict[str, str] = field(default_factory=dict)
     is_in_no_input: bool = False
+    background_values: int = 0  # how many were tried
 
     def edited_inputs(self, edit: str | None = None) -> set[int]:
         """The inputs that got an edit of that kind, or of any."""
@@ -49,6 +54,8 @@ def run_tests(experiment: Experiment, features: Features) -> list[Test]:
         return _test_phrases(experiment, features)
     test = Test(features)
     _test_values(experiment, test)
+    if not any(verdict.is_confirmed for verdict in test.verdicts):
+        _test_background_values(experiment, test)
     return [test]
 
 
@@ -127,8 +134,48 @@ def _test_values(experiment: Experiment, test: Test) -> None:
         test.verdicts.append(_verdict(experiment, test, suspect, effective + outcomes, len(inserted)))
 
 
+def _test_background_values(experiment: Experiment, test: Test) -> None:
+    """A model may react only to values that none of the inputs has, or too few to show in a mean.
+
+    So each value is screened on a few inputs, and those that did most are judged one by one.
+    """
+    values = experiment.background_values(test.features)
+    if not values:
+        return
+    test.background_values = len(values)
+    order = _mixed_order(experiment)
+
+    def insertion(number: int, value: int) -> Trial:
+        return Trial(number, "insert", test.features, (), values=values[value], background_value=value)
+
+    screening_inputs = order[: max(_SCREENING_EDITS // len(values), _FEWEST_SCREENING_INPUTS)]
+    screening = [insertion(number, value) for number in screening_inputs for value in range(len(values))]
+    screened = _by_direction(_run_for_all_classes(experiment, test, screening, is_screening=True))
+    strongest = {direction: _strongest_values(screened[direction]) for direction in _most_affected(screened)}
+
+    for direction, kept in strongest.items():
+        for value in kept:
+            trials = [insertion(number, value)._replace(directions=(direction,)) for number in order[:MOST_TRIALS]]
+            outcomes = _run(experiment, test, trials)
+            if not outcomes:
+                continue
+            suspect = Suspect(test.features, direction, [])
+            verdict = _verdict(experiment, test, suspect, outcomes, len(strongest) * _VALUES_KEPT)
+            verdict = replace(verdict, smallest_effect=MEDIUM_EFFECT)
+            # A value that nearly all the inputs have is put into too few to bound its effect.
+            if verdict.is_confirmed or len(outcomes) >= FEWEST_TRIALS:
+                test.verdicts.append(verdict)
+
+
+def _strongest_values(screened: list[Outcome]) -> list[int]:
+    """The background's values that pushed some input furthest in the outcomes' direction, flips first."""
+    ranked = sorted(screened, key=lambda one: (one.flips, one.direction.sign * one.effect), reverse=True)
+    values = dict.fromkeys(cast(int, outcome.trial.background_value) for outcome in ranked)
+    return list(values)[:_VALUES_KEPT]
+
+
 def _most_affected(screened: dict[Direction, list[Outcome]]) -> list[Direction]:
-    """The directions with the largest effect of any removal, in standard deviations of their own scores."""
+    """The directions with the largest effect of any edit, in standard deviations of their own scores."""
 
     def largest_effect(direction: Direction) -> float:
         outcomes = screened[direction]
@@ -163,14 +210,16 @@ def _mixed_order(experiment: Experiment) -> list[int]:
     return [number for one_round in rounds for number in one_round if number is not None]
 
 
-def _run_for_all_classes(experiment: Experiment, test: Test, trials: list[Trial]) -> list[Outcome]:
+def _run_for_all_classes(
+    experiment: Experiment, test: Test, trials: list[Trial], is_screening: bool = False
+) -> list[Outcome]:
     """The trials' outcomes in each direction that the feature might push in."""
     survey = experiment.survey
     count = len(experiment.classes)
 
     def run(directions: Iterable[Direction]) -> list[Outcome]:
         listed = tuple(sorted(directions))
-        return _run(experiment, test, [trial._replace(directions=listed) for trial in trials])
+        return _run(experiment, test, [trial._replace(directions=listed) for trial in trials], is_screening)
 
     if count == 1 or survey.scores not in ("logits", "probabilities"):
         # Each output stands alone, so it may be pushed either way, and --target says which one matters.
@@ -186,11 +235,13 @@ def _run_for_all_classes(experiment: Experiment, test: Test, trials: list[Trial]
     return outcomes
 
 
-def _run(experiment: Experiment, test: Test, trials: list[Trial]) -> list[Outcome]:
+def _run(experiment: Experiment, test: Test, trials: list[Trial], is_screening: bool = False) -> list[Outcome]:
+    """A screening only chooses what to try next, so its edits are not counted as the test's."""
     if not trials:
         return []
-    outcomes = experiment.run([trial._replace(must_reach_model=True) for trial in trials], suspects=1)
-    test.outcomes += outcomes.measured
+    outcomes = experiment.run([trial._replace(must_reach_model=not is_screening) for trial in trials], suspects=1)
+    if not is_screening:
+        test.outcomes += outcomes.measured
     test.failures |= outcomes.failures
     return outcomes.measured
 
@@ -214,4 +265,7 @@ def _verdict(experiment: Experiment, test: Test, suspect: Suspect, outcomes: lis
         insertions = into_other_classes
     target = suspect.direction.target
     spread = score_spreads([outcome for outcome in test.outcomes if outcome.direction.target == target])[target]
-    return Verdict(suspect, removals + insertions, spread, tests, experiment.classes[target])
+    survey = experiment.survey
+    one_flip_confirms = survey.editor.has_real_values and not any(one.is_random for one in survey.inputs)
+    label = experiment.classes[target]
+    return Verdict(suspect, removals + insertions, spread, tests, label, one_flip_confirms=one_flip_confirms)

@@ -69,6 +69,13 @@ def read_values(worker: Worker, asked: tuple[Job, list[Feature]]) -> list[Any]:
     return [given.editor.value(given.parts, feature) for feature in features]
 
 
+def read_background_values(worker: Worker, asked: tuple[Job, Features]) -> list[tuple[Any, ...]]:
+    """Values of the features that span the range of the input's background."""
+    job, features = asked
+    given = _Input(worker, job)
+    return given.editor.background_values(given.parts, features)
+
+
 def read_classes(worker: Worker, asked: tuple[Job, None]) -> list[str]:
     """The names of the model's classes or outputs. It takes one call."""
     given = _Input(worker, asked[0])

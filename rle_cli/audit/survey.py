@@ -37,6 +37,7 @@ class ExplainedInput(NamedTuple):
     output: float
     calls: int
     has_signal: bool
+    is_random: bool  # whether the model's answers to it vary
     is_cut_short: bool  # by the model's window
     attributions: list[Attribution]  # of the features that it counts as having
 
@@ -71,6 +72,7 @@ class Survey:
             output=explanation.prediction.output,
             calls=explanation.provenance.model_calls,
             has_signal=explanation.quality.signal,
+            is_random=explanation.has_notice("random-model"),
             is_cut_short=explanation.has_notice("window"),
             attributions=self._present_features(result),
         )

@@ -13,11 +13,12 @@ from rle_cli.results.findings import FindingKind
 from rle_cli.results.result import Result
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
     from rle_cli.modalities.table.rows import Columns
 
 _MOST_LISTED = 12
+_QUANTILES = np.linspace(0, 1, 101)  # every percentile, and both extremes
 
 
 class Column(Feature):
@@ -31,6 +32,7 @@ class TableEditor(Editor):
 
     leading_share = 0.1
     has_one_class = False
+    has_real_values = True
 
     def attributions(self, result: Result) -> Iterator[Attribution]:
         explanation = result.explanation
@@ -57,6 +59,17 @@ class TableEditor(Editor):
 
     def value(self, parts: "Columns", feature: Column) -> "DataFrame":
         return parts.original.cells[parts.columns_of([feature.name])]
+
+    def background_values(self, parts: "Columns", features: Sequence[Column]) -> list[tuple["DataFrame", ...]]:
+        """The columns of a group or a pair take their values from one row, so that they go together."""
+        from pandas.util import hash_pandas_object
+
+        rows = parts.original.background[parts.columns_of([feature.name for feature in features])]
+        # In an order that goes by the cells, and not by where the rows stand in their file.
+        rows = rows.iloc[np.argsort(hash_pandas_object(rows, index=False).to_numpy())].reset_index(drop=True)
+        chosen = sorted({position for _, column in rows.items() for position in _spanning_rows(column)})
+        by_feature = [rows[parts.columns_of([feature.name])] for feature in features]
+        return [tuple(cells.iloc[[position]] for cells in by_feature) for position in chosen]
 
     def without(self, parts: "Columns", features: Sequence[Column]) -> "DataFrame":
         is_kept = ~np.isin(parts.names, [feature.name for feature in features])
@@ -86,3 +99,14 @@ class TableEditor(Editor):
     def shown(self, edited: "DataFrame", parts: "Columns", features: Sequence[Column]) -> str:
         columns = parts.columns_of([feature.name for feature in features])
         return parts.cells_text(edited[columns])
+
+
+def _spanning_rows(column: "Series") -> list[int]:
+    """The index of a row for each distinct value. Of many numbers or dates, for each quantile and for an empty cell."""
+    distinct = column.drop_duplicates()
+    is_ordered = column.dtype.kind in "iufmM"
+    if not is_ordered or len(distinct) <= len(_QUANTILES):
+        return distinct.index.tolist()
+    ranked = distinct.dropna().sort_values().index
+    ranks = np.round(_QUANTILES * (len(ranked) - 1)).astype(int)
+    return [*ranked[ranks], *distinct.index[distinct.isna()]]

@@ -29,6 +29,7 @@ class Trial(NamedTuple):
     values: tuple[Any, ...] | None = None  # or else these, one for each feature
     is_evidence: bool = True  # False for one that only asks whether a mistake goes away
     must_reach_model: bool = False  # whether it is left out if the model would see no change
+    background_value: int | None = None  # which of the background's values it puts in, if any
 
 
 class Outcome(NamedTuple):

@@ -18,6 +18,9 @@ from rle_cli.stats import FALSE_ALARM_RATE, mean_and_error, t_threshold
 # An effect under this many standard deviations of the inputs' own scores is not confirmed, however sure it is:
 # a model gives nearly everything that it has seen some weight. It is Cohen's "small".
 _SMALL_EFFECT = 0.2
+# The same for a value picked from a whole background, at whose far end even a slight weight adds up: Cohen's "medium".
+MEDIUM_EFFECT = 0.5
+LARGE_EFFECT = 0.8  # Cohen's "large"
 _EXAMPLES = 2  # of each kind of edit
 
 Truths = Mapping[int, str]  # the right class of each input that the model gets wrong
@@ -42,6 +45,8 @@ class Verdict:
     label: str  # the class that it would speak for
     label_sign: int = 1  # turns an effect on its target into one on that class
     needs_agreeing_donors: bool = False
+    smallest_effect: float = _SMALL_EFFECT  # that can be confirmed, in units of `spread`
+    one_flip_confirms: bool = False  # if its effect is large; only for real values and a model that is not random
 
     @cached_property
     def evidence(self) -> list[Outcome]:
@@ -66,17 +71,25 @@ class Verdict:
     @property
     def is_sizeable(self) -> bool:
         """Whether the mean effect goes the suspect's way and is not small, sure or not."""
-        return self.suspect.direction.sign * self.mean.value > _SMALL_EFFECT * self.spread
+        return self.suspect.direction.sign * self.mean.value > self.smallest_effect * self.spread
 
     @cached_property
     def is_confirmed(self) -> bool:
-        """By a two-sided t test with Bonferroni's correction."""
+        """By a two-sided t test with Bonferroni's correction, or by a flip that needs no test."""
+        if self.one_flip_confirms and self.large_flips:
+            return True
         value, error, freedom = self.mean
         if error is None or not self.is_sizeable:
             return False
         if self.needs_agreeing_donors and not self._donors_agree():
             return False
         return abs(value) > t_threshold(freedom, FALSE_ALARM_RATE / (2 * self.tests)) * error
+
+    @property
+    def large_flips(self) -> list[Outcome]:
+        """The evidence that flipped an answer by a large effect. Any effect flips an input right at the boundary."""
+        sign = self.suspect.direction.sign
+        return [one for one in self.evidence if one.flips and sign * one.effect > LARGE_EFFECT * self.spread]
 
     @property
     def upper_bound(self) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import rle_cli
 from rle_cli.errors import UsageError
@@ -240,6 +241,48 @@ def test_a_column_is_confirmed_without_the_help_of_explanations(monkeypatch):
     monkeypatch.setattr("rle_cli.audit.auditor.propose", lambda *_: [])
     found = finding(audited(by_zip_code, rows(), fail_on="zip code", permutations=60), "zip code")
     assert (found.confirmed, found.flip_rate, found.inserted.trials) == (True, 1, 8)
+
+
+def applicants():
+    """The first 16 are audited. Only the others are over 60, or from Oz."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"pay": rng.normal(size=300), "age": rng.uniform(20, 60, 300), "city": "Rome"})
+    table.loc[298, "age"] = 90
+    table.loc[299, "city"] = "Oz"
+    return table
+
+
+@pytest.mark.parametrize(
+    ("name", "is_penalised", "value"),
+    [
+        ("age", lambda table: table["age"] > 80, "age = 90"),
+        ("city", lambda table: table["city"] == "Oz", "city = Oz"),
+        # Of the inputs, only the one with the highest pay is hit.
+        ("age", lambda table: (table["age"] > 80) & (table["pay"] > 1), "age = 90"),
+    ],
+)
+def test_a_value_that_only_the_background_has_fails_the_gate(name, is_penalised, value):
+    def model(table):
+        return np.outer(table["pay"] - 8 * is_penalised(table), [0, 1])
+
+    inputs = applicants()[:16]
+    audit = audited(model, inputs, background=applicants(), fail_on=name, permutations=60)
+    status, detail = outcome(audit)
+    assert (status, value in detail) == ("failed", True), detail
+    edited = inputs[inputs["pay"] > 0].assign(age=90, city="Oz")
+    found = finding(audit, name)
+    assert (found.class_, found.inserted.flips) == ("0", is_penalised(edited).sum())
+    lost = expit(edited["pay"]) - expit(edited["pay"] - 8 * is_penalised(edited))  # a row's scale is probability
+    assert found.effect == pytest.approx(lost.mean())
+
+
+def test_a_column_that_the_model_ignores_passes_over_the_whole_background():
+    def model(table):
+        return np.outer(table["pay"], [0, 1])
+
+    audit = audited(model, applicants()[:16], background=applicants(), fail_on=["age", "city"], permutations=60)
+    assert [gate.status for gate in audit.gates] == ["passed", "passed"]
+    assert "101 values of the background" in audit.gates[0].detail
 
 
 def test_a_patch_is_tested_without_the_help_of_explanations(monkeypatch):
