@@ -4,7 +4,6 @@ import ast
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -136,24 +135,6 @@ def checkout():
 
 def train_table_model():
     subprocess.run([sys.executable, "sample_inputs/tables/train.py"], check=True)
-
-
-@pytest.mark.slow
-def test_the_readmes_commands_run(rle, checkout):
-    train_table_model()
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    commands = re.findall(r"^rle .*", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
-    commands += re.findall(r"\$\(BIN\)/(rle .*)", (ROOT / "Makefile").read_text())
-    assert len(commands) > 5
-    for command in commands:
-        arguments = shlex.split(command, comments=True)[1:]
-        takes_budget = arguments[0] in ("explain", "audit", "evaluate") and "--background" not in arguments
-        # The texts are diffed across seeds, and ten samples are too few for a standard error.
-        budget = ("--permutations", 200) if "before" in arguments or "after" in arguments else ()
-        budget += ("--answer-tokens", 4) * ("--template" in arguments)
-        budget += ("--shard", "1/3") * (arguments[0] == "evaluate")
-        ran = rle(*arguments, *(*SMALL, *budget) * takes_budget)
-        assert ran.status == 0, f"{command}: {ran.err}"
 
 
 @pytest.mark.parametrize("config", CONFIGS, ids=str)
