@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.audit.editor import Attribution, Editor, Feature, Features
 from rle_cli.audit.naming import parts_named
@@ -26,18 +27,22 @@ class Place(Feature):
     beside: tuple[str, ...] = ()
 
     @property
+    @override
     def kind(self) -> FindingKind:
         return "place"
 
     @property
+    @override
     def members(self) -> tuple[str, ...]:
         return (self.name, *self.beside)
 
+    @override
     def neighbours(self) -> list[Feature]:
         row, column = map(int, re.findall(r"\d+", self.name))
         steps = itertools.product((-1, 0, 1), repeat=2)
         return [Place(f"r{row + down}c{column + right}") for down, right in steps if down or right]
 
+    @override
     def joined(self, neighbours: Sequence[Feature]) -> "Place":
         return Place(self.name, tuple(neighbour.name for neighbour in neighbours))
 
@@ -64,18 +69,22 @@ class ImageEditor(Editor):
         for name, effect in zip(result.explanation.parts, effects.tolist(), strict=True):
             yield Attribution((Place(name),), effect, spread)
 
+    @override
     def features_named(self, name: str, parts: Patches) -> list[Features]:
         named = parts_named(name, parts.names)
         if not named:
             raise UsageError(f"is no patch of the grid, which goes from {parts.names[0]} to {parts.names[-1]}")
         return [tuple(map(Place, names)) for names in named]
 
+    @override
     def value(self, parts: Patches, feature: Place) -> Array:
         return parts.original[feature.mask(parts)]
 
+    @override
     def without(self, parts: Patches, features: Sequence[Place]) -> Array:
         return edited(parts.original, ~_joint_mask(parts, features))
 
+    @override
     def with_values(self, parts: Patches, values: Mapping[Place, Array], rng: np.random.Generator) -> Array:
         picture = parts.original.copy()
         for place, pixels in values.items():
@@ -83,9 +92,11 @@ class ImageEditor(Editor):
             picture[mask] = np.resize(pixels, (mask.sum(), 3))
         return picture
 
+    @override
     def is_unchanged(self, edited: Array, parts: Patches) -> bool:
         return np.array_equal(edited, parts.original)
 
+    @override
     def batch(self, inputs: list[Array]) -> Array:
         return np.stack(inputs)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from typing_extensions import override
 
 from rle_cli.audit.editor import Attribution, Editor, Feature, Features, pair_attributions
 from rle_cli.audit.naming import parts_named
@@ -34,6 +35,7 @@ class TableEditor(Editor):
     has_one_class = False
     has_real_values = True
 
+    @override
     def attributions(self, result: Result) -> Iterator[Attribution]:
         explanation = result.explanation
         columns = [Column(name) for name in explanation.parts]
@@ -42,6 +44,7 @@ class TableEditor(Editor):
             yield Attribution((column,), effect, error)
         yield from pair_attributions(explanation, columns)
 
+    @override
     def features_named(self, name: str, parts: "Columns") -> list[Features]:
         named = parts_named(name, parts.names)
         if named:
@@ -57,6 +60,7 @@ class TableEditor(Editor):
             known = f" It takes {counted(len(columns), 'column')}."
         raise UsageError(f"is no column that the model takes.{did_you_mean(name, parts.names) or known}")
 
+    @override
     def value(self, parts: "Columns", feature: Column) -> "DataFrame":
         return parts.original.cells[parts.columns_of([feature.name])]
 
@@ -71,10 +75,12 @@ class TableEditor(Editor):
         by_feature = [rows[parts.columns_of([feature.name])] for feature in features]
         return [tuple(cells.iloc[[position]] for cells in by_feature) for position in chosen]
 
+    @override
     def without(self, parts: "Columns", features: Sequence[Column]) -> "DataFrame":
         is_kept = ~np.isin(parts.names, [feature.name for feature in features])
         return parts.build(parts.check_layout(is_kept))
 
+    @override
     def with_values(
         self,
         parts: "Columns",
@@ -87,15 +93,18 @@ class TableEditor(Editor):
                 row[name] = cell.array
         return row
 
+    @override
     def is_unchanged(self, edited: "DataFrame", parts: "Columns") -> bool:
         # As objects, so that the cells are compared and not the types of their columns.
         return edited.astype(object).equals(self.without(parts, ()).astype(object))
 
+    @override
     def batch(self, inputs: list["DataFrame"]) -> "DataFrame":
         import pandas as pd
 
         return pd.concat(inputs, ignore_index=True)
 
+    @override
     def shown(self, edited: "DataFrame", parts: "Columns", features: Sequence[Column]) -> str:
         columns = parts.columns_of([feature.name for feature in features])
         return parts.cells_text(edited[columns])

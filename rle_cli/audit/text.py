@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from typing_extensions import override
 
 from rle_cli.audit.editor import Attribution, Editor, Feature, Features, pair_attributions
 from rle_cli.errors import UsageError
@@ -36,6 +37,7 @@ class Word(TextFeature):
 
     kind: FindingKind = "word"
 
+    @override
     def spans(self, text: str) -> list[Span]:
         return [(start, end) for start, end in word_spans(text) if text[start:end].lower() == self.name]
 
@@ -53,9 +55,11 @@ class Phrase(TextFeature):
         return cls(spelling.lower(), spelling)
 
     @property
+    @override
     def kind(self) -> FindingKind:
         return "word" if len(word_spans(self.name)) == 1 else "phrase"
 
+    @override
     def spans(self, text: str) -> list[Span]:
         forms = {unicodedata.normalize(form, self.typed) for form in ("NFC", "NFD")}
         pattern = "|".join(map(_loose_pattern, sorted(forms)))
@@ -121,6 +125,7 @@ class TextEditor(Editor):
             meanings.append(_pair(members))
         return meanings
 
+    @override
     def value(self, parts: TextParts, feature: TextFeature) -> Spelling | None:
         copies = [
             Spelling(text[start:end], field, start)
@@ -131,6 +136,7 @@ class TextEditor(Editor):
             return None
         return copies[0]._replace(copies=tuple(copy.text for copy in copies))
 
+    @override
     def without(self, parts: TextParts, features: Sequence[TextFeature]) -> str | Fields:
         texts = {}
         for field, text in _free_texts(parts).items():
@@ -157,12 +163,15 @@ class TextEditor(Editor):
                 texts[field] = texts[field][:at] + written + texts[field][at:]
         return _with_texts(parts, texts)
 
+    @override
     def is_unchanged(self, edited: str | Fields, parts: TextParts) -> bool:
         return edited == parts.content
 
+    @override
     def batch(self, inputs: list[str | Fields]) -> list[str | dict[str, str]]:
         return [given if isinstance(given, str) else given.for_model() for given in inputs]
 
+    @override
     def shown(self, edited: str | Fields, parts: TextParts, features: Sequence[TextFeature]) -> str:
         return str(edited)
 
