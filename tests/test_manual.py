@@ -93,7 +93,7 @@ def test_the_tutorial_finds_the_shortcut_and_mends_it(run):
     assert len(findings) == 7
     assert set(findings) <= opinions
     assert shortcut["effect"] > max(one["effect"] for one in findings.values())
-    assert shortcut["flip_rate"] == pytest.approx(0.92, abs=0.005)
+    assert f"in {shortcut['flip_rate']:.0%} of the edits" in (ROOT / "docs/tutorial.md").read_text()
     assert len(shortcut["mistakes"]) == len(shortcut["mended"]) == 4
     assert Path("rle-out/first/report.html").is_file()
 
