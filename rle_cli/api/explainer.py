@@ -1,6 +1,7 @@
 """Explaining from Python."""
 
 import contextlib
+import os
 import reprlib
 import uuid
 import warnings
@@ -112,7 +113,7 @@ class _Call:
 
         self._refuse_clashes("explain")
         plan = self._identified(self._given.many(inputs))
-        with self._store(plan) as store:
+        with self._store(plan, inputs) as store:
             failures = self._run(plan, store, keep)
         return Run(results, failures)
 
@@ -122,7 +123,7 @@ class _Call:
         self._refuse_clashes("audit")
         plan = self._identified(self._given.many(inputs))
         auditor = Auditor(self._runner, plan)
-        with self._store(plan) as store:
+        with self._store(plan, inputs) as store:
             self._run(plan, store, auditor.add)
             audit = auditor.audit()
             if store:
@@ -144,7 +145,7 @@ class _Call:
         except InputError as error:
             raise type(error)(f"{plan.items[0].name}: {error}") from error
         card = plan.groups[0].card
-        with self._store(plan) as store:
+        with self._store(plan, given) as store:
             (done,) = self._runner.complete(Job(example, resolve(self._settings, card), card), store)
         return self._public(done)
 
@@ -169,11 +170,14 @@ class _Call:
         return replace(plan, groups=[identified(group) for group in plan.groups])
 
     @contextlib.contextmanager
-    def _store(self, plan: Plan) -> Iterator[Store | None]:
+    def _store(self, plan: Plan, inputs: Any) -> Iterator[Store | None]:
         if not self._stores:
             yield None
             return
-        with manifest.kept_store(self._settings.out, self._settings, plan.all_inputs) as store:
+        settings = self._settings
+        if isinstance(inputs, str | os.PathLike) and os.path.isdir(inputs):  # the manifest drops its deleted files
+            settings = settings.replace(inputs=(os.fspath(inputs),))
+        with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
             yield store
 
     def _run(self, plan: Plan, store: Store | None, receive: Receiver) -> list[tuple[str, str]]:

@@ -35,7 +35,7 @@ def inputs(content, name="table.csv", background=None, **options):
 
 def read(content, name="table.csv", **options):
     """The table as a model that knows nothing of its columns gets it."""
-    return inputs(content, name, **options)[0].fields[0].content.background.reset_index(drop=True)
+    return inputs(content, name, **options)[0].fields[0].content.background.sort_index().reset_index(drop=True)
 
 
 def texts(content, name="t.csv", **options):

@@ -4,6 +4,7 @@ import functools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +132,7 @@ class _TypedRows:
 
         if background is None:
             self._rows = self._type_alone(features, schema, settings)
-            typed_background = self._rows
+            typed_background = _in_content_order(self._rows)
         else:
             background = background_features(background, features, schema, settings)
             self._rows, typed_background = self._type_alike(features, background, schema, settings)
@@ -198,6 +199,12 @@ class _TypedRows:
             self._notices.append(Notice("background", message))
             frame = frame.sample(limits.BACKGROUND_ROWS, random_state=0)
         return frame
+
+
+def _in_content_order(table: Typed) -> Typed:
+    """For a file that is its own background: sorting its rows otherwise must not change which of them are sampled."""
+    hashes = pd.util.hash_pandas_object(table.frame.astype(str), index=False).to_numpy()
+    return replace(table, frame=table.frame.iloc[hashes.argsort(kind="stable")])
 
 
 def _background_checksum(references: pd.DataFrame, fixed: tuple[str, ...]) -> str:
