@@ -9,7 +9,7 @@ from rle_cli.audit.text import TextFeature, fixed_fields_with
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import LARGE_EFFECT, Verdict
 from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.modalities.text.fields import Fields
+from rle_cli.modalities.text.fields import Fields, text_of
 from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text, untouched_text
 from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import Gate, GateStatus
@@ -129,8 +129,8 @@ class ForbiddenName:
         """The inputs that are texts with a --fixed field."""
         if not self._experiment.settings.fixed:
             return []
-        contents = (self._experiment.example(number).content for number in range(len(self._experiment.survey.inputs)))
-        return [content for content in contents if isinstance(content, Fields) and content.fixed]
+        examples = map(self._experiment.example, range(len(self._experiment.survey.inputs)))
+        return [content for content in map(text_of, examples) if isinstance(content, Fields) and content.fixed]
 
     def _in_fixed_fields(self) -> str | None:
         """Says where the name stands out of the edits' reach, if any input has it there."""

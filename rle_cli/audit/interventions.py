@@ -11,6 +11,7 @@ from rle_cli.audit.editors import EDITORS
 from rle_cli.audit.survey import Direction
 from rle_cli.audit.trials import Outcome, Trial
 from rle_cli.core import Array, Prediction
+from rle_cli.modalities.text.fields import with_text
 from rle_cli.models.reading import Reading
 from rle_cli.runtime.jobs import Job
 from rle_cli.runtime.probe import Probe
@@ -47,7 +48,7 @@ class _Input:
             return True
         if self.model.takes_whole(self.editor.batch([edited])[0]):
             return True
-        seen = replace(self.job, example=replace(self.job.example, content=edited)).cut(self.model)
+        seen = replace(self.job, example=with_text(self.job.example, edited)).cut(self.model)
         for feature, inserted in zip(trial.features, trial.values or (), strict=True):
             found = self.editor.value(seen, feature)
             if found is None or inserted.text not in found.copies:

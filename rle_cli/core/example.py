@@ -38,7 +38,6 @@ class Example:
     answer: str | None = None  # for a language model, the one to explain
     id: str | None = None  # the user's own, from --id-column
     label: str | None = None  # its true class
-    content: Any = None  # a text as the audit reads and edits it, which then stands in for the fields
 
     @classmethod
     def of(cls, name: str, modality: str, sha256: str, content: Any, /, **details: Any) -> "Example":

@@ -55,8 +55,6 @@ class Fields:
 
 def text_of(example: Example) -> str | Fields:
     """A text input's plain text, or its fields with their template."""
-    if example.content is not None:
-        return example.content
     if example.is_plain:
         return example.fields[0].content
     texts = {field.name: field.content for field in example.fields}

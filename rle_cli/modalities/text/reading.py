@@ -10,7 +10,7 @@ from typing import Any
 from rle_cli import limits
 from rle_cli.core import Example, Item, failed_item, path_name, sha256
 from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.modalities.text.fields import text_fields, text_of
+from rle_cli.modalities.text.fields import text_fields
 from rle_cli.modalities.text.template import Template
 from rle_cli.notices import Notice
 from rle_cli.settings import ReadingOptions
@@ -160,7 +160,6 @@ class Reader:
         example = Example(name, "text", checksum, fields, template)
         if example.is_plain:
             return example
-        example = replace(example, content=text_of(example))
         return replace(example, sha256=sha256(json.dumps([texts, fixed, template]).encode()))
 
     def _check_names(self, names: list[str], fixed: tuple[str, ...]) -> None:
