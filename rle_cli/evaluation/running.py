@@ -7,7 +7,7 @@ from pathlib import Path
 from rle_cli.errors import InputError, UsageError
 from rle_cli.evaluation.scores import SCORES_FILE, Scores, stored_scores
 from rle_cli.evaluation.scoring import Scorer
-from rle_cli.methods.registry import METHODS, for_method, resolve
+from rle_cli.methods.registry import checked_route, for_method, resolve
 from rle_cli.results import manifest
 from rle_cli.results.ownership import refuse_clashes
 from rle_cli.results.store import Store, write_file
@@ -63,7 +63,7 @@ def _settings_by_method(settings: Settings, group: Group) -> list[Settings]:
     if not modality.can_be_evaluated:
         raise UsageError("evaluate scores pictures and text, not tables")
     # One budget for all, or the comparison would not be fair.
-    budget = settings.permutations or METHODS[modality.default_method].routes[modality.name].budget
+    budget = settings.permutations or checked_route(modality.default_method, modality.name).budget
     shared = settings.replace(permutations=budget)
     return [resolve(for_method(shared, method), group.card) for method in dict.fromkeys(settings.methods)]
 

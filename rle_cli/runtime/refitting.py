@@ -19,7 +19,8 @@ def refit(result: Result) -> Result:
     """The result with a new fit of its samples. Only the samples of a method's current revision can be fitted."""
     explanation = result.explanation
     method = METHODS.get(explanation.provenance.method)
-    fit = method.routes[explanation.input.modality].refit if method else None
+    route = method.route_for(explanation.input.modality) if method else None
+    fit = route.refit if route else None
     if not (result.samples and method and fit):
         raise InputError(f"has no stored samples; --method {explanation.provenance.method} keeps none for it")
     _check_revision(explanation.provenance, method)
