@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,7 @@ def test_irof_does_not_depend_on_the_batch_or_other_inputs(rle):
 @pytest.mark.slow
 def test_stored_work_is_reused_and_an_evaluation_goes_on(rle, toy_calls):
     Path("t.txt").write_text(sentences(3))
-    options = ("t.txt", "--lines", *toy("sentiment"), "--permutations", 300)
+    options = ("t.txt", "--lines", *toy("sentiment"), "--permutations", 300, "--no-pictures")
     rle("explain", *options, "--rows", 1)
     (record,) = Path("rle-out").glob("*/explanation.json")
     written = record.stat().st_mtime_ns
@@ -71,9 +72,12 @@ def test_stored_work_is_reused_and_an_evaluation_goes_on(rle, toy_calls):
     assert all((row["pair_agreement"] is None) == (row["method"] == "random") for row in first)
     # Both sentences have "bad" somewhere before "not", and the model reads only the other order.
     assert all(row["pair_prediction"] > 0.8 for row in first if row["method"] == "rle")
-    calls = toy_calls()
+    earlier_calls = len(toy_calls())
     table = rle("evaluate", *options).out
-    assert toy_calls() == calls
+    # A function is asked again only about each result's input and the copies that its witness holds.
+    witnesses = [json.loads(path.read_text()) for path in Path("rle-out").glob("*/witness.json")]
+    asked = sum(count for _, count in toy_calls()[earlier_calls:])
+    assert asked == len(whole) + sum(len(witness["layouts"]) for witness in witnesses) <= 3 * len(whole)
     mean = np.mean([row["irof"] for row in whole if row["method"] == "rle"])
     assert f"{mean:.3f} ±" in table
     assert f"| rle | 3 | {mean:.3f} ±" in Path("rle-out/evaluation/summary.md").read_text()

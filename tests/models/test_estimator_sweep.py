@@ -102,7 +102,8 @@ def test_its_own_prediction_or_a_refusal_by_name(rle, model, target):
         model = clone(model).fit(table, TARGETS[target])
     joblib.dump(model, "model.joblib")
     table[:3].to_csv("rows.csv", index=False)
-    ran = rle("explain", "rows.csv", "--model", "model.joblib", "--no-pictures", "--json")
+    run = ("explain", "rows.csv", "--model", "model.joblib", "--no-pictures", "--json")
+    ran = rle(*run)
     one_against_one = getattr(model, "decision_function_shape", "") == "ovo" and target == "classes"
     if one_against_one or (name == "MultiOutputClassifier" and not hasattr(model, "predict_proba")):
         assert (ran.status, name in ran.err) == (2, True)
@@ -113,6 +114,10 @@ def test_its_own_prediction_or_a_refusal_by_name(rle, model, target):
     if target in ("binary", "classes"):
         labels = [record["top_class"]["label"] for record in ran.records]
         assert labels == [str(label) for label in np.ravel(model.predict(table[:3]))]
+    elif target == "numbers":  # they do not compete, so the first is explained unless another is named
+        assert tops == [0, 0, 0]
+        second = rle(*run, "--target", 1, "--rows", 1).record
+        assert second["prediction"] == pytest.approx(scores[0, 1], abs=1e-6)
     else:
         assert tops == scores.argmax(axis=1).tolist()
     assert [record["prediction"] for record in ran.records] == pytest.approx(scores[range(3), tops], abs=1e-6)
