@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # One thread a process, or the test processes fight over the cores.
+# OpenVINO and LightGBM get their number of threads from joblib, which reads LOKY_MAX_CPU_COUNT.
+ONE_THREAD := OMP_NUM_THREADS=1 LOKY_MAX_CPU_COUNT=1 TOKENIZERS_PARALLELISM=false
 # Many tests start a process, which without cached bytecode compiles torch again.
-PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
+PYTEST := $(ONE_THREAD) PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install install-dev demo test test-fast test-servers test-lower-bounds lint bench schema table-model
 

@@ -148,6 +148,8 @@ def test_every_config_runs(rle, checkout, config):
     elif config.name in ("server.yaml", "zero-shot.yaml"):  # a server that is not there, and an 800 MB download
         assert make_settings(read_config(config)[0]).model
         return
+    elif config.name == "pair.yaml":  # no other test shares the conversion of its model
+        small = (*SMALL, "--engine", "torch")
     elif command == "evaluate":
         small = (*SMALL, "--steps", 2, "--no-pair-checks")
         if config.name == "table-3.yaml":

@@ -1,5 +1,6 @@
 """Language models, pairs of texts and zero-shot classifiers, against transformers' own answers."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -24,17 +25,22 @@ CONTEXT = {"context": "Tom likes tea. Mia lives in Oslo. It rains a lot."}
 ANSWER = "In Oslo. It is cold."
 
 
+@functools.cache
+def hub_tokenizer(name):
+    return transformers.AutoTokenizer.from_pretrained(name)
+
+
 def tiny(config, tokenizer=SMOL):
     torch.manual_seed(0)
     config.vocab_size, config.initializer_range = 50_257, 0.5
     transformers.AutoModelForCausalLM.from_config(config).save_pretrained("own")
-    transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained("own")
+    hub_tokenizer(tokenizer).save_pretrained("own")
     return "own"
 
 
-def plainly(name, prompt, answer):
+def plainly(name, prompt, answer, tokenizer=SMOL):
     """The log-probabilities of the answer's tokens, from one forward pass with no cache."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    tokenizer = hub_tokenizer(tokenizer)
     network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     if tokenizer.chat_template:
         chat = [{"role": "user", "content": prompt}]
@@ -61,7 +67,7 @@ def test_scores_through_the_cache_equal_plain_forward_passes(config, tokenizer, 
     model = load_model(make_settings({"model": name}), None)
     scores = model.for_input(prompts, ANSWER).predict(prompts, ignore_progress)
     for prompt, (whole, first, second) in zip(prompts, scores, strict=True):
-        tokens = plainly(name, prompt, ANSWER if tokenizer == SMOL else f" {ANSWER}")
+        tokens = plainly(name, prompt, ANSWER if tokenizer == SMOL else f" {ANSWER}", tokenizer)
         assert [whole, first, second] == pytest.approx([tokens.sum(), tokens[:-4].sum(), tokens[-4:].sum()], abs=1e-3)
     afresh = sum(len(model._prompt_tokens(prompt)) + len(tokens) - 1 for prompt in prompts)
     assert (model.tokens_read < 0.85 * afresh) == reuses
@@ -118,11 +124,15 @@ def test_a_context_past_the_window_is_cut_with_a_warning_or_refused():
         rle_cli.explain("a", name, pair="b")
 
 
-@pytest.mark.parametrize("name", ["cross-encoder/nli-deberta-v3-xsmall", "cross-encoder/ms-marco-MiniLM-L6-v2"])
-def test_a_pair_equals_its_pipeline(name):
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    # DeBERTa takes three times as long to convert.
+    [("cross-encoder/nli-deberta-v3-xsmall", "torch"), ("cross-encoder/ms-marco-MiniLM-L6-v2", "auto")],
+)
+def test_a_pair_equals_its_pipeline(name, engine):
     texts = {"text": "A man sleeps.", "text_pair": "A man runs."}
     expected = transformers.pipeline("text-classification", name, device="cpu")(texts)
-    found = rle_cli.explain(texts["text"], name, pair=texts["text_pair"], permutations=20)
+    found = rle_cli.explain(texts["text"], name, pair=texts["text_pair"], permutations=20, engine=engine)
     assert (found.target.label, found.prediction) == (expected["label"], pytest.approx(expected["score"], abs=1e-5))
 
 
@@ -155,7 +165,6 @@ def test_a_language_models_adapter_is_merged_into_its_base():
     tuned = peft.get_peft_model(base, peft.LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False))
     tuned.save_pretrained("adapter")
     tuned.merge_and_unload().save_pretrained("merged")
-    transformers.AutoTokenizer.from_pretrained("own").save_pretrained("merged")
     found = rle_cli.explain("Tom likes tea. It rains.", "./adapter", answer="Tea", permutations=10).prediction
     merged, untuned = (plainly(name, "Tom likes tea. It rains.", "Tea").sum() for name in ("merged", "own"))
     assert abs(found - merged) < 1e-3 < abs(found - untuned)

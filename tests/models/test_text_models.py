@@ -27,9 +27,9 @@ def saved(config, tokenizer=DISTILBERT, **tokenizer_options):
     return "own"
 
 
-def assert_equals_pipeline(name):
+def assert_equals_pipeline(name, **options):
     expected = transformers.pipeline("text-classification", name, device="cpu")(TEXT)[0]
-    found = rle_cli.explain(TEXT, name, permutations=20)
+    found = rle_cli.explain(TEXT, name, permutations=20, **options)
     assert found.target.label == expected["label"]
     assert found.prediction == pytest.approx(expected["score"], abs=1e-5)
     return found
@@ -40,17 +40,18 @@ def test_distilbert_equals_its_pipeline():
 
 
 @pytest.mark.parametrize(
-    ("labels", "problem", "scale"),
+    ("labels", "problem", "scale", "engine"),
+    # A conversion takes seconds and ends at the logits, so one for each shape of them is enough.
     [
-        (3, None, "log-odds"),
-        (1, None, "log-odds"),
-        (3, "multi_label_classification", "log-odds"),
-        (1, "regression", "raw"),
+        (3, None, "log-odds", "auto"),
+        (1, None, "log-odds", "auto"),
+        (3, "multi_label_classification", "log-odds", "torch"),
+        (1, "regression", "raw", "torch"),
     ],
 )
-def test_a_fine_tuned_folder_of_each_kind_equals_its_pipeline(labels, problem, scale):
+def test_a_fine_tuned_folder_of_each_kind_equals_its_pipeline(labels, problem, scale, engine):
     config = transformers.BertConfig(num_labels=labels, problem_type=problem, intermediate_size=16, **TINY)
-    assert assert_equals_pipeline(saved(config)).scale == scale
+    assert assert_equals_pipeline(saved(config), engine=engine).scale == scale
 
 
 def test_a_decoder_without_a_pad_token_does_not_depend_on_its_batch():
@@ -68,9 +69,8 @@ def test_a_decoder_without_a_pad_token_does_not_depend_on_its_batch():
 
 def test_a_long_text_is_cut_to_the_window_before_shuffling():
     config = transformers.RobertaConfig(max_position_embeddings=34, intermediate_size=16, **TINY)
-    found = rle_cli.explain(
-        "a dull and unconvincing film " * 30, saved(config, model_max_length=int(1e30)), permutations=60
-    )
+    name = saved(config, model_max_length=int(1e30))
+    found = rle_cli.explain("a dull and unconvincing film " * 30, name, permutations=60, engine="torch")
     assert found.model.preprocessing["window"] == 32
     assert 15 < len(found.parts) < 30
     assert set(found.parts) == {"a", "dull", "and", "unconvincing", "film"}
@@ -139,13 +139,13 @@ def test_gradients_run_from_padding_through_an_encoder_and_a_decoder(kind):
         assert found.environment.precision == "float32"
 
 
-@pytest.mark.parametrize("method", ["rle", "shap"])
-def test_a_slow_tokenizer_takes_a_long_text(method):
+@pytest.mark.parametrize(("method", "engine"), [("rle", "auto"), ("shap", "torch")])
+def test_a_slow_tokenizer_takes_a_long_text(method, engine):
     transformers.BertForSequenceClassification(transformers.BertConfig(intermediate_size=16, **TINY)).save_pretrained(
         "own"
     )
     transformers.ByT5Tokenizer(model_max_length=30).save_pretrained("own")
-    found = rle_cli.explain("a dull film " * 9, "own", method=method, permutations=20)
+    found = rle_cli.explain("a dull film " * 9, "own", method=method, permutations=20, engine=engine)
     assert found.text == "a dull film a dull film a dull"  # the 29 bytes before the end token reach into the last word
 
 
