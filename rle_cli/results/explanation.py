@@ -22,6 +22,7 @@ from rle_cli.results.pairs import Pairs
 from rle_cli.settings import Scale, Scores
 
 SectionType = TypeVar("SectionType", bound=Section)
+_ROUNDING = 1e-9  # of the largest attribution; a smaller one is only the arithmetic's
 _BUILT_IN_SECTIONS = (TextSection, RowSection, RegionsSection, AnswerSection)
 
 
@@ -218,4 +219,5 @@ class Explanation:
             return []
         attributions = self.effects.attributions
         ranked = sorted(range(len(attributions)), key=lambda part: -abs(attributions[part]))
-        return [part for part in ranked[:count] if attributions[part]]
+        least = _ROUNDING * abs(attributions[ranked[0]])
+        return [part for part in ranked[:count] if abs(attributions[part]) > least]
