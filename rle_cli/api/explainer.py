@@ -76,11 +76,10 @@ class Explainer:
     def _call(self, keywords: dict[str, Any]) -> "_Call":
         options = self._options.with_keywords(keywords)
         settings = options.settings()
-        if options.live_model is self._live_model:
-            self._runner.use(settings)
-        else:
+        if options.live_model is not self._live_model:
             self._live_model = options.live_model
             self._runner = Runner(settings, live_model=self._live_model)
+        self._runner.use(settings)
         return _Call(self._runner, options)
 
 

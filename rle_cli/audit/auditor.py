@@ -198,7 +198,8 @@ def _gaps(proposed: list[Suspect], tested: list[Suspect], verdicts: list[Verdict
     notes = []
     untested = len(proposed) - len(tested)
     if untested:
-        notes.append(f"{counted(untested, 'suspect')} went untested for want of calls; raise --permutations.")
+        reason = "the edits get at most a quarter as many calls as the explanations took"
+        notes.append(f"{counted(untested, 'suspect')} went untested for want of calls: {reason}.")
     if not proposed:
         notes.append("Nothing stood out from the noise in two inputs or more, so the audit had no suspect of its own.")
     elif verdicts and not any(verdict.is_confirmed for verdict in verdicts):

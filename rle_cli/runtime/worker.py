@@ -9,6 +9,7 @@ from rle_cli.core import LAYOUT_TYPE, Advance, ignore_progress, untouched_layout
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import MODALITIES
 from rle_cli.models.base import Model, ModelCard
+from rle_cli.models.live_state import state_of
 from rle_cli.models.loading import load_model, needs_reloading, refuse_unused_options
 from rle_cli.results.files import data_files
 from rle_cli.results.result import Result
@@ -50,6 +51,7 @@ class Worker:
     def __init__(self, settings: Settings, live_model: Any = None) -> None:
         self._settings = settings
         self._live_model = live_model
+        self._live_state: object = None
         self._models: dict[str | None, Model] = {}
 
     def model(self, modality: str | None) -> Model:
@@ -62,6 +64,10 @@ class Worker:
 
     def use(self, settings: Settings) -> None:
         """Go on with other options, without the models that have to be loaded again for them."""
+        live_state = state_of(self._live_model)
+        if live_state != self._live_state:
+            self._live_state = live_state
+            self._models = {}
         self._models = {
             modality: model
             for modality, model in self._models.items()

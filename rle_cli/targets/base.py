@@ -33,10 +33,11 @@ class Target(ABC):
     """Turns a model's outputs into k scores, one for each wanted output.
 
     It is made for one input. What it explains, such as the top class, is fixed on the untouched input and then holds
-    for every perturbed copy. A new kind needs `applies`, `__init__` and `__call__`.
+    for every perturbed copy. A new kind needs `applies`, `__call__`, and an `__init__` that sets the five attributes
+    below that have no default.
     """
 
-    specificity = 1  # of the kinds that apply, the highest is taken
+    specificity = 4  # of the kinds that apply, the highest is taken; the built-in ones have 0 to 3
 
     explained: list[NamedOutput]  # (k,)
     top_class: NamedOutput

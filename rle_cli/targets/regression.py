@@ -19,6 +19,7 @@ class RegressionOutput(Target):
     So the default is the first for every input, and no check looks for a change of the largest.
     """
 
+    specificity = 1
     scale = "raw"
     output_kind = "raw"
 
