@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from rle_cli.audit.labels import confusion_of
-from rle_cli.core.sections import Target
+from rle_cli.core.sections import NamedOutput
 
 
 @pytest.mark.parametrize(
@@ -22,9 +22,10 @@ from rle_cli.core.sections import Target
     ],
 )
 def test_labels_match_classes_by_value(labels, classes, matched):
-    answer = Target(index=0, label=classes[0] if classes else "0")
+    answer = NamedOutput(index=0, label=classes[0] if classes else "0")
     inputs = [SimpleNamespace(name=label, label=label, top_class=answer) for label in labels]
-    confusion, _ = confusion_of(SimpleNamespace(inputs=inputs, is_regression=False, scores="logits"), classes)
+    survey = SimpleNamespace(inputs=inputs, by_name=lambda: inputs, is_regression=False, scores="logits")
+    confusion, _ = confusion_of(survey, classes)
     assert [confusion.class_of[label] for label in labels] == matched
     wrong = [label for label, name in zip(labels, matched, strict=True) if name not in (None, answer.label)]
     assert confusion.mistakes == wrong

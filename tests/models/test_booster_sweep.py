@@ -43,7 +43,7 @@ TEST = slice(100, None)
 ROWS = TABLE.sort_values("a").iloc[[5, 85, 155]].reset_index(drop=True)
 
 
-def assert_explained_as(model, scores, classes=None):
+def assert_explained_as(model, scores, classes=None, is_regressor=False):
     """`scores` is the library's own (rows, outputs) or (rows,), and `classes` what it predicts."""
     scores = np.reshape(scores, (len(ROWS), -1))
     results = rle_cli.Explainer(model, background=TABLE[:1]).explain(ROWS)
@@ -52,7 +52,9 @@ def assert_explained_as(model, scores, classes=None):
         own = scores[position]
         assert result.parts == ["a", "b c"]
         assert result.prediction == pytest.approx(own[result.target.index], rel=1e-5, abs=1e-6), model
-        if classes is None:
+        if is_regressor:  # its outputs do not compete, and the first is explained
+            assert result.top_class.index == result.target.index == 0, model
+        elif classes is None:
             assert own[result.top_class.index] == pytest.approx(own.max()), model
         else:
             assert result.top_class.label == str(np.ravel(classes)[position]), model
@@ -136,7 +138,7 @@ def test_xgboost(kind, target, stops_early, options):
         scores = as_scores(model.predict(ROWS, output_margin=True))
     classes = model.predict(ROWS) if is_classifier and target in ("binary", "classes") else None
     for form in (pickled(model), saved(model, "model.json"), saved(model, "model.ubj")):
-        assert_explained_as(form, scores, classes)
+        assert_explained_as(form, scores, classes, is_regressor=not is_classifier)
 
     booster = model.get_booster()
     matrix = xgboost.DMatrix(ROWS)
@@ -144,9 +146,9 @@ def test_xgboost(kind, target, stops_early, options):
         scores = softmax(booster.predict(matrix, output_margin=True), axis=1)
     else:
         scores = as_scores(booster.predict(matrix))
-    assert_explained_as(pickled(booster), scores)
+    assert_explained_as(pickled(booster), scores, is_regressor=not is_classifier)
     if not stops_early:
-        assert_explained_as(saved(booster, "booster.json"), scores)
+        assert_explained_as(saved(booster, "booster.json"), scores, is_regressor=not is_classifier)
 
 
 def test_a_boosters_file_that_does_not_say_which_rounds_count_is_refused_and_both_remedies_work():
@@ -252,7 +254,7 @@ def test_catboost(kind, target, loss):
     scores = model.predict_proba(ROWS) if is_classifier else model.predict(ROWS)
     classes = model.predict(ROWS) if is_classifier and "labels" not in target else None
     for form in (pickled(model), saved(model, "model.cbm"), saved(model, "model.json", format="json")):
-        assert_explained_as(form, scores, classes)
+        assert_explained_as(form, scores, classes, is_regressor=not is_classifier)
 
 
 def test_catboost_keeps_its_threshold_and_its_best_round():
