@@ -6,7 +6,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 LOKY_MAX_CPU_COUNT=1 TOKENIZERS_PARALLELISM=fals
 # Many tests start a process, which without cached bytecode compiles torch again.
 PYTEST := $(ONE_THREAD) PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: install install-dev demo test test-fast test-servers test-lower-bounds lint bench schema table-model
+.PHONY: install install-dev demo test test-thorough test-fast test-servers test-lower-bounds lint bench schema table-model
 
 # rle alone.
 install: .venv/installed
@@ -28,7 +28,11 @@ demo: install
 	$(BIN)/rle explain --text "The movie was not bad at all"
 
 test: install-dev lint
-	$(PYTEST)
+	$(PYTEST) -m 'not thorough'
+
+# Sweeps over libraries, trials on trained models, and clusters.
+test-thorough: install-dev
+	$(PYTEST) -m thorough
 
 test-fast: install-dev
 	$(PYTEST) -m 'not slow'

@@ -56,7 +56,7 @@ class Given:
         card = self._describe(modality)
         if card.modality != modality.name:
             hint = ""
-            if card.modality == "text" and modality.has_rows(self._settings):
+            if MODALITIES[card.modality].reads_columns and modality.has_rows(self._settings):
                 hint = "; column=NAME explains a column of texts"
             raise UsageError(f"the model takes {card.modality} input, but the input is {modality.name}{hint}")
         items = modality.object_items(given, self._settings, card.schema, self._background)

@@ -87,7 +87,7 @@ class TableEditor(Editor):
         values: Mapping[Column, "DataFrame"],
         rng: np.random.Generator,
     ) -> "DataFrame":
-        row = self.without(parts, ())
+        row = parts.untouched_row.copy()
         for cells in values.values():
             for name, cell in cells.items():
                 row[name] = cell.array
@@ -96,7 +96,7 @@ class TableEditor(Editor):
     @override
     def is_unchanged(self, edited: "DataFrame", parts: "Columns") -> bool:
         # As objects, so that the cells are compared and not the types of their columns.
-        return edited.astype(object).equals(self.without(parts, ()).astype(object))
+        return edited.astype(object).equals(parts.untouched_row.astype(object))
 
     @override
     def batch(self, inputs: list["DataFrame"]) -> "DataFrame":

@@ -79,6 +79,7 @@ class Modality(ABC, Generic[Content]):
 
     leads_in_folders = True  # False for files that often lie beside other inputs, as their index
     has_templates = False  # whether --template applies
+    reads_columns = False  # whether --column makes a table's cells its inputs
 
     @abstractmethod
     def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:

@@ -81,7 +81,7 @@ def _check_model_takes_inputs(settings: Settings, group: Group, present: list[Mo
     takes = group.modality.name
     given = " and ".join(modality.name for modality in present)
     hint = ""
-    if takes == "text" and present[0].has_rows(settings):
+    if group.modality.reads_columns and present[0].has_rows(settings):
         hint = "; --column NAME explains a column of texts"
     raise UsageError(f"--model {settings.model} takes {takes} input, but the inputs are {given}{hint}")
 

@@ -9,7 +9,11 @@ from benchmarks import planted_data
 from benchmarks.shortcuts import audited
 from tests.support import ROOT
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.thorough,
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 
 def sentences(count=1500):

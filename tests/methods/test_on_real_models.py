@@ -5,7 +5,7 @@ import rle_cli
 from benchmarks.calibration import spread_over_error
 from tests.support import CAT
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -14,7 +14,7 @@ from rle_cli.models.language.base import continued
 from tests.models import tiny_writers as tiny
 from tests.models.tiny_writers import BOS, CHAT, EOS, PAD, byte_level, sentencepiece
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 
 PROMPTS = ["mia lives in oslo. it is", "mia lives in", "mia lives in oslo. tom likes tea. it is", "it is", "mia"]
 TOKENIZERS = {

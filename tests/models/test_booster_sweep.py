@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 import rle_cli
 from rle_cli.errors import UsageError
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.normal(size=(160, 2)).round(3), columns=["a", "b c"])

@@ -15,7 +15,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils import all_estimators, get_tags
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.uniform(0, 3, (60, 3)), columns=["a", "b", "c d"])

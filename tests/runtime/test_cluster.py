@@ -16,7 +16,7 @@ from rle_cli.runtime.cluster import ClusterBackend
 from rle_cli.settings import make_settings
 from tests.support import CAT, QUICK, ROOT, bright_corner, sentences, start_rle, stored_records, toy, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 
 MODEL = """
 import os, time

@@ -67,6 +67,11 @@ class Columns(Parts[Row]):
         (layout,) = self.check_layout(check.present(len(self.names)))
         return EditedRow(values=self._shown_values(layout))
 
+    @cached_property
+    def untouched_row(self) -> pd.DataFrame:
+        """The row as the model gets it. It is shared, so copy it before an edit."""
+        return self.build(untouched_layout(len(self.names))[None])
+
     def columns_of(self, names: Sequence[str]) -> list[str]:
         """The columns of the parts with these names, in the table's order."""
         chosen = [members for name, members in zip(self.names, self._members, strict=True) if name in names]

@@ -33,6 +33,7 @@ class Texts(Modality[str | Fields]):
     own_options = ("unit",)
     has_empty_input = True
     has_templates = True
+    reads_columns = True
     can_be_evaluated = True
 
     @override
