@@ -81,7 +81,7 @@ def read_classes(worker: Worker, asked: tuple[Job, None]) -> list[str]:
     """The names of the model's classes or outputs. It takes one call."""
     given = _Input(worker, asked[0])
     model = given.job.bind(given.model, given.parts)
-    probe = Probe(TargetRequest(model, given.job.settings, [None], given.job.method.scale), given.parts)
+    probe = Probe(TargetRequest(model, given.job.settings, [None], given.job.scale), given.parts)
     model.finish()
     return list(Reading.of(probe.untouched_outputs, model.card.scores, model.card.labels).labels)
 
@@ -103,7 +103,7 @@ def intervene(worker: Worker, asked: tuple[Job, list[Trial]]) -> tuple[list[Outc
         return [], 0
     targets = sorted({direction.target for trial in trials for direction in trial.directions})
     model = job.bind(given.model, given.parts)
-    probe = Probe(TargetRequest(model, job.settings, targets, job.method.scale), given.parts)
+    probe = Probe(TargetRequest(model, job.settings, targets, job.scale), given.parts)
     edited = [given.edited(trial, corner) for trial in trials for corner in _corners(trial)[1:]]
     scores, predictions = probe.compare(given.editor.batch(edited))  # row 0 is the untouched input
     model.finish()

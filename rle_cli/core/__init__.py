@@ -15,10 +15,11 @@ from rle_cli.core.arrays import (
     region_sums,
     untouched_layout,
 )
+from rle_cli.core.canvas import Canvas, NamedRegions, Predict, ScoreLayouts
 from rle_cli.core.checks import Check, Edit, Prediction, check_fill, edited
 from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Field, Item, failed_item, path_name, sha256
-from rle_cli.core.game import Canvas, Game, GradientPath, Predict, ScoreLayouts, WholeInput
+from rle_cli.core.game import Game, GradientPath, WholeInput
 from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered, field_numbers
 from rle_cli.core.interactions import KEPT, MEAN_KEPT, Interactions, Kind, cell_share
 from rle_cli.core.joined import JoinedParts

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from rle_cli.core.arrays import Array
+from rle_cli.core.sections import EditedInput
 
-Edit = Literal["remove", "keep"]
+Edit = Literal["remove", "keep", "replace", "change"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Check:
     members: list[int]  # the parts that were removed, or the only ones that were kept
     answer: Prediction
     found: bool  # False where no edit did what was sought, and this is the widest that was tried
+    edited: EditedInput | None = None  # what was sent, where the members alone do not tell
 
     def present(self, n: int) -> Array:
         """(n,) the coalition that is left after the edit."""

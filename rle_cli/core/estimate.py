@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from rle_cli.core.arrays import Array
-from rle_cli.core.checks import Check
+from rle_cli.core.checks import Check, Prediction
 from rle_cli.core.interactions import Interactions
 from rle_cli.notices import Notice
 
@@ -12,10 +12,12 @@ from rle_cli.notices import Notice
 class RegionEffects:
     """A picture's few large regions, and what each adds to the score."""
 
-    slots: Array  # (H, W) each pixel's region; the last is the rest of the picture
+    slots: Array  # (H, W) each pixel's region
+    names: list[str]  # letters, or the user's own. The last is REST, unless the user's regions cover the picture.
     effects: Array  # (regions,)
     stderr: Array  # (regions,)
     fidelity: float  # the R² of the fit on samples that were left out
+    alone: Array | None = None  # (regions,) what the score loses when only that region is removed
 
 
 @dataclass(frozen=True)
@@ -35,5 +37,6 @@ class Estimate:
     map_stands_out: bool = False  # whether the heat map's own calls show more than noise
     regions: RegionEffects | None = None
     checks: tuple[Check, ...] = ()
+    blank: Prediction | None = None  # for the input with every part taken out
     samples: dict[str, Array] = field(default_factory=dict)  # what samples.npz stores, for a refit
     notices: tuple[Notice, ...] = ()

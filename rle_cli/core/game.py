@@ -5,28 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from rle_cli.core.arrays import Array
-from rle_cli.core.checks import Prediction
+from rle_cli.core.canvas import Canvas, Predict, ScoreLayouts
 from rle_cli.core.example import Content
-from rle_cli.core.geometry import Geometry, Grid
+from rle_cli.core.geometry import Geometry
 
-# (m, n) layouts -> (m, targets) scores
-ScoreLayouts = Callable[[Array], Array]
-# One edited input, or None for the untouched one -> a prediction for each target; none if the model has no classes.
-Predict = Callable[[Any], list[Prediction]]
 # A torch function from points to scores, the point with no part present, and the input's own point.
 GradientPath = tuple[Callable[[Any], Any], Any, Any]
-
-
-@dataclass(frozen=True)
-class Canvas:
-    """A picture that a method may segment and mask in its own way."""
-
-    picture: Array  # (H, W, 3) uint8
-    grid: Grid
-    # ((H, W) each pixel's segment, (k, H, W, 3) references) -> a function that scores layouts of those segments
-    segment_scorer: Callable[[Array, Array], ScoreLayouts]
-    score_pictures: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
-    predict: Predict  # takes (1, H, W, 3)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, Generic
 import numpy as np
 
 from rle_cli.core.arrays import Array, layouts_of
+from rle_cli.core.canvas import Canvas, Predict
 from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
-from rle_cli.core.game import Canvas, Predict
 from rle_cli.core.geometry import Geometry
 from rle_cli.core.sections import EditedInput, Members, Section
 from rle_cli.notices import Notice
@@ -59,6 +59,8 @@ class Parts(ABC, Generic[Content]):
         return None
 
     # The result.
+
+    overview: Array | None = None  # (h, w, 3) a picture's whole file, scaled down, if the model saw it otherwise
 
     def sections(self) -> list[Section]:
         """What a result keeps of the input."""

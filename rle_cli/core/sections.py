@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 Relation = Literal["adjacent", "together"]
 Members = Literal["parts", "regions"]  # what a list of indices points into
+Matrix = list[list[float]]
+REST = "rest"  # the name of the region that is all of a picture that lies in no other
 
 
 class Frozen(BaseModel):
@@ -79,6 +81,17 @@ class RowSection(Section):
     """Each part's cell."""
 
 
+class PictureSection(Section):
+    """A picture's file, and the part of it that the model saw."""
+
+    key: ClassVar[str] = "picture"
+
+    width: int
+    height: int
+    seen: tuple[float, float, float, float]
+    """x0, y0, x1, y1 of the model's picture in the upright file's pixels. Padding lies outside the file."""
+
+
 class Region(Frozen):
     """A large piece of a picture."""
 
@@ -88,6 +101,10 @@ class Region(Frozen):
     effect: float
     """What its being present adds to `output`, on average over which others are."""
     stderr: float
+    alone: float | None = None
+    """What `output` loses when only this region is removed."""
+    box: tuple[int, int, int, int] | None = None
+    """Its bounds x0, y0, x1, y1, in the upright file's pixels."""
 
 
 class RegionsSection(Section):
@@ -98,11 +115,14 @@ class RegionsSection(Section):
     items: list[Region]
     fidelity: float | None
     """Leave-one-out R² of the regions' effects and pairs."""
+    relations: Matrix | None = None
+    """Own effects on the diagonal, and each pair's whole `together` effect off it."""
+    relations_stderr: Matrix | None = None
 
     @property
-    def rest(self) -> int:
-        """The index of the region that is all that has no letter."""
-        return len(self.items) - 1
+    def rest(self) -> int | None:
+        """The index of the region that is all that lies in no other. A user's regions may leave none."""
+        return len(self.items) - 1 if self.items[-1].name == REST else None
 
 
 class AnswerSentence(Frozen):
@@ -155,11 +175,22 @@ class EditedRow(Frozen):
     values: list[str]
 
 
+class OtherFill(Frozen):
+    """A picture's check, made again with something else in place of the regions that were taken out."""
+
+    fill: str
+    """blur, black or white."""
+    prediction: float
+    top_class: NamedOutput
+
+
 class EditedPicture(Frozen):
     """How the picture that a check sent to the model was made."""
 
     fill: tuple[int, int, int]
     """The colour that stood for the regions that were taken out."""
+    other_fills: list[OtherFill] | None = None
+    """The same edit under other fills. A check is `found` only if it holds under all of them."""
 
 
 EditedInput = EditedText | EditedRow | EditedPicture

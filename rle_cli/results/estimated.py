@@ -1,11 +1,9 @@
 """The sections of an explanation that follow from a method's estimate."""
 
-from string import ascii_uppercase
-
 import numpy as np
 
 from rle_cli.core import Array, Estimate, Interactions
-from rle_cli.core.sections import Interaction, Region, RegionsSection
+from rle_cli.core.sections import Interaction, PictureSection, Region, RegionsSection
 from rle_cli.results.explanation import Effects, Quality
 from rle_cli.results.graph import find_groups, find_interactions
 from rle_cli.results.pairs import Matrix, PairMatrix, Pairs
@@ -44,16 +42,15 @@ def interactions_without_matrices(estimate: Estimate) -> list[Interaction]:
     return [one.replace(has_cell=False, order=None) for one in find_interactions(estimate.interactions)]
 
 
-def regions(estimate: Estimate) -> RegionsSection | None:
+def regions(estimate: Estimate, picture: PictureSection | None) -> RegionsSection | None:
     """A picture's regions under their letters, if the method found any."""
     found = estimate.regions
     if found is None:
         return None
-    names = [*ascii_uppercase[: len(found.effects) - 1], "rest"]
     areas = np.bincount(found.slots.ravel()) / found.slots.size
     items = [
         Region(name=name, area=area, effect=effect, stderr=stderr)
-        for name, area, effect, stderr in zip(names, areas, found.effects, found.stderr, strict=True)
+        for name, area, effect, stderr in zip(found.names, areas, found.effects, found.stderr, strict=True)
     ]
     return RegionsSection(items=items, fidelity=found.fidelity)
 

@@ -12,6 +12,7 @@ from rle_cli.core.sections import (
     Interaction,
     Members,
     NamedOutput,
+    PictureSection,
     RegionsSection,
     RowSection,
     Section,
@@ -23,7 +24,7 @@ from rle_cli.settings import Scale, Scores
 
 SectionType = TypeVar("SectionType", bound=Section)
 _ROUNDING = 1e-9  # of the largest attribution; a smaller one is only the arithmetic's
-_BUILT_IN_SECTIONS = (TextSection, RowSection, RegionsSection, AnswerSection)
+_BUILT_IN_SECTIONS = (TextSection, RowSection, PictureSection, RegionsSection, AnswerSection)
 
 
 class Input(Frozen):
@@ -82,6 +83,13 @@ class CheckedEdit(Frozen):
     found: bool
     """False where no edit did what was sought, and this is the widest that was tried."""
     edited: EditedInput | None = None
+
+
+class Blank(Frozen):
+    """What the model says of the input with every part taken out."""
+
+    prediction: float
+    top_class: NamedOutput
 
 
 class Quality(Frozen):
@@ -148,11 +156,13 @@ class Explanation:
     checks: tuple[CheckedEdit, ...]
     quality: Quality
     provenance: Provenance
+    blank: Blank | None = None
     notices: tuple[Notice, ...] = ()
     summary: str | None = None  # in plain sentences, as they were worded when it was made
 
     text: TextSection | None = None
     row: RowSection | None = None
+    picture: PictureSection | None = None
     regions: RegionsSection | None = None
     answer: AnswerSection | None = None
     # A plugin's sections and a later release's keys, as JSON by their keys.

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from rle_cli.core import Kind, cell_share
-from rle_cli.core.sections import Frozen, Interaction, Members, Relation
-
-Matrix = list[list[float]]
+from rle_cli.core.sections import Frozen, Interaction, Matrix, Members, Relation
 
 
 class PairMatrix(Frozen):

@@ -17,4 +17,5 @@ class Result:
     samples: dict[str, Array] = field(default_factory=dict)
     seconds: float = 0.0
     region_map: Array | None = None  # (H, W) each pixel's index among the explanation's regions
+    overview: Array | None = None  # (h, w, 3) the picture's whole file, scaled down, if the model saw it otherwise
     witness: Witness | None = None  # only for a model that its files do not identify

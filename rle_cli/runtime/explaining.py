@@ -40,6 +40,7 @@ def explain_job(job: Job, model: Model, parts: Parts | None = None, advance: Adv
             samples=estimate.samples,
             seconds=seconds,
             region_map=estimate.regions.slots if estimate.regions else None,
+            overview=parts.overview,
             witness=witness,
         )
         results.append(result)
@@ -58,7 +59,7 @@ def _open_probe(job: Job, model: Model, parts: Parts, advance: Advance) -> Probe
         model = model.for_gradients()
     model = job.bind(model, parts)
     wanted = [*job.targets, *target_for(model, settings).details(model)]
-    probe = Probe(TargetRequest(model, settings, wanted, job.method.scale), parts, advance)
+    probe = Probe(TargetRequest(model, settings, wanted, job.scale), parts, advance)
     if job.budget > 2:
         probe.test_for_randomness(job.budget)
     if job.method.reads_model:

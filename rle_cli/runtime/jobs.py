@@ -10,7 +10,7 @@ from rle_cli.methods.registry import METHODS, Method, Route, checked_route
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.results.store import folder_name
-from rle_cli.settings import Settings
+from rle_cli.settings import Scale, Settings
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,11 @@ class Job:
     def route(self) -> Route:
         """The method on this modality."""
         return checked_route(str(self.settings.method), self.example.modality)
+
+    @property
+    def scale(self) -> Scale:
+        """Of the scores that are explained."""
+        return self.settings.scale or self.method.scale
 
     @property
     def budget(self) -> int:

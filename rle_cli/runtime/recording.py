@@ -8,13 +8,14 @@ from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 
 from rle_cli import __version__
-from rle_cli.core import Check, Estimate, Parts
+from rle_cli.core import Check, Estimate, Parts, Prediction
 from rle_cli.core.sections import NamedOutput
 from rle_cli.methods.registry import Method
 from rle_cli.notices import Notice
 from rle_cli.presentation.wording.summary import summary_text
 from rle_cli.results import estimated
 from rle_cli.results.explanation import (
+    Blank,
     CheckedEdit,
     Environment,
     Explanation,
@@ -47,13 +48,13 @@ def make_explanation(job: Job, probe: Probe, position: int, estimate: Estimate, 
         effects=estimated.effects(estimate),
         pairs=estimated.pairs(estimate, signal, job.method.digits),
         checks=tuple(_checked_edit(check, parts) for check in estimate.checks),
+        blank=_blank(estimate.blank),
         quality=quality,
         provenance=_provenance(job, probe, position),
         notices=(*notices, *probe.target.notices),
-        regions=estimated.regions(estimate),
     )
-    sections = [*parts.sections(), *probe.target.sections(position, details)]
-    return _with_summary(explanation.with_sections(sections))
+    explanation = explanation.with_sections([*parts.sections(), *probe.target.sections(position, details)])
+    return _with_summary(replace(explanation, regions=estimated.regions(estimate, explanation.picture)))
 
 
 def with_estimate(
@@ -65,7 +66,7 @@ def with_estimate(
         effects=estimated.effects(estimate),
         pairs=estimated.pairs(estimate, signal, method.digits),
         quality=estimated.quality(estimate, signal),
-        regions=estimated.regions(estimate),
+        regions=estimated.regions(estimate, explanation.picture),
         notices=tuple(notices),
     )
     return _with_summary(refitted)
@@ -162,8 +163,14 @@ def _checked_edit(check: Check, parts: Parts) -> CheckedEdit:
         prediction=check.answer.prediction,
         top_class=NamedOutput(index=check.answer.top_index, label=check.answer.top_label),
         found=check.found,
-        edited=parts.edited_input(check),
+        edited=check.edited or parts.edited_input(check),
     )
+
+
+def _blank(answer: Prediction | None) -> Blank | None:
+    if answer is None:
+        return None
+    return Blank(prediction=answer.prediction, top_class=NamedOutput(index=answer.top_index, label=answer.top_label))
 
 
 def _with_summary(explanation: Explanation) -> Explanation:

@@ -50,7 +50,7 @@ def _answers_the_same(job: Job, model: Model, stored: list[Result]) -> bool:
     settings = job.settings.replace(scores=job.card.scores or first.provenance.model.scores)
     bound = job.bind(model, parts)
     targets = [result.explanation.prediction.requested_target for result in stored]
-    probe = Probe(TargetRequest(bound, settings, targets, job.method.scale), parts)
+    probe = Probe(TargetRequest(bound, settings, targets, job.scale), parts)
     is_same = all(probe.target.is_about(result.explanation) for result in stored)
     if stored[0].witness is None:
         is_same = is_same and _has_same_predictions(stored, probe)

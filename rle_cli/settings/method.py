@@ -80,7 +80,7 @@ class MethodOptions(OptionGroup):
         None,
         "Method",
         "NAME",
-        "rle (default), rle-paper, ime (default for tables), lime, shap, shap-bpt, ig, ih or random.",
+        "rle (default), rle-paper, ime (default for tables), lime, shap, shap-bpt, gradcam, ig, ih or random.",
         not_in=("evaluate",),
     )
     methods: Annotated[tuple[MethodName, ...], BeforeValidator(split_commas)] = run_option(
@@ -110,6 +110,24 @@ class MethodOptions(OptionGroup):
         "The share of rle's budget for a picture's map, regions and checks. Default: 0.8; 0 leaves all to the grid.",
         ge=0,
         le=0.9,
+    )
+    scale: Literal["probability", "log-odds"] | None = result_option(
+        None, "Method", "SCALE", "What ime's values add up to: probability (default) or log-odds."
+    )
+    replacer: str | None = result_option(
+        None,
+        "Method",
+        "MODEL|none",
+        "The masked language model that proposes other words. Default: a small one if --model is from the hub.",
+        path="model",
+    )
+    vary: Strings = result_option(
+        (),
+        "Method",
+        "COLUMN[=LOW:HIGH]",
+        "What a row's counterfactual may change; repeatable. Default: all that is not --fixed.",
+        repeatable=True,
+        not_in=("evaluate",),
     )
     steps: Count = result_option(50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998)
     seed: Count = result_option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)

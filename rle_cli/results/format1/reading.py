@@ -36,6 +36,7 @@ def from_record(record: Record) -> Explanation:
         effects=_by_field_names(Effects, record),
         pairs=_pairs(record),
         checks=tuple(_check(check) for check in record.checks),
+        blank=record.blank,
         quality=_by_field_names(Quality, record),
         provenance=_by_field_names(Provenance, record),
         notices=_notices(record),
@@ -135,7 +136,7 @@ def _check(check: stored.CheckedEdit) -> CheckedEdit:
     moved = dict(edited or {})
     # What is left has the unknown keys too.
     left = {key: value for key, value in check if key not in moved}
-    for key in ("fill", "text", "field_texts", "values"):
+    for key in ("fill", "other_fills", "text", "field_texts", "values"):
         if key in left and left[key] is None:
             del left[key]
     return CheckedEdit(**left, edited=edited)
@@ -157,8 +158,16 @@ def _sections(record: Record) -> list[Section]:
         sections.append(_by_field_names(TextSection, record))
     if record.values is not None:
         sections.append(RowSection(values=record.values))
+    if record.picture:
+        sections.append(record.picture)
     if record.regions:
-        sections.append(RegionsSection(items=record.regions, fidelity=record.regions_fidelity))
+        regions = RegionsSection(
+            items=record.regions,
+            fidelity=record.regions_fidelity,
+            relations=record.region_relations,
+            relations_stderr=record.region_relations_stderr,
+        )
+        sections.append(regions)
     if record.answer is not None:
         sentences = [AnswerSentence(**sentence.model_dump()) for sentence in record.answer_sentences or []]
         sections.append(AnswerSection(text=record.answer, tokens_read=record.model_tokens, sentences=sentences))

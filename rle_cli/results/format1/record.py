@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from rle_cli.core import Geometry
-from rle_cli.core.sections import Frozen, Members, NamedOutput, Region, Relation
-from rle_cli.results.explanation import Environment, ModelUsed
+from rle_cli.core import Edit, Geometry
+from rle_cli.core.sections import Frozen, Members, NamedOutput, OtherFill, PictureSection, Region, Relation
+from rle_cli.results.explanation import Blank, Environment, ModelUsed
 from rle_cli.results.pairs import Matrix
 from rle_cli.settings import Scale
 
@@ -44,7 +44,7 @@ class Interaction(Frozen):
 class CheckedEdit(Frozen):
     """An edit that was really sent to the model, and what the model said."""
 
-    edit: Literal["remove", "keep"]
+    edit: Edit
     of: Members
     members: list[int]
     prediction: float
@@ -53,6 +53,8 @@ class CheckedEdit(Frozen):
     """False where no edit did what was sought, and this is the widest that was tried."""
     fill: tuple[int, int, int] | None = None
     """The colour that stood for what was taken out of a picture."""
+    other_fills: list[OtherFill] | None = None
+    """The same edit of a picture under other fills. It is `found` only if it holds under all of them."""
     text: str | None = None
     """The edited text."""
     field_texts: dict[str, str] | None = None
@@ -142,12 +144,20 @@ class Record(Frozen):
     """The pairs of parts among them, kind by kind, with the values of their cells in the matrices."""
     groups: list[list[int]] = Field(default=[])
     """Communities of parts in the graph of `pairs`."""
+    picture: PictureSection | None = None
+    """A picture's size as a file, and the part of it that the model saw."""
     regions: list[Region] | None = None
     """Of a picture; the last is the rest of it. regions.npy gives each pixel's index here."""
     regions_fidelity: float | None = None
     """Leave-one-out R² of the regions' effects and pairs."""
+    region_relations: Matrix | None = None
+    """The regions' matrix: own effects on the diagonal, and each pair's whole `together` effect off it."""
+    region_relations_stderr: Matrix | None = None
+    """The standard errors of `region_relations`."""
     checks: list[CheckedEdit] = Field(default=[])
     """Edits that were really sent to the model."""
+    blank: Blank | None = None
+    """The target's `prediction` and the `top_class` for the input with every part taken out."""
     summary: str | None = None
     """The result in two or three plain sentences. Its wording may change."""
     baseline: float | None = None

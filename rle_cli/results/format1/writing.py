@@ -47,6 +47,7 @@ def _core_keys(explanation: Explanation) -> Keys:
         "scale": prediction.scale,
         "output": prediction.output,
         "checks": [_check(check) for check in explanation.checks],
+        "blank": explanation.blank,
         "summary": explanation.summary,
         "warnings": [notice.message for notice in explanation.notices],
         "warning_codes": [notice.code for notice in explanation.notices],
@@ -98,9 +99,13 @@ def _section_keys(explanation: Explanation) -> Keys:
         keys |= dict(explanation.text)
     if explanation.row:
         keys["values"] = explanation.row.values
+    if explanation.picture:
+        keys["picture"] = explanation.picture
     if explanation.regions:
         keys["regions"] = explanation.regions.items
         keys["regions_fidelity"] = explanation.regions.fidelity
+        keys["region_relations"] = explanation.regions.relations
+        keys["region_relations_stderr"] = explanation.regions.relations_stderr
     if explanation.answer:
         keys |= _answer_keys(explanation.answer)
     return keys

@@ -106,7 +106,9 @@ def fit(regions: Array, coalitions: Array, references: Array, scores: Array) -> 
         freedom=joint.freedom,
     )
     fidelity = _fidelity(squared_error, references, scores)
-    return RegionFit(RegionEffects(regions, effects, 2 * own.stderr, fidelity), pairs)
+    return RegionFit(
+        RegionEffects(regions, [*"ABCDEFGHIJ"[: len(effects) - 1], "rest"], effects, 2 * own.stderr, fidelity), pairs
+    )
 
 
 def _fidelity(squared_error: float, references: Array, scores: Array) -> float:
