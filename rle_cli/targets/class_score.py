@@ -49,7 +49,7 @@ class ClassScore(Target):
 
     @override
     def differentiable(self, outputs: Any) -> Any:
-        return differentiable_scores(self._reading.both_classes(outputs), self._indices, self.output_kind)
+        return differentiable_scores(self._reading.both_classes(outputs), self._indices, self.output_kind, self.scale)
 
     @override
     def judge(self, outputs: Array, decided: int | None) -> list[Prediction]:

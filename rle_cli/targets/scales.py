@@ -24,7 +24,7 @@ def target_scores(
 ) -> Array:
     """(m, outputs) -> (m, targets) on `scale`. `floor` is what a probability of 0 counts as."""
     outputs = outputs.astype(float)
-    if scores == "raw" or (scores, scale) == ("probabilities", "probability"):
+    if "raw" in (scores, scale) or (scores, scale) == ("probabilities", "probability"):
         return outputs[:, targets]
     if scores == "probabilities":
         return _log_odds_of_probabilities(outputs, targets, floor or probability_floor(outputs))
@@ -48,11 +48,13 @@ def _log_odds_of_probabilities(probabilities: Array, targets: Sequence[int], flo
     return np.log(chosen.clip(floor)) - np.log(rest.clip(floor))
 
 
-def differentiable_scores(outputs: Any, targets: Sequence[int], scores: Scores) -> Any:
+def differentiable_scores(outputs: Any, targets: Sequence[int], scores: Scores, scale: Scale) -> Any:
     """`target_scores` on the log-odds or raw scale, for torch tensors."""
     import torch
 
     chosen = outputs[:, list(targets)]
+    if scale == "raw":
+        return chosen
     if scores == "probabilities":
         return torch.logit(chosen, _NEAREST_TO_CERTAIN)
     if scores != "logits" or outputs.shape[1] == 1:

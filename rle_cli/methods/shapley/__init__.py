@@ -34,7 +34,7 @@ METHODS.add(
         },
         scale="probability",
         revision=3,
-        options=("tolerance", "reference"),
+        options=("tolerance", "reference", "scale", "replacer", "vary"),
         smallest_budget=1,
     ),
 )
