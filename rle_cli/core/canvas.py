@@ -1,6 +1,6 @@
 """A picture as a method gets it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,7 @@ class Canvas:
     picture: Array  # (H, W, 3) uint8
     grid: Grid
     # ((H, W) each pixel's segment, (k, H, W, 3) references) -> a function that scores layouts of those segments
-    segment_scorer: Callable[[Array, Array], ScoreLayouts]
+    segment_scorer: Callable[[Array, Sequence[Array] | Array], ScoreLayouts]
     score_pictures: Callable[[Array], Array]  # (m, H, W, 3) -> (m, targets)
     predict: Predict  # takes (1, H, W, 3)
     given_regions: NamedRegions | None = None  # from --regions

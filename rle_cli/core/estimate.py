@@ -28,6 +28,9 @@ class Estimate:
     stderr: Array | None = None  # (n,)
     interactions: tuple[Interactions, ...] = ()
     baseline: float | None = None  # the score with every part masked
+    # The input's own score, where the method knows it better than the model's rounded outputs tell: a float32
+    # probability near 1 has lost the digits of its log-odds.
+    output: float | None = None
     fidelity: float | None = None
     agreement: dict[str, float | None] | None = None
     order_range: float | None = None

@@ -79,6 +79,8 @@ class RowSection(Section):
 
     values: list[str]
     """Each part's cell."""
+    usual: list[str] | None = None
+    """Each part's usual value in the background: the median of numbers, and else the commonest. Never a missing one."""
 
 
 class PictureSection(Section):
@@ -167,6 +169,10 @@ class EditedText(Frozen):
     text: str
     field_texts: dict[str, str] | None = None
     """Each of several fields, as edited."""
+    replacements: list[str] | None = None
+    """For `replace`: the word that stands for each member."""
+    replacer: str | None = None
+    """For `replace`: the masked language model that proposed them, as NAME@REVISION."""
 
 
 class EditedRow(Frozen):

@@ -36,6 +36,7 @@ PERMUTATIONS = Stream((1,))
 CONTROL_PERMUTATIONS = Stream((2,))
 PROXY_COALITIONS = Stream((3,))  # index: the group of references
 DUMMY_TRIALS = Stream((4,))
+TREE_COMPARISON = Stream((5,))
 
 # random
 RANDOM_ATTRIBUTIONS = Stream(())  # index: the bytes of the input's digest

@@ -17,7 +17,7 @@ _LOW_FIDELITY = 0.5  # held-out R²: below this, the fit misses more of the vari
 _NO_FIDELITY = 0.05  # held-out R²: hardly better than predicting the mean
 _LARGEST_GAP = 0.05  # the share that Sundararajan et al. (2017) allow for integrated gradients
 _ROUNDING_GAP = 1e-4  # for an output that hardly changes
-DIAGNOSIS_CODES = ("no-signal", "low-fidelity", "tolerance")  # a refit replaces these
+DIAGNOSIS_CODES = ("no-signal", "low-fidelity", "tolerance", "small-budget")  # a refit replaces these
 
 
 def stood_still(output_range: float, output: float, scale: Scale) -> bool:
@@ -29,7 +29,7 @@ def diagnose(estimate: Estimate, method: Method, tolerance: float | None, still:
     """Whether there is any signal, and the warnings. `still` is the verdict of `stood_still`."""
     if still:
         why = "It ignores this input or is saturated; try another --target, or a model that returns logits."
-        return False, [Notice("no-signal", f"No signal: the model's output did not move. {why}")]
+        return False, [Notice("no-signal", f"No signal: the model's output did not move. {why}"), *estimate.notices]
 
     # Regions are what a picture's result shows, so their fit is the one that is judged.
     fidelity = estimate.regions.fidelity if estimate.regions else estimate.fidelity

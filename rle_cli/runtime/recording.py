@@ -38,13 +38,13 @@ def make_explanation(job: Job, probe: Probe, position: int, estimate: Estimate, 
     signal, diagnosis = diagnose(estimate, job.method, job.settings.tolerance, is_still)
     quality = estimated.quality(estimate, signal)
     notices = [*job.example.notices, *parts.notices, *probe.model.notices, *diagnosis]
-    if job.method.gradients:
+    if job.method.gradients and estimate.baseline is not None:  # only an integral has a sum to check
         gap, gap_notices = check_completeness(estimate, probe.untouched_scores[position])
         quality = quality.replace(completeness_gap=gap)
         notices += gap_notices
     explanation = Explanation(
         input=_input(job, parts),
-        prediction=_prediction(job, probe, position),
+        prediction=_prediction(job, probe, position, estimate),
         effects=estimated.effects(estimate),
         pairs=estimated.pairs(estimate, signal, job.method.digits),
         checks=tuple(_checked_edit(check, parts) for check in estimate.checks),
@@ -100,7 +100,8 @@ def _is_still(job: Job, probe: Probe, position: int, estimate: Estimate) -> bool
     """Whether nothing that the method changed moved the output."""
     ranges = probe.score_ranges()
     if ranges is None:  # the method did not ask through the probe
-        return job.method.reads_model and not estimate.attributions.any()
+        # Without a baseline, zeros do not show that the output stood still.
+        return estimate.baseline is not None and not estimate.attributions.any()
     return stood_still(ranges[position], probe.untouched_scores[position], probe.target.scale)
 
 
@@ -117,14 +118,14 @@ def _input(job: Job, parts: Parts) -> Input:
     )
 
 
-def _prediction(job: Job, probe: Probe, position: int) -> TargetPrediction:
+def _prediction(job: Job, probe: Probe, position: int, estimate: Estimate) -> TargetPrediction:
     target = probe.target
     return TargetPrediction(
         target=target.explained[position],
         top_class=target.top_class_for(position),
         value=target.predictions[position],
         scale=target.scale,
-        output=probe.untouched_scores[position],
+        output=probe.untouched_scores[position] if estimate.output is None else estimate.output,
         requested_target=job.targets[position],
         against=target.against,
     )

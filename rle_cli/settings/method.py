@@ -62,6 +62,14 @@ class MaskingOptions(OptionGroup):
     reference: Reference | None = result_option(
         None, "Method", "FILL", "What ime puts for an absent patch (mean, blur, black, white) or word (delete, mask)."
     )
+    vary: Strings = result_option(
+        (),
+        "Method",
+        "COLUMN[=LOW:HIGH]",
+        "What a row's counterfactual may change; repeatable. Default: all that is not --fixed.",
+        repeatable=True,
+        not_in=("evaluate",),
+    )
 
     @field_validator("grid", mode="before")
     @classmethod
@@ -120,14 +128,6 @@ class MethodOptions(OptionGroup):
         "MODEL|none",
         "The masked language model that proposes other words. Default: a small one if --model is from the hub.",
         path="model",
-    )
-    vary: Strings = result_option(
-        (),
-        "Method",
-        "COLUMN[=LOW:HIGH]",
-        "What a row's counterfactual may change; repeatable. Default: all that is not --fixed.",
-        repeatable=True,
-        not_in=("evaluate",),
     )
     steps: Count = result_option(50, "Method", "N", "Integration steps of ig and ih. Default: 50.", ge=2, le=998)
     seed: Count = result_option(0, "Method", "N", "Default: 0.", ge=0, lt=2**32 - 1)

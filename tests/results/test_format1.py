@@ -19,11 +19,21 @@ def parsed(record):
     return format1.parse(json.dumps(record).encode())
 
 
-def test_a_released_record_is_written_again_byte_for_byte():
+def without_nulls(value):
+    if isinstance(value, dict):
+        return {key: without_nulls(entry) for key, entry in value.items() if entry is not None}
+    if isinstance(value, list):
+        return [without_nulls(entry) for entry in value]
+    return value
+
+
+def test_a_released_record_is_written_again_with_nothing_lost_or_made_up():
     assert len(RELEASED) > 10
     for path in RELEASED:
         explanation = format1.parse(path.read_bytes())
-        assert format1.dump(explanation) == path.read_bytes(), path
+        stored, written = json.loads(path.read_bytes()), json.loads(format1.dump(explanation))
+        assert [key for key in written if key in stored] == list(stored), path
+        assert without_nulls(written) == without_nulls(stored), path
         assert (explanation.added, explanation.pairs.stored_cells) == ({}, None), path
 
 

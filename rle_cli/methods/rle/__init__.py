@@ -27,8 +27,8 @@ METHODS.add(
             "text": _route("text.steps", budget=1000, couples_targets=True),
         },
         scale="log-odds",
-        revision=5,
-        options=("tolerance", "runs", "refine"),
+        revision=6,
+        options=("tolerance", "runs", "refine", "regions", "replacer"),
         fitted=True,
         takes_many_words=True,
         digits=7,  # shuffles know a pair to two or three digits; seven keep sums right and files small

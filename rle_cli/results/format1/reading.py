@@ -136,7 +136,7 @@ def _check(check: stored.CheckedEdit) -> CheckedEdit:
     moved = dict(edited or {})
     # What is left has the unknown keys too.
     left = {key: value for key, value in check if key not in moved}
-    for key in ("fill", "other_fills", "text", "field_texts", "values"):
+    for key in (*EditedPicture.model_fields, *EditedText.model_fields, *EditedRow.model_fields):
         if key in left and left[key] is None:
             del left[key]
     return CheckedEdit(**left, edited=edited)
@@ -157,7 +157,7 @@ def _sections(record: Record) -> list[Section]:
     if record.text is not None and record.spans is not None:
         sections.append(_by_field_names(TextSection, record))
     if record.values is not None:
-        sections.append(RowSection(values=record.values))
+        sections.append(RowSection(values=record.values, usual=record.usual_values))
     if record.picture:
         sections.append(record.picture)
     if record.regions:

@@ -59,6 +59,10 @@ class CheckedEdit(Frozen):
     """The edited text."""
     field_texts: dict[str, str] | None = None
     """Each of several fields, as edited."""
+    replacements: list[str] | None = None
+    """For `replace`: the word that stands for each member."""
+    replacer: str | None = None
+    """For `replace`: the masked language model that proposed them, as NAME@REVISION."""
     values: list[str] | None = None
     """The edited row's cells."""
 
@@ -199,6 +203,8 @@ class Record(Frozen):
     """Each part's start and end in `text`, in code points."""
     values: list[str] | None = None
     """A table row's cells."""
+    usual_values: list[str] | None = None
+    """Each part's usual value in the background: the median of numbers, and else the commonest."""
     model: ModelUsed
     """The model's name and revision, the kind of its scores, and its preprocessing."""
     settings: dict[str, Any]
@@ -220,7 +226,8 @@ class Record(Frozen):
             self.together,
             self.together_stderr,
         ]
-        lists: list[Any] = [self.attributions, self.stderr, self.spans, self.fields, self.values, *matrices]
+        lists: list[Any] = [self.attributions, self.stderr, self.spans, self.fields, self.values, self.usual_values]
+        lists += matrices
         for matrix in matrices:
             lists += matrix or []
         for sentence in self.answer_sentences or []:

@@ -99,6 +99,7 @@ def _section_keys(explanation: Explanation) -> Keys:
         keys |= dict(explanation.text)
     if explanation.row:
         keys["values"] = explanation.row.values
+        keys["usual_values"] = explanation.row.usual
     if explanation.picture:
         keys["picture"] = explanation.picture
     if explanation.regions:
