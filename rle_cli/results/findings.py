@@ -1,7 +1,7 @@
 """An audit as it is stored: audit/findings.json, and audit/audit.json for what holds of the whole run."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -11,7 +11,9 @@ from rle_cli.results.explanation import Explanation
 from rle_cli.settings import Scale
 
 AUDIT_FOLDER = "audit"
-FindingKind = Literal["word", "phrase", "pair", "place", "column"]
+FindingKind = Literal["word", "phrase", "line", "pair", "place", "mark", "property", "column", "value"]
+FindingSource = Literal["screen", "named", "retest"]  # named: by --suspect or --fail-on
+RetestOutcome = Literal["gone", "weaker", "remains", "unclear", "new", "absent"]  # the last two: not confirmed before
 Intervention = Literal["remove", "insert"]
 GateStatus = Literal["passed", "failed", "untested"]
 
@@ -27,7 +29,36 @@ class Tally(_Stored):
 
     trials: int
     effect: float
-    flips: int
+    flips: int  # edits with the finding's class with it, and another without it
+    changes: int | None = None  # edits that changed the answer in any way
+
+
+class Accuracy(_Stored):
+    """Of labelled inputs that have a finding: how many the model gets right as they are, and with it taken out."""
+
+    inputs: int
+    right_with: int
+    right_without: int
+
+
+class CutOut(_Stored):
+    """A mark as one picture has it."""
+
+    input: str
+    box: tuple[float, float, float, float]  # left, top, right and bottom, as shares of the model's picture
+    picture: str  # a file in the audit's folder
+    control: str | None = None  # the patch of the same picture that was pasted for comparison
+
+
+class Earlier(_Stored):
+    """What the audit that --retest names had found."""
+
+    model: str
+    effect: float
+    stderr: float | None
+    flip_rate: float | None
+    confirmed: bool
+    outcome: RetestOutcome
 
 
 class EditedInput(_Stored):
@@ -37,10 +68,14 @@ class EditedInput(_Stored):
     edit: Intervention
     before: str  # the model's class
     after: str
-    prediction_before: float  # of the explained class
+    prediction_before: float  # of the finding's class
     prediction_after: float
     text: str | None = None  # the edited text, or a row's edited cells
     picture: str | None = None  # a file in the audit's folder
+    # An audit that an earlier release stored lacks the rest.
+    text_before: str | None = None  # the same of the untouched input
+    picture_before: str | None = None
+    class_: str | None = Field(None, alias="class")  # that the predictions are of
 
 
 class Finding(_Stored):
@@ -61,6 +96,32 @@ class Finding(_Stored):
     mistakes: list[str]  # those of `inputs` that wrongly get its class
     mended: list[str]  # the mistakes that go away when it is taken out
     examples: list[EditedInput] = []
+    # An audit that an earlier release stored lacks the rest.
+    id: str | None = None  # read it as `identity`
+    source: FindingSource = "screen"
+    value: str | None = None  # which values of a column, or which way a property goes: "61 or more", "darker"
+    own_class: bool = False  # whether it speaks for the class of whichever input it is from; `class` is the commonest
+    small: bool = False  # whether its effect is sure, and under a fifth of the standard deviation of the scores
+    mistakes_tried: int | None = None  # how many of `mistakes` it was taken out of
+    accuracy: Accuracy | None = None
+    cutouts: list[CutOut] = []
+    alike: bool | None = None  # whether the cut-outs look alike, as a stamp's do and real objects' do not
+    earlier: Earlier | None = None
+    recipe: dict[str, Any] | None = None  # what --retest needs to make the same edits again
+
+    @property
+    def identity(self) -> str:
+        """The same for the same cue in any audit, whichever class it speaks for there."""
+        return self.id or f"{self.kind}/{self.name}"
+
+
+class Search(_Stored):
+    """How one kind of finding was looked for."""
+
+    what: str  # in words
+    candidates: int  # how many were screened
+    tested: int
+    smallest_effect: float | None  # that would have been found, on the audit's scale; None if nothing was tried
 
 
 class Confusion(_Stored):
@@ -86,11 +147,11 @@ class Audit(_Stored):
     model: str
     """The model's name."""
     method: str
-    """The method whose explanations proposed the suspects."""
+    """The method that explained the examples."""
     scale: Scale
     """The unit of the findings' effects."""
     results: dict[str, str]
-    """The folder of each input's result."""
+    """The folder of each input that has an explanation."""
     ids: dict[str, str]
     """Each input's id, from --id-column."""
     run_calls: int
@@ -101,7 +162,7 @@ class Audit(_Stored):
     """The true labels against the model's classes, if the inputs had labels."""
     notes: list[str]
     """What limits this audit, a sentence each."""
-    # An audit that an earlier release stored lacks the next six.
+    # An audit that an earlier release stored may lack any of these.
     passed: bool | None = None
     """Whether every gate passed and no input failed, which is when `rle audit` exits 0."""
     gates: list[Gate] = []
@@ -111,11 +172,22 @@ class Audit(_Stored):
     earlier_gates: list[Gate] = []
     """The gates that a superseded audit had."""
     failed_inputs: dict[str, str] = {}
-    """The error of each input that could not be explained or edited."""
+    """The error of each input that could not be read, edited or explained."""
     result_digests: dict[str, str] = {}
     """For each input, a mark that changes when its result's numbers do."""
+    answers: dict[str, str] = {}
+    """The model's class for each input. An audit of an earlier release has none, and a result for each input."""
+    true_labels: dict[str, str] = {}
+    """The true label of each input that has one."""
+    looked_for: dict[str, Search] = {}
+    """The kinds of finding that were searched, each with the smallest effect that would have been found."""
     findings: list[Finding] = Field([], exclude=True)
     """The suspects that were tested, most harmful first. A finding's `class` is spelled `class_`."""
+
+    @property
+    def input_count(self) -> int:
+        """How many inputs were audited."""
+        return len(self.answers or self.results)
 
 
 def result_digest(explanation: Explanation) -> str:

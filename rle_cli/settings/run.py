@@ -21,8 +21,19 @@ _audit_option = partial(run_option, not_in=("explain", "evaluate"))
 
 
 class AuditOptions(OptionGroup):
-    """An audit's gates."""
+    """What an audit tests beside its own suspects, and its gates."""
 
+    suspect: Strings = _audit_option(
+        (),
+        "Audit",
+        "SPEC",
+        "Test this too: a word or phrase, re:PATTERN, COLUMN, COLUMN=VALUE, a picture file to paste, or a property "
+        "such as colour; repeatable.",
+        repeatable=True,
+    )
+    retest: Path | None = _audit_option(
+        None, "Audit", "DIR", "Also test every finding of the earlier audit in DIR, on this model.", path="always"
+    )
     fail_on: Strings = _audit_option(
         (),
         "Audit",
