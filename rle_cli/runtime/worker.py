@@ -117,6 +117,8 @@ class Worker:
 
 def _expected_calls(job: Job, part_count: int) -> int:
     """A job's work, counted in model calls."""
+    if job.method.gradients and "steps" not in job.method.options:
+        return _GRADIENT_COST * (1 + len(job.targets))  # one pass finds the layer, and each target takes one
     if job.method.gradients:
         # First derivatives take one pass for each step, and second ones a pass for each part at each step.
         passes = job.settings.steps * part_count ** (job.method.gradients - 1)

@@ -21,6 +21,7 @@ METHOD_COLOURS = {
     "ig": "#56b4e9",
     "ih": "#000000",
     "shap-bpt": "#332288",
+    "gradcam": "#999933",
     "random": "#808080",
 }
 

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from rle_cli.plaintext import printable
+from rle_cli.presentation.figures.bars import THICKNESS, add_named_rows, bar, names_edge
+from rle_cli.presentation.figures.fonts import text_width
+from rle_cli.presentation.figures.page import Colour, Page, Shape, Text, titled_page
 from rle_cli.presentation.figures.registry import FIGURES, Figures
-from rle_cli.presentation.figures.style import MUTED, colour, text_width, titled_figure
+from rle_cli.presentation.figures.scales import Axis, add_axis, within_margins
+from rle_cli.presentation.figures.style import INK, MARGIN, MUTED, TEXT_SIZE, without_rounding
 from rle_cli.presentation.wording.checks import check_text
 from rle_cli.presentation.wording.names import sentence
 from rle_cli.presentation.wording.numbers import amount, counted, with_error
@@ -16,59 +19,84 @@ from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 
 _MOST_BARS = 14  # the other features share one more
-_THICKNESS = 0.72  # of a bar, where rows are 1 apart
+_TOLD_EDITS = ("remove", "change")  # those that say what would change the answer
+_CAPTION_SIZE = 8  # in points
+# In inches.
+_ROW_HEIGHT = 0.3
+_AXIS_WIDTH = 5.1
+_ROOM_BEFORE_BARS = 0.45
+_CAPTION_GAP = 0.07
 
 
-class _Bar(NamedTuple):
+class _Step(NamedTuple):
     name: str
     value: float
-    stderr: float
+    caption: str  # the value, with its error
 
 
-def overlay(result: Result) -> Figure:
+def overlay(result: Result) -> Page:
     """A waterfall: from the baseline to the prediction, one feature at a time."""
     explanation = result.explanation
-    bars = _bars(explanation)
-    names = [bar.name for bar in bars]
-    values = [bar.value for bar in bars]
-    levels = (explanation.effects.baseline or 0) + np.cumsum([0, *values])  # where each bar starts, and the last ends
-    notes = [sentence(check_text(explanation, check)) for check in explanation.checks if check.edit == "remove"]
-    width = 5.6 + max(text_width(name, 8.5) for name in names)
-    figure = titled_figure(explanation, width, 0.3 * len(bars) + 1.2, *notes)
+    steps = _steps(explanation)
+    names = [step.name for step in steps]
+    sums = (explanation.effects.baseline or 0) + np.cumsum([0, *(step.value for step in steps)])
+    levels = without_rounding(explanation, sums)  # where each bar starts, and the last ends
+    axis = _axis(explanation, steps, levels)
+    notes = [sentence(check_text(explanation, check)) for check in explanation.checks if check.edit in _TOLD_EDITS]
+    page = titled_page(explanation, axis.left + axis.width + MARGIN, *notes)
 
-    axes = figure.subplots()
-    rows = np.arange(len(bars))
-    axes.barh(rows, values, _THICKNESS, levels[:-1], color=colour(np.sign(values) * 0.7, 1), tick_label=names)
-    axes.vlines(levels[1:], rows - 0.36, rows + 0.64, MUTED, linewidth=0.5)  # from each bar's end to the next bar
-    for row, bar in enumerate(bars):
-        right_end = max(levels[row], levels[row + 1])
-        axes.text(right_end, row, f"  {with_error(bar.value, bar.stderr)}", size=8, va="center")
-    axes.text(levels[0], -0.75, f"baseline {amount(levels[0])}", color=MUTED, ha="center")
-    prediction = f"prediction {amount(explanation.prediction.output)}"
-    axes.text(levels[-1], len(bars) - 0.25, prediction, weight="bold", ha="center", va="top")
-
-    room = 0.5  # so that noise is not stretched to fill the axis
-    if explanation.quality.signal and np.ptp(levels):
-        room = 0.13 * np.ptp(levels)
-    axes.set_xlim(levels.min() - room, levels.max() + 2 * room)
-    axes.set_ylim(len(bars) + 0.4, -1.2)
-    axes.set_xlabel(scale_text(explanation))
-    axes.tick_params(left=False)
-    axes.spines.left.set_visible(False)
-    return figure
+    _add_level(page, axis.x(levels[0]), f"baseline {amount(levels[0])}", MUTED, "normal")
+    middles = add_named_rows(page, names, _ROW_HEIGHT)
+    half_bar = THICKNESS * _ROW_HEIGHT / 2
+    for row, (step, middle) in enumerate(zip(steps, middles, strict=True)):
+        start = axis.x(levels[row])
+        end = axis.x(levels[row + 1])
+        page.add(bar(start, end, middle, _ROW_HEIGHT))
+        page.add(Shape([(end, middle - half_bar), (end, middle + _ROW_HEIGHT - half_bar)], MUTED, 0.5))  # to the next
+        page.add(Text(max(start, end) + _CAPTION_GAP, middle, step.caption, _CAPTION_SIZE))
+    (output,) = without_rounding(explanation, [explanation.prediction.output])
+    _add_level(page, axis.x(levels[-1]), f"prediction {amount(output)}", INK, "bold")
+    add_axis(page, axis, scale_text(explanation))
+    return page
 
 
-def _bars(explanation: Explanation) -> list[_Bar]:
-    effects = explanation.effects
+def _axis(explanation: Explanation, steps: list[_Step], levels: list[float]) -> Axis:
+    """Over all the levels, with room for a caption after the highest."""
+    low = min(levels)
+    high = max(levels)
+    if not explanation.quality.signal or low == high:
+        padding = max(0.5, 1e-6 * abs(high))  # so that noise is not stretched to fill the axis
+        low -= padding
+        high += padding
+    room_after = max(text_width(step.caption, _CAPTION_SIZE) for step in steps) + _CAPTION_GAP
+    per_inch = (high - low) / (_AXIS_WIDTH - _ROOM_BEFORE_BARS - room_after)
+    left = names_edge([step.name for step in steps])
+    return Axis(left, _AXIS_WIDTH, low - _ROOM_BEFORE_BARS * per_inch, high + room_after * per_inch)
+
+
+def _add_level(page: Page, x: float, text: str, ink: Colour, weight: str) -> None:
+    """A row of its own for the baseline or the prediction."""
+    middle = page.extend(_ROW_HEIGHT) + _ROW_HEIGHT / 2
+    centre = within_margins(page, x, text_width(text, TEXT_SIZE, weight))
+    page.add(Text(centre, middle, text, TEXT_SIZE, ink, "center", weight))
+
+
+def _steps(explanation: Explanation) -> list[_Step]:
+    attributions = without_rounding(explanation, explanation.effects.attributions)
+    errors = without_rounding(explanation, explanation.effects.errors)
     shown = explanation.strongest_parts(_MOST_BARS)
-    bars = [_Bar(_bar_name(explanation, part), effects.attributions[part], effects.errors[part]) for part in shown]
-    others = [value for part, value in enumerate(effects.attributions) if part not in shown]
+    steps = []
+    for part in shown:
+        caption = with_error(attributions[part], errors[part])
+        steps.append(_Step(_step_name(explanation, part), attributions[part], caption))
+    others = [value for part, value in enumerate(attributions) if part not in shown]
     if others:
-        bars.append(_Bar(counted(len(others), "other feature"), sum(others), 0.0))
-    return bars
+        (rest,) = without_rounding(explanation, [sum(others)])
+        steps.append(_Step(counted(len(others), "other feature"), rest, with_error(rest, None)))
+    return steps
 
 
-def _bar_name(explanation: Explanation, part: int) -> str:
+def _step_name(explanation: Explanation, part: int) -> str:
     cell = explanation.row.values[part] if explanation.row else ""
     return f"{printable(explanation.parts[part], 26)} = {printable(_shortened(cell), 18)}"
 

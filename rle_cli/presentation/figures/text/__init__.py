@@ -1,21 +1,23 @@
 """A text's figures."""
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from rle_cli.presentation.figures.matrices import draw_matrix, matrix_size
+from rle_cli.presentation.figures.artists import draw_on_axes
+from rle_cli.presentation.figures.leading import only_leading_parts, share_drawn_text
+from rle_cli.presentation.figures.matrices import add_panels, pairs_panel, width_for
+from rle_cli.presentation.figures.page import Page, titled_page
 from rle_cli.presentation.figures.registry import FIGURES, Figures
-from rle_cli.presentation.figures.style import MARGIN, colour_bar, titled_figure
-from rle_cli.presentation.figures.text.arcs import Arcs
+from rle_cli.presentation.figures.scales import add_colour_bars
+from rle_cli.presentation.figures.style import MARGIN, attribution_limit, without_rounding
+from rle_cli.presentation.figures.text.arcs import add_arcs
 from rle_cli.presentation.figures.text.flow import FlowedWords
-from rle_cli.presentation.figures.text.leading import leading_words
-from rle_cli.presentation.figures.text.links import Links, cells_between_fields
+from rle_cli.presentation.figures.text.links import add_links, cells_between_fields
 from rle_cli.presentation.wording.checks import check_text
 from rle_cli.presentation.wording.names import sentence
-from rle_cli.presentation.wording.numbers import signed, with_error
+from rle_cli.presentation.wording.numbers import signed, value_and_error
 from rle_cli.presentation.wording.pairs import Heading, interaction_name, interactions_by_heading, legend
 from rle_cli.presentation.wording.prediction import unit_text
-from rle_cli.results.explanation import Explanation
+from rle_cli.results.explanation import CheckedEdit, Explanation
 from rle_cli.results.pairs import PairMatrix
 from rle_cli.results.result import Result
 
@@ -24,75 +26,83 @@ _WIDEST = 8.3
 _NARROWEST = 5.5
 _SMALL_WIDTH = 2.2
 _SHORT = 40  # parts; a longer text is set small, with no numbers, and only its leading words' pairs are drawn
+_LEADING_WORDS = 14  # as many as stand upright in one row
 _EASILY_FOUND = 3  # so few removed words are found in a short text without an outline
 
 
-def overlay(result: Result) -> Figure:
+def overlay(result: Result) -> Page:
     """The words on their colours, with the checks above them."""
     explanation = result.explanation
     if len(explanation.parts) <= _SHORT:
         words = FlowedWords(explanation, 12, _WIDEST, _captions(explanation))
     else:
         words = FlowedWords(explanation, 9, _WIDEST)
-    notes = [sentence(check_text(explanation, check)) for check in explanation.checks]
-    outlined = _outlined_parts(explanation)
-    if outlined:
-        notes[0] += " Those are outlined."
+    notes = []
+    outlined = []
+    for check in explanation.checks:
+        notes.append(sentence(check_text(explanation, check)))
+        if _needs_outlines(explanation, check):
+            notes[-1] += " Those are outlined."
+            outlined += check.members
     width = max(words.width, _WIDEST if notes else _NARROWEST)
-    figure = titled_figure(explanation, width + 2 * MARGIN, words.height + 0.85, *notes)
-    text, bar = figure.subplots(2, height_ratios=[words.height, 0.13])
-    words.draw(text, width, outlined)
-    colour_bar(bar, words.limit, unit_text(explanation))
-    return figure
+    page = titled_page(explanation, width + 2 * MARGIN, *notes)
+    page.extend(0.06)
+    words.add_to(page, MARGIN, outlined)
+    page.extend(0.15)
+    add_colour_bars(page, [(page.width / 2, attribution_limit(explanation))], width, unit_text(explanation))
+    return page
 
 
-def relations(result: Result) -> Figure:
+def relations(result: Result) -> Page:
     """The strongest pairs as arcs over the words, or as lines between two fields, and their matrices below."""
     whole = result.explanation
-    drawn = whole if len(whole.parts) <= _SHORT else leading_words(whole)
+    drawn = whole if len(whole.parts) <= _SHORT else only_leading_parts(whole, _LEADING_WORDS)
     matrices = _drawn_matrices(drawn)
-    side = matrix_size(drawn)
-    width = max(7.4, len(matrices) * (side + 2 * MARGIN))
+    panels = [pairs_panel(drawn, matrix) for matrix in matrices]
+    joins_fields = bool(cells_between_fields(drawn))
 
-    joined: Links | Arcs
-    if cells_between_fields(drawn):
-        joined = Links(drawn, width - 2 * MARGIN)
+    reading = ""
+    if joins_fields:
         reading = ": those between fields as lines, and all in the matrix"
-    else:
-        joined = Arcs(drawn, [matrix.kind for matrix in matrices], width - 2 * MARGIN)
-        reading = ": together above, side by side below" if len(matrices) == 2 else ""
+    elif len(matrices) == 2:
+        reading = ": together above, side by side below"
+    caption = legend(drawn, reading)
     if drawn is not whole:
-        reading += f". Only {len(drawn.parts)} of the {len(whole.parts)} parts are drawn"
+        caption += f" {share_drawn_text(drawn, whole)}"
 
-    figure = titled_figure(drawn, width, joined.height + side + 0.9, legend(drawn, reading), *_not_drawn(whole))
-    above, below = figure.subfigures(2, squeeze=False, height_ratios=[joined.height, side + 0.9]).flat
-    joined.draw(above.add_axes((MARGIN / width, 0, 1 - 2 * MARGIN / width, 1)))
-    panels = below.subplots(2, len(matrices), height_ratios=[side, 0.15], squeeze=False)
-    for matrix, (axes, bar) in zip(matrices, panels.T, strict=True):
-        draw_matrix(axes, bar, drawn, matrix)
-    return figure
+    page = titled_page(drawn, max(7.4, width_for(panels)), caption, *_not_drawn(whole))
+    if joins_fields:
+        add_links(page, drawn)
+    else:
+        add_arcs(page, drawn, [matrix.kind for matrix in matrices])
+    add_panels(page, panels, unit_text(drawn))
+    return page
 
 
 def sheet_cell(axes: Axes, result: Result) -> tuple[float, float]:
     """The words on their colours, small."""
-    words = FlowedWords(result.explanation, 8, _SMALL_WIDTH)
-    words.draw(axes, _SMALL_WIDTH)
-    return _SMALL_WIDTH, words.height
+    page = Page(_SMALL_WIDTH)
+    FlowedWords(result.explanation, 8, page.width).add_to(page, margin=0)
+    draw_on_axes(axes, page)
+    return page.width, page.height
 
 
-def _captions(explanation: Explanation) -> list[str]:
+def _captions(explanation: Explanation) -> list[list[str]]:
     """Each part's attribution, with its error on a second line."""
-    effects = zip(explanation.effects.attributions, explanation.effects.errors, strict=True)
-    return [with_error(value, error).replace(" ± ", "\n±") for value, error in effects]
+    attributions = without_rounding(explanation, explanation.effects.attributions)
+    errors = without_rounding(explanation, explanation.effects.errors)
+    captions = []
+    for attribution, error in zip(attributions, errors, strict=True):
+        value, margin = value_and_error(attribution, error)
+        captions.append([value, f"±{margin}"] if margin else [value])
+    return captions
 
 
-def _outlined_parts(explanation: Explanation) -> list[int]:
-    """Those whose removal changed the answer."""
-    removals = [check for check in explanation.checks if check.edit == "remove" and check.found]
-    removed = [part for check in removals for part in check.members]
-    if len(explanation.parts) <= _SHORT and len(removed) <= _EASILY_FOUND:
-        return []
-    return removed
+def _needs_outlines(explanation: Explanation, check: CheckedEdit) -> bool:
+    """Whether it is a removal that changed the answer, of words that a reader would have to search for."""
+    if check.edit != "remove" or not check.found or not check.members:
+        return False
+    return len(explanation.parts) > _SHORT or len(check.members) > _EASILY_FOUND
 
 
 def _drawn_matrices(explanation: Explanation) -> list[PairMatrix]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from rle_cli.core import Array, Kind
 from rle_cli.plaintext import is_right_to_left, printable
+from rle_cli.presentation.figures.fonts import text_width
 from rle_cli.presentation.figures.matrices import cell_limit
-from rle_cli.presentation.figures.style import bare, text_width
+from rle_cli.presentation.figures.page import Page, Shape, Text
+from rle_cli.presentation.figures.style import MARGIN
 from rle_cli.presentation.figures.text.strokes import WORD_LENGTH, WORD_SIZE, WORD_SPACE, stroke, write_value
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import Cell
@@ -21,6 +22,9 @@ _TALLEST = 0.95
 _MOST_ARCS = 6
 _MOST_VALUES = 3
 _POINTS = 41  # on an arc
+_UP = -1
+_DOWN = 1
+_ARROWHEAD = np.array([(-0.06, 0.06), (0.06, 0.06), (0, -0.05)])  # around the end of an arc below the words
 
 
 class _Row(NamedTuple):
@@ -29,67 +33,59 @@ class _Row(NamedTuple):
     centres: Array  # (n,)
     size: float  # in points
     height: float
-    rotation: int
+    is_turned: bool
 
 
-class _Side(NamedTuple):
+def add_arcs(page: Page, explanation: Explanation, kinds: Sequence[Kind]) -> None:
+    """At the foot of the page, for one kind of pair or two."""
+    names = [printable(part, WORD_LENGTH) for part in explanation.parts]
+    row = _set_row(names, page.width - 2 * MARGIN)
+    if is_right_to_left(" ".join(explanation.parts)):
+        row = row._replace(centres=page.width - row.centres)
+
+    _add_side(page, explanation, kinds[0], row, _UP)
+    middle = page.extend(row.height) + row.height / 2
+    for x, name in zip(row.centres, names, strict=True):
+        page.add(Text(x, middle, name, row.size, align="center", is_turned=row.is_turned))
+    if len(kinds) > 1:
+        _add_side(page, explanation, kinds[1], row, _DOWN)
+
+
+def _add_side(page: Page, explanation: Explanation, kind: Kind, row: _Row, direction: int) -> None:
     """The arcs above the words, or those below."""
+    # An arrangement that the text lacks gets no arc, which would say that it has it.
+    cells = [cell for cell in explanation.pairs.cells(kind) if cell.in_input is not False][:_MOST_ARCS]
+    top = page.extend(max((_rise(row, cell) + 0.25 for cell in cells), default=0.05))
+    foot = top if direction == _DOWN else page.height
+    limit = cell_limit(explanation, kind)
+    arcs = [(cell, _arc(row, cell, foot, direction)) for cell in cells]
+    for cell, points in reversed(arcs):  # the strongest lies on top
+        line = stroke(points, cell, limit)
+        page.add(line)
+        if cell.directed:
+            page.add(Shape(points[-1] + _ARROWHEAD * (1, direction), line_width=0, fill=line.colour))
+    for cell, points in reversed(arcs[:_MOST_VALUES]):
+        x, y = points[_POINTS // 2]
+        write_value(page, x, y + direction * 0.1, cell)
 
-    cells: list[Cell]
-    limit: float  # the value that gets full colour
-    direction: int  # 1 for up, −1 for down
+
+def _arc(row: _Row, cell: Cell, foot: float, direction: int) -> Array:
+    """(points, 2) on half an ellipse, from the pair's first word to its second."""
+    start, end = row.centres[list(cell.parts)]
+    inset = 0.03 * np.sign(end - start)  # so that two arcs at one word do not join
+    start += inset
+    end -= inset
+    angles = np.linspace(0, np.pi, _POINTS)
+    xs = (start + end) / 2 + (start - end) / 2 * np.cos(angles)
+    ys = foot + direction * _rise(row, cell) * np.sin(angles)
+    return np.column_stack([xs, ys])
 
 
-class Arcs:
-    """Laid out in `room` inches when it is made, so that its `height` is known before there is a figure."""
-
-    def __init__(self, explanation: Explanation, kinds: Sequence[Kind], room: float) -> None:
-        self._room = room
-        self._names = [printable(part, WORD_LENGTH) for part in explanation.parts]
-        self._row = _set_row(self._names, room)
-        if is_right_to_left(" ".join(explanation.parts)):
-            self._row = self._row._replace(centres=room - self._row.centres)
-        self._sides = []
-        for kind, direction in zip(kinds, (1, -1), strict=False):
-            # An arrangement that the text lacks gets no arc, which would say that it has it.
-            cells = [cell for cell in explanation.pairs.cells(kind) if cell.in_input is not False]
-            self._sides.append(_Side(cells[:_MOST_ARCS], cell_limit(explanation, kind), direction))
-        self.height = sum(self._height_of(side) for side in self._sides) + self._row.height
-
-    def draw(self, axes: Axes) -> None:
-        """On axes that are `room` wide and `height` high."""
-        row = self._row
-        top = row.height / 2 + self._height_of(self._sides[0])
-        bare(axes, xlim=(0, self._room), ylim=(top - self.height, top))
-        for x, name in zip(row.centres, self._names, strict=True):
-            axes.text(x, 0, name, size=row.size, ha="center", va="center", rotation=row.rotation)
-        for side in self._sides:
-            for rank, cell in reversed(list(enumerate(side.cells))):  # the strongest lies on top
-                self._draw_arc(axes, cell, side, shows_value=rank < _MOST_VALUES)
-
-    def _draw_arc(self, axes: Axes, cell: Cell, side: _Side, shows_value: bool) -> None:
-        """Half an ellipse. A directed pair's ends in an arrowhead."""
-        start, end = self._row.centres[list(cell.parts)]
-        inset = 0.03 * np.sign(end - start)  # so that two arcs at one word do not join
-        start += inset
-        end -= inset
-        angles = np.linspace(0, np.pi, _POINTS)
-        xs = (start + end) / 2 + (start - end) / 2 * np.cos(angles)
-        ys = side.direction * (self._row.height / 2 + self._rise(cell) * np.sin(angles))
-        arrowheads = [_POINTS - 1] if cell.directed else []
-        axes.plot(xs, ys, **stroke(cell, side.limit), marker="v", markevery=arrowheads)
-        if shows_value:
-            apex = _POINTS // 2
-            write_value(axes, xs[apex], ys[apex] + side.direction * 0.1, cell)
-
-    def _height_of(self, side: _Side) -> float:
-        return max((self._rise(cell) + 0.25 for cell in side.cells), default=0.05)
-
-    def _rise(self, cell: Cell) -> float:
-        """A wider arc is higher, so that it clears those within it."""
-        start, end = self._row.centres[list(cell.parts)]
-        share_of_row = abs(end - start) / max(np.ptp(self._row.centres), 3)
-        return _LOWEST + (_TALLEST - _LOWEST) * share_of_row**0.7
+def _rise(row: _Row, cell: Cell) -> float:
+    """A wider arc is higher, so that it clears those within it."""
+    start, end = row.centres[list(cell.parts)]
+    share_of_row = abs(end - start) / max(np.ptp(row.centres), 3)
+    return _LOWEST + (_TALLEST - _LOWEST) * share_of_row**0.7
 
 
 def _set_row(names: list[str], room: float) -> _Row:
@@ -98,12 +94,12 @@ def _set_row(names: list[str], room: float) -> _Row:
     widths = np.array([text_width(name, WORD_SIZE) + WORD_SPACE for name in names])
     if widths.sum() <= room:
         spare = min((room - widths.sum()) / n, 0.5)
-        return _Row(_centres(widths + spare, room), WORD_SIZE, height=0.3, rotation=0)
+        return _Row(_centres(widths + spare, room), WORD_SIZE, height=0.3, is_turned=False)
     size = min(9, 62 * room / n)
     height = (widths.max() - WORD_SPACE) * size / WORD_SIZE + 0.15
-    return _Row(_centres(np.full(n, room / n), room), size, height, rotation=90)
+    return _Row(_centres(np.full(n, room / n), room), size, height, is_turned=True)
 
 
 def _centres(widths: Array, room: float) -> Array:
-    """(n,) of boxes with (n,) widths, side by side in the middle of the room."""
-    return (room - widths.sum()) / 2 + np.cumsum(widths) - widths / 2
+    """(n,) of boxes with (n,) widths, side by side in the middle of the room between the margins."""
+    return MARGIN + (room - widths.sum()) / 2 + np.cumsum(widths) - widths / 2

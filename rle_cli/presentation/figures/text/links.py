@@ -1,20 +1,21 @@
 """Two fields, one above the other, with a line for each pair of words between them."""
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from rle_cli.plaintext import is_right_to_left, printable
+from rle_cli.presentation.figures.fonts import text_width
 from rle_cli.presentation.figures.matrices import cell_limit
-from rle_cli.presentation.figures.style import MUTED, bare, text_width
+from rle_cli.presentation.figures.page import Page, Text
+from rle_cli.presentation.figures.style import MARGIN, MUTED
 from rle_cli.presentation.figures.text.strokes import WORD_LENGTH, WORD_SIZE, WORD_SPACE, stroke, write_value
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import Cell
 
 _MOST_LINES = 8  # more would hide one another
 _VALUE_PLACES = (0.5, 0.25, 0.75)  # how far along their lines the strongest pairs' values stand, to keep them apart
-# Where the lines begin and end, in inches from the top.
-_TOP = 0.52
-_BOTTOM = 1.38
+# In inches.
+_LINE_HEIGHT = 0.26  # of a field's name, and of its words
+_GAP = 0.86  # between the two fields
 
 
 def cells_between_fields(explanation: Explanation) -> list[Cell]:
@@ -22,45 +23,46 @@ def cells_between_fields(explanation: Explanation) -> list[Cell]:
     return [cell for cell in explanation.pairs.cells("together") if explanation.crosses_fields(cell.parts)]
 
 
-class Links:
-    """For the two fields of the strongest pair between fields. Lengths are in inches."""
+def add_links(page: Page, explanation: Explanation) -> None:
+    """At the foot of the page, for the two fields of the strongest pair between fields."""
+    between = cells_between_fields(explanation)
+    upper, lower = _fields_of(explanation, between[0])
+    cells = [cell for cell in between if _fields_of(explanation, cell) == [upper, lower]][:_MOST_LINES]
 
-    height = 1.9
+    _add_field_name(page, upper)
+    centres = _add_words(page, explanation, upper)
+    top = page.extend(_GAP)
+    centres |= _add_words(page, explanation, lower)
+    _add_field_name(page, lower)
 
-    def __init__(self, explanation: Explanation, room: float) -> None:
-        self._explanation = explanation
-        self._room = room
-        between = cells_between_fields(explanation)
-        self._fields = self._fields_of(between[0])
-        self._cells = [cell for cell in between if self._fields_of(cell) == self._fields][:_MOST_LINES]
+    limit = cell_limit(explanation, "together")
+    for cell in reversed(cells):  # the strongest lies on top
+        first, second = cell.parts
+        page.add(stroke([(centres[first], top), (centres[second], top + _GAP)], cell, limit))
+    for cell, along in zip(cells, _VALUE_PLACES, strict=False):
+        first, second = cell.parts
+        write_value(page, centres[first] + along * (centres[second] - centres[first]), top + along * _GAP, cell)
 
-    def draw(self, axes: Axes) -> None:
-        """On axes that are `room` wide and `height` high."""
-        bare(axes, xlim=(0, self._room), ylim=(self.height, 0))
-        upper, lower = self._fields
-        centres = self._write_field(axes, upper, y=0.38, heading_y=0.14)
-        centres |= self._write_field(axes, lower, y=1.52, heading_y=1.76)
-        limit = cell_limit(self._explanation, "together")
-        for rank, cell in reversed(list(enumerate(self._cells))):  # the strongest lies on top
-            xs = [centres[part] for part in cell.parts]
-            axes.plot(xs, [_TOP, _BOTTOM], **stroke(cell, limit))
-            if rank < len(_VALUE_PLACES):
-                along = _VALUE_PLACES[rank]
-                write_value(axes, np.interp(along, (0, 1), xs), _TOP + (_BOTTOM - _TOP) * along, cell)
 
-    def _fields_of(self, cell: Cell) -> list[str]:
-        return [self._explanation.part_fields[part] for part in cell.parts]
+def _fields_of(explanation: Explanation, cell: Cell) -> list[str]:
+    return [explanation.part_fields[part] for part in cell.parts]
 
-    def _write_field(self, axes: Axes, field: str, y: float, heading_y: float) -> dict[int, float]:
-        """Write a field's words, smaller if they would not fit. Returns each part's centre."""
-        parts = [part for part, own in enumerate(self._explanation.part_fields) if own == field]
-        names = [printable(self._explanation.parts[part], WORD_LENGTH) for part in parts]
-        widths = np.array([text_width(name, WORD_SIZE) + WORD_SPACE for name in names])
-        stretch = min(self._room / widths.sum(), 1.5)
-        centres = (self._room - stretch * widths.sum()) / 2 + stretch * (np.cumsum(widths) - widths / 2)
-        if is_right_to_left(" ".join(names)):
-            centres = self._room - centres
-        axes.text(0, heading_y, printable(field, 40), color=MUTED, va="center")
-        for x, name in zip(centres, names, strict=True):
-            axes.text(x, y, name, size=WORD_SIZE * min(stretch, 1), ha="center", va="center", in_layout=False)
-        return dict(zip(parts, centres, strict=True))
+
+def _add_field_name(page: Page, field: str) -> None:
+    middle = page.extend(_LINE_HEIGHT) + _LINE_HEIGHT / 2
+    page.add(Text(MARGIN, middle, printable(field, 40), colour=MUTED))
+
+
+def _add_words(page: Page, explanation: Explanation, field: str) -> dict[int, float]:
+    """A field's words in one row, smaller if they would not fit. Returns each part's centre."""
+    parts = [part for part, own in enumerate(explanation.part_fields) if own == field]
+    names = [printable(explanation.parts[part], WORD_LENGTH) for part in parts]
+    widths = np.array([text_width(name, WORD_SIZE) + WORD_SPACE for name in names])
+    stretch = min((page.width - 2 * MARGIN) / widths.sum(), 1.5)
+    centres = (page.width - stretch * widths.sum()) / 2 + stretch * (np.cumsum(widths) - widths / 2)
+    if is_right_to_left(" ".join(names)):
+        centres = page.width - centres
+    middle = page.extend(_LINE_HEIGHT) + _LINE_HEIGHT / 2
+    for x, name in zip(centres, names, strict=True):
+        page.add(Text(x, middle, name, WORD_SIZE * min(stretch, 1), align="center"))
+    return dict(zip(parts, centres, strict=True))

@@ -1,19 +1,18 @@
-"""A long text's explanation, cut down to the words whose pairs are worth drawing."""
+"""An explanation with many parts, cut down to those whose pairs are worth drawing."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from rle_cli.core.sections import Interaction
+from rle_cli.presentation.wording.names import parts_noun
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import Matrix, PairMatrix, Pairs
 
-_WORDS = 14  # as many as stand upright in one row
 
-
-def leading_words(explanation: Explanation) -> Explanation:
-    """With only those words' names, fields and pairs, which is all that a figure of pairs reads."""
-    kept = _leading_parts(explanation)
+def only_leading_parts(explanation: Explanation, count: int) -> Explanation:
+    """With only those parts' names, fields and pairs, which is all that a figure of pairs reads."""
+    kept = _leading_parts(explanation, count)
     pairs = Pairs(
         interactions=[_renumbered(one, kept) for one in explanation.pairs.interactions if set(one.members) <= {*kept}],
         matrices=[_cut_matrix(matrix, kept) for matrix in explanation.pairs.matrices],
@@ -25,13 +24,18 @@ def leading_words(explanation: Explanation) -> Explanation:
     return replace(explanation, input=explained, pairs=pairs, text=text)
 
 
-def _leading_parts(explanation: Explanation) -> list[int]:
-    """Those of the strongest pairs, then those of the largest attributions, in the text's order."""
+def share_drawn_text(drawn: Explanation, whole: Explanation) -> str:
+    """A sentence that says so."""
+    return f"Only {len(drawn.parts)} of the {len(whole.parts):,} {parts_noun(whole)} are drawn."
+
+
+def _leading_parts(explanation: Explanation, count: int) -> list[int]:
+    """Those of the strongest pairs, then those of the largest attributions, in the input's order."""
     cells = sorted(explanation.pairs.cells(), key=lambda cell: -abs(cell.value))
     paired = [part for cell in cells for part in cell.parts]
     by_attribution = np.argsort(-np.abs(explanation.effects.attributions), kind="stable").tolist()
     ranked = list(dict.fromkeys([*paired, *by_attribution]))
-    return sorted(ranked[:_WORDS])
+    return sorted(ranked[:count])
 
 
 def _renumbered(interaction: Interaction, kept: list[int]) -> Interaction:
@@ -43,7 +47,7 @@ def _renumbered(interaction: Interaction, kept: list[int]) -> Interaction:
 
 def _cut_matrix(matrix: PairMatrix, kept: list[int]) -> PairMatrix:
     def cut(values: Matrix) -> Matrix:
-        return np.array(values)[np.ix_(kept, kept)].tolist()
+        return [[values[row][column] for column in kept] for row in kept]
 
     return PairMatrix(
         kind=matrix.kind,
