@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rle_cli.core import Advance, Array, GradientPath, Schema
+from rle_cli.core import Advance, Array, GradientPath, Parts, Schema
+from rle_cli.core.trees import TreeGame
 from rle_cli.notices import Notice
 from rle_cli.settings import Scores, Unit
 
@@ -49,6 +50,7 @@ class Model(ABC):
     # How its inputs are cut and masked.
     mask_token: str | None = None
     mean_colour: tuple[int, ...] = (128, 128, 128)
+    assumes_size = False  # whether nothing says at what size it takes pictures, so that rle chose one
     usual_unit: Unit = "auto"
 
     # What it offers beyond outputs.
@@ -70,12 +72,20 @@ class Model(ABC):
         """What the model sees of a decoded input: its own crop, or the text that fits."""
         return content
 
+    def seen(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """x0, y0, x1, y1 of what `prepare` keeps of a picture of this (width, height)."""
+        return 0, 0, *size
+
     def takes_whole(self, given: Any) -> bool:
         """Whether one finished input fits the model's window."""
         return True
 
     def decide(self, inputs: Any) -> int | None:
         """The class of one input, where the model has a rule of its own for that."""
+        return None
+
+    def decide_each(self, inputs: Any) -> Array | None:
+        """(m,) the same for m inputs at once."""
         return None
 
     def for_input(self, original: Any, answer: str | None) -> "Model":
@@ -96,6 +106,10 @@ class Model(ABC):
     def for_gradients(self) -> "Model":
         """The model as gradient methods run it."""
         return self
+
+    def tree_game(self, parts: Parts, score: Callable[[Array], Array]) -> TreeGame | None:
+        """For a model of trees, its copy on these parts. `score` turns (m, outputs) into (m, targets)."""
+        return None
 
     def path(self, original: Any, places: Array) -> GradientPath:
         """For gradient methods: a torch function of points, the reference point and the input's."""

@@ -13,6 +13,7 @@ from typing_extensions import override
 from rle_cli.core import Advance, Array, GradientPath
 from rle_cli.errors import InputError, MisfitError
 from rle_cli.models.base import ModelCard
+from rle_cli.models.engines.devices import is_card
 from rle_cli.models.network_model import Engine, NetworkModel
 from rle_cli.models.tokens import Tokens
 from rle_cli.notices import Notice
@@ -30,8 +31,8 @@ Text = str | dict[str, str]  # one text, or a pair by its fields' names
 
 
 class TextModel(NetworkModel):
-    """Batches hold texts of one token count. Nothing is padded, so no work is wasted and a score
-    cannot depend on its batch, whatever the tokenizer's padding.
+    """On a CPU, batches hold texts of one token count, and nothing is padded. On a card, texts are padded where
+    that changes no score. So a score does not depend on its batch, whatever the tokenizer's padding.
 
     `load` gives the network and its tokenizer. With a cached conversion it is called only for very long texts.
     """
@@ -118,9 +119,19 @@ class TextModel(NetworkModel):
 
             with contextlib.suppress(NotConvertible):  # with no notice, as torch is nearly as quick once it has started
                 return self._open_converted(), ()
-        from rle_cli.models.engines.torch_texts import TorchTexts
+        from rle_cli.models.engines.torch_texts import SharedTexts, TorchTexts
 
-        return TorchTexts(self._token_network(), self.device, self.precision, self._settings), ()
+        network = self._token_network()
+        if is_card(self.device):
+            return SharedTexts(network, self.device, self.precision, self._settings, self._window, self._any_text), ()
+        return TorchTexts(network, self.precision, self._settings), ()
+
+    def _any_text(self, length: int) -> Array:
+        """(fields, tokens) of that length, or of the shortest text if that is longer."""
+        (empty,) = self.tokens.encode([[""]], None)
+        if length <= empty.shape[1]:
+            return empty
+        return self.tokens.encode([_random_texts(self.tokenizer, count=1, words=length)], length)[0]
 
     def _open_converted(self) -> Engine:
         from rle_cli.models.engines.conversion import open_engine

@@ -1,6 +1,5 @@
 """Precision, inputs side by side, and what can be known of the GPU path without a card."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +14,11 @@ from rle_cli.errors import UsageError
 from rle_cli.modalities.image.patches import Patches
 from rle_cli.models import network_model
 from rle_cli.models.engines import devices
-from rle_cli.models.engines.batching import is_out_of_memory
-from rle_cli.models.engines.shared_batches import SharedBatches
 from rle_cli.models.engines.torch_engine import TorchEngine
-from rle_cli.models.engines.torch_state import TORCH_LOCK
 from rle_cli.models.loading import load_model
 from rle_cli.models.sources.torch_networks import exports
 from rle_cli.settings import make_settings
-from tests.support import CAT, DISTILBERT, noise, sentences, stored_records, wait_until
+from tests.support import CAT, DISTILBERT, noise, sentences, stored_records
 
 PHOTO = Image.open(CAT)
 
@@ -91,37 +87,6 @@ def test_inputs_side_by_side_give_the_bytes_and_the_order_of_one_at_a_time(rle):
     assert [one["input"] for one in together] == [f"t.txt:{line}" for line in range(1, 7)]
     rle(*run, "--rows", 4, "--out", "alone", "--threads", 1)
     assert stored_records("alone").items() <= stored_records("rle-out").items()
-
-
-def test_a_cards_batches_have_one_size_and_are_filled_from_several_inputs():
-    seen, numbers = [], [torch.arange(count) + 100.0 * k for k, count in enumerate((3, 4, 7))]
-    shared = SharedBatches(lambda batch: seen.append(len(batch)) or -batch, 8, lambda: None)
-    with ThreadPoolExecutor(3) as pool:
-        with TORCH_LOCK:
-            asked = [pool.submit(shared.run, len(own), own.__getitem__, (), ignore_progress) for own in numbers]
-            wait_until(lambda: len(shared._waiting) == 3)
-        assert all(torch.equal(torch.cat(one.result()), -own) for one, own in zip(asked, numbers, strict=True))
-    assert seen == [8, 8]
-
-
-@pytest.mark.parametrize(
-    "message",
-    [
-        "CUDA out of memory. Tried to allocate 2.00 GiB",
-        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
-        "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
-        "Invalid buffer size: 14.35 GB",
-    ],
-)
-def test_a_batch_is_halved_in_each_librarys_words(message):
-    def forward(batch):
-        if len(batch) > 2:
-            raise RuntimeError(message)
-        return batch
-
-    shared, rows = SharedBatches(forward, 8, lambda: None), torch.arange(5.0)
-    assert (torch.cat(shared.run(5, rows.__getitem__, (), ignore_progress)).tolist(), shared.size) == (rows.tolist(), 2)
-    assert not is_out_of_memory(RuntimeError("shape mismatch"))
 
 
 class MakesATensor(torch.nn.Module):

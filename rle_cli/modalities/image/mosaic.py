@@ -10,13 +10,21 @@ from rle_cli.core import Array
 
 @dataclass(frozen=True)
 class Mosaic:
-    """A batch of pictures that is not built yet: pixel p of picture k is
-    `pixels[index[p] + shifts[k, slots[p]]]`. An engine builds a slice of it on its own device."""
+    """A batch of pictures that is not built yet. An engine builds a slice of it on its own device.
+
+    With s = `slots[p]`, pixel p of picture k is `pixels[index[p] * strides[k, s] + shifts[k, s]]`.
+    A card keeps its copy of `pixels`, `index` and `slots` for as long as those arrays live, so they must not change.
+    """
 
     pixels: Array  # (p, 3) uint8
     index: Array  # (H, W)
     slots: Array  # (H, W)
     shifts: Array  # (m, n)
+    strides: Array = None  # (m, n) 1 where a slot shows a picture, and 0 where it shows one flat colour
+
+    def __post_init__(self) -> None:
+        if self.strides is None:
+            object.__setattr__(self, "strides", np.ones_like(self.shifts))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -27,11 +35,12 @@ class Mosaic:
         return len(self.shifts)
 
     def __getitem__(self, rows: slice) -> "Mosaic":
-        return replace(self, shifts=self.shifts[rows])
+        return replace(self, shifts=self.shifts[rows], strides=self.strides[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         pictures = np.empty(self.shape, dtype=np.uint8)
         # One at a time stays in the processor's cache, and "clip" writes to `out` without a buffer.
-        for picture, shifts in zip(pictures, self.shifts, strict=True):
-            self.pixels.take(self.index + shifts.take(self.slots), axis=0, out=picture, mode="clip")
+        for picture, shifts, strides in zip(pictures, self.shifts, self.strides, strict=True):
+            sources = self.index * strides.take(self.slots) + shifts.take(self.slots)
+            self.pixels.take(sources, axis=0, out=picture, mode="clip")
         return pictures

@@ -82,6 +82,19 @@ def device_kind(device: str) -> str:
     return device.partition(":")[0]
 
 
+def is_card(device: str) -> bool:
+    """Whether it wants large batches of few shapes, which the inputs in flight then share."""
+    return device != "cpu"
+
+
+def wait_for(device: str) -> None:
+    """Return when the device has done all that it was given."""
+    if device_kind(device) in ("cuda", "mps"):
+        import torch
+
+        torch.accelerator.synchronize(device)
+
+
 def has_openvino() -> bool:
     """It has no build for some machines, such as Intel Macs. Networks then run in torch."""
     try:

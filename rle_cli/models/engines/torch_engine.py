@@ -1,6 +1,6 @@
 """Running an image network in torch, on any device."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import torch
 from rle_cli.core import Advance, Array
 from rle_cli.modalities.image.mosaic import Mosaic
 from rle_cli.models.engines.batching import Batcher
-from rle_cli.models.engines.devices import computing_in, device_kind
+from rle_cli.models.engines.devices import computing_in, device_kind, is_card, wait_for
 from rle_cli.models.engines.network_outputs import choose_output
 from rle_cli.models.engines.shared_batches import SharedBatches
 from rle_cli.models.engines.torch_state import restoring
+from rle_cli.models.engines.uploads import picture_builder
 from rle_cli.notices import Notice
 from rle_cli.settings import EngineOptions
 
@@ -66,7 +67,7 @@ def named_tensors(returned: Any) -> dict[str, Any]:
 
 
 class TorchEngine:
-    """Runs pictures of any size, in batches whose length goes by that size."""
+    """Runs pictures of any size, in batches whose length goes by that size. No batch mixes two sizes."""
 
     name = "torch"
 
@@ -77,7 +78,8 @@ class TorchEngine:
         self._settings = settings
         self._batchers: dict[tuple[int, ...], Batcher] = {}
         self._shared_batches: dict[tuple[int, ...], SharedBatches] = {}
-        self.jobs_at_once = 1 if device == "cpu" else JOBS_FOR_A_CARD
+        self._is_card = is_card(device)
+        self.jobs_at_once = JOBS_FOR_A_CARD if self._is_card else 1
 
     def predict(self, pictures: Mosaic | Array, advance: Advance) -> Array:
         """(m, H, W, 3) -> (m, classes)."""
@@ -87,12 +89,13 @@ class TorchEngine:
     @torch.inference_mode()
     def on_device(self, pictures: Mosaic | Array, advance: Advance) -> Any:
         """As `predict`, but the scores stay in a tensor on the device."""
-        build = self._builder(pictures)
+        build = picture_builder(pictures, self._device)
         shape = pictures.shape[1:]
         size = self._batch_size(shape)
-        if self._device != "cpu":
-            shared = self._shared_batches.setdefault(shape, SharedBatches(self._forward, size, self._wait))
-            return torch.cat(shared.run(len(pictures), build, shape, advance))
+        # A lone picture is a prediction or a check, for which nothing should wait.
+        if self._is_card and len(pictures) > 1:
+            batches = SharedBatches(self._forward, size, self._precision, lambda: wait_for(self._device))
+            return self._shared_batches.setdefault(shape, batches).run(len(pictures), build, advance)
 
         def forward(rows: range) -> Any:
             return self._forward(build(slice(rows.start, rows.stop)))
@@ -104,23 +107,6 @@ class TorchEngine:
         pixels = _BATCH_SIZES.get(device_kind(self._device), 64) * 224**2
         return self._settings.batch_size or int(np.clip(pixels // (shape[0] * shape[1]), 1, _LARGEST_BATCH))
 
-    def _builder(self, pictures: Mosaic | Array) -> Callable[[slice], Any]:
-        """A function that makes some of the pictures on the device."""
-        if isinstance(pictures, np.ndarray):
-            return lambda rows: self._place(pictures[rows])
-        pixels = self._place(pictures.pixels)
-        index = self._place(pictures.index)
-        shifts = self._place(pictures.shifts)
-        slots = self._place(pictures.slots).long()
-        return lambda rows: pixels[index + shifts[rows][:, slots]]
-
     def _forward(self, pixels: Any) -> Any:
         with restoring(self._network), computing_in(self._precision, self._device, self._settings.threads):
             return self._network(pixels)
-
-    def _wait(self) -> None:
-        if device_kind(self._device) in ("cuda", "mps"):
-            torch.accelerator.synchronize(self._device)
-
-    def _place(self, array: Array) -> Any:
-        return torch.tensor(np.ascontiguousarray(array), device=self._device)
