@@ -34,6 +34,10 @@ class Backend(ABC):
     def call(self, task: Task, argument: Any) -> Any:
         """Have a worker do the task, and wait for it."""
 
+    def call_model(self, task: Task, argument: Any) -> Any:
+        """The same for a task that calls a loaded model, and so may hang."""
+        return self.call(task, argument)
+
     def cut_ahead(self, job: Job) -> Parts | None:
         """Work that a second thread can do while the model is busy with the job before."""
         return None
@@ -149,6 +153,11 @@ class ProcessBackend(Backend):
     def call(self, task: Task, argument: Any) -> Any:
         with self._idle_process() as process:
             return process.call(task, argument)
+
+    @override
+    def call_model(self, task: Task, argument: Any) -> Any:
+        with self._idle_process() as process:
+            return process.call(task, argument, self._silence_limit)
 
     @override
     def start(self, job: Job, parts: Parts | None, advance: Advance) -> Callable[[], list[Packed]]:

@@ -17,7 +17,7 @@ from rle_cli.methods.registry import resolve
 from rle_cli.modalities.base import Modality
 from rle_cli.models.base import ModelCard
 from rle_cli.results.store import Store
-from rle_cli.runtime.backends import Backend, LocalBackend, ProcessBackend
+from rle_cli.runtime.backends import Backend, LocalBackend, ProcessBackend, Task
 from rle_cli.runtime.crash_marks import CrashWatch, silence_limit
 from rle_cli.runtime.events import Done, Failed, Outcome, Watcher
 from rle_cli.runtime.inputs import Inputs
@@ -61,6 +61,13 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def describe(self, modality: Modality | None) -> ModelCard:
         """Load the model for inputs of this kind, and return its card."""
         return self.backend.call(Worker.describe, modality.name if modality else None)
+
+    def call_model(self, task: Task, argument: Any, store: Store | None) -> Any:
+        """Have a worker do a task that calls the model, outside any job. A crash or a hang is noticed as a job's is."""
+        if store:
+            self._crashes.mark(store.root)
+        self._crashes.note_progress()
+        return self.backend.call_model(task, argument)
 
     def plan(self, inputs: Inputs) -> Plan:
         """Load the models, and say which inputs go to which."""
