@@ -17,8 +17,10 @@ from rle_cli.core.arrays import (
 )
 from rle_cli.core.canvas import Canvas, NamedRegions, Predict, ScoreLayouts
 from rle_cli.core.checks import Check, Edit, Prediction, check_fill, edited
+from rle_cli.core.editor import Answers, Editor, Gap, NewWords, Proposal, WordSource
 from rle_cli.core.estimate import Estimate, RegionEffects
 from rle_cli.core.example import Content, Example, Field, Item, failed_item, path_name, sha256
+from rle_cli.core.features import Feature
 from rle_cli.core.game import Game, GradientPath, WholeInput
 from rle_cli.core.geometry import Geometry, Grid, Spans, Unordered, field_numbers
 from rle_cli.core.interactions import KEPT, MEAN_KEPT, Interactions, Kind, cell_share

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from rle_cli.core.arrays import Array
-from rle_cli.core.canvas import Canvas, Predict, ScoreLayouts
+from rle_cli.core.canvas import Canvas, ScoreLayouts
+from rle_cli.core.editor import Editor
 from rle_cli.core.example import Content
 from rle_cli.core.geometry import Geometry
+from rle_cli.core.trees import TreeGame
 
 # A torch function from points to scores, the point with no part present, and the input's own point.
 GradientPath = tuple[Callable[[Any], Any], Any, Any]
@@ -27,12 +29,13 @@ class Game:
     canvas: Canvas | None = None
     refine: float = 0.0  # the share of the budget for the canvas
     noise: Array | None = None  # (targets,) the standard deviation of a random model's scores
-    # Takes the (n,) coalition that stays in a real edit. None where rle makes no such edits.
-    predict_edit: Predict | None = None
+    editor: Editor | None = None  # for checks; None where they do not edit these parts
     # A prompt's calls are dear, and cheaper the longer the prefix that they share with another.
     is_prompt: bool = False
     # For a sum of trees: (k,) references -> (outputs, n) Shapley values, from the TreeSHAP of a library.
     tree_values: Callable[[Array], Array] | None = None
+    # For a model of trees: makes its copy for this input, or gives None where they cannot be read on these parts.
+    trees: Callable[[], TreeGame | None] = lambda: None
 
     @property
     def n_parts(self) -> int:

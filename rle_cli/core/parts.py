@@ -1,7 +1,7 @@
 """The masker: an input cut up, which can turn layouts into a model's inputs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Generic
 
 import numpy as np
@@ -10,8 +10,9 @@ from rle_cli.core.arrays import Array, layouts_of
 from rle_cli.core.canvas import Canvas, Predict
 from rle_cli.core.checks import Check
 from rle_cli.core.example import Content
+from rle_cli.core.features import Feature
 from rle_cli.core.geometry import Geometry
-from rle_cli.core.sections import EditedInput, Members, Section
+from rle_cli.core.sections import EditedInput, EditedRow, Members, Section
 from rle_cli.notices import Notice
 
 _TRIAL_SHARE_PRESENT = 0.7  # most of a method's samples keep most of the parts
@@ -51,12 +52,29 @@ class Parts(ABC, Generic[Content]):
     check_members: Members = "parts"  # what a check's indices point into
 
     def check_layout(self, present: Array) -> Array:
-        """(n,) which parts stay -> (1, n) the input as a user would leave it after taking out the others."""
-        return layouts_of(present)[None]
+        """(m, n) or (n,) which parts stay -> (m, n) the input as a user would leave it without the others."""
+        return layouts_of(np.atleast_2d(present))
 
     def edited_input(self, check: Check) -> EditedInput | None:
         """What a user needs, beside a check's members, to repeat it."""
         return None
+
+    # Checks that put something else in a part's place.
+
+    has_words = False  # whether it has `reworded`
+    has_features = False  # whether it has `features` and `edited_row`
+
+    def reworded(self, words: Mapping[int, str]) -> "Parts":
+        """The same parts of the text that has other words for some of them."""
+        raise NotImplementedError
+
+    def features(self) -> list[Feature]:
+        """All of a row's columns, with the values that a counterfactual may give them."""
+        raise NotImplementedError
+
+    def edited_row(self, layout: Array) -> EditedRow:
+        """The row of an (n,) layout."""
+        raise NotImplementedError
 
     # The result.
 

@@ -10,6 +10,7 @@ from rle_cli.methods.registry import check_size
 from rle_cli.models.base import Model
 from rle_cli.results.result import Result
 from rle_cli.runtime.diagnosis import with_noise
+from rle_cli.runtime.editing import ProbeEditor
 from rle_cli.runtime.jobs import Job
 from rle_cli.runtime.precision import model_for_copies
 from rle_cli.runtime.probe import Probe
@@ -72,7 +73,7 @@ def _run_method(job: Job, probe: Probe) -> list[Estimate]:
     budget = job.budget - probe.calls + 1  # a method counts one call for the untouched input
     try:
         if len(probe.parts.names) == 1 and job.modality.has_empty_input and not job.method.gradients:
-            estimates = _lone_part(probe)
+            estimates = _lone_part(job, probe)
         elif job.method.whole_input:
             estimates = job.route.explain(_whole_input(job, probe, budget))
         else:
@@ -87,13 +88,16 @@ def _run_method(job: Job, probe: Probe) -> list[Estimate]:
     return [with_noise(estimate, spread, probe.calls) for estimate, spread in zip(estimates, noise, strict=True)]
 
 
-def _lone_part(probe: Probe) -> list[Estimate]:
+def _lone_part(job: Job, probe: Probe) -> list[Estimate]:
     """A lone part cannot be rearranged. Its effect is the difference from no part at all."""
+    from rle_cli.methods.checks.steps import with_blanks  # which imports SciPy
+
     baselines = probe.score_layouts(np.array([[-1]]))[0]
-    return [
+    estimates = [
         Estimate(np.array([score - baseline]), np.zeros(1), baseline=baseline, exact=True)
         for baseline, score in zip(baselines, probe.untouched_scores, strict=True)
     ]
+    return with_blanks(ProbeEditor(job, probe), estimates)
 
 
 def _whole_input(job: Job, probe: Probe, budget: int) -> WholeInput:
@@ -125,7 +129,8 @@ def _game(job: Job, probe: Probe, budget: int) -> Game:
         canvas=probe.canvas(),
         refine=settings.refine,
         noise=probe.noise,
-        predict_edit=probe.predict_coalition if parts.can_be_edited else None,
+        editor=ProbeEditor(job, probe) if parts.can_be_edited else None,
         is_prompt=job.card.generates,
         tree_values=parts.tree_values(tree_values) if tree_values else None,
+        trees=lambda: probe.model.tree_game(parts, probe.target),
     )

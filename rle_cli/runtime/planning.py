@@ -52,6 +52,11 @@ def make_plan(settings: Settings, inputs: Inputs, describe: Callable[[Modality |
         _check_model_takes_inputs(settings, groups[0], present)
     if settings.background and taken and all(modality.reference_choices for modality in taken):
         raise UsageError("--background goes with tables; for pictures and text, see --reference")
+    if settings.regions and taken and not any(modality.has_picture for modality in taken):
+        raise UsageError("--regions goes with pictures")
+    for option, goes_with in (("vary", "tables"), ("replacer", "texts")):
+        if getattr(settings, option) and taken and not any(option in modality.own_options for modality in taken):
+            raise UsageError(f"--{option} goes with {goes_with}")
     unusable = inputs.unusable(taken)
     all_inputs = tuple(item.name for group in groups for item in group.items)
     if not unusable and not all_inputs:

@@ -3,7 +3,7 @@
 Shapes use m for copies, n for parts and k for the explained outputs.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ class Probe:
         self._fix_target(self._untouched)
         # Each input that has been sent has a row in `_scores`, and where checks may need it in `_outputs`.
         self._rows = dict.fromkeys([*parts.keys(layout), *parts.content_keys([parts.original])], 0)
-        self._outputs = list(self._untouched)
+        self._outputs = self._untouched
         self._largest_batch = 0
         self._witness_layouts: Array = np.empty(0)
         self._witness_outputs: Array = np.empty(0)
@@ -100,17 +100,11 @@ class Probe:
             return self.target.judge(self.untouched_outputs, self.target.top_class.index)
         return self.target.judge(self.call_model(batch), self.model.decide(batch))
 
-    def predict_coalition(self, present: Array | None) -> list[Prediction]:
-        """For the input with only the parts that the (n,) mask keeps, or with None for all of it."""
-        if present is None:
-            return self.predict_input(None)
-        layout = self.parts.check_layout(present)
-        batch = self.parts.build(layout)
+    def known_outputs(self, keys: Iterable[Hashable]) -> dict[Hashable, Array]:
+        """The (outputs,) of those copies that have been scored, if they are as good as an edit's."""
         if self.is_random or self.copies_model is not self.model:
-            return self.predict_input(batch)
-        self.score_layouts(layout)  # free if the method has sampled it
-        row = self._rows[self.parts.keys(layout)[0]]
-        return self.target.judge(self._outputs[row][None], self.model.decide(batch))
+            return {}
+        return {key: self._outputs[self._rows[key]] for key in keys if key in self._rows}
 
     def compare(self, batch: Any) -> tuple[Array, list[list[Prediction]]]:
         """The (1 + m, k) scores and the predictions of the untouched input, and then of m edited ones."""
@@ -216,7 +210,7 @@ class Probe:
             self._rows[key] = row
         self._scores = np.vstack([self._scores, self.target(outputs)])
         if self.parts.can_be_edited:
-            self._outputs.extend(outputs)
+            self._outputs = np.vstack([self._outputs, outputs])
 
     def _keep_for_witness(self, layouts: Array, outputs: Array) -> None:
         """From the inside of the largest batch: its ends often hold the empty input and near copies of the whole."""

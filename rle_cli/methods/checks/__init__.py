@@ -1,10 +1,11 @@
-"""Checks: the fewest parts found whose removal changes the model's answer, and the fewest that keep it alone.
+"""Checks: the smallest edits found that change the model's answer, and the fewest parts that keep it alone.
 
-A check is a real edit, and what it reports is the model's own prediction. A method's fit serves only as a
-*surrogate* that ranks the edits worth trying:
+A check is a real edit, and what it reports is the model's own prediction. A method's fit serves only as a *surrogate*
+that ranks the edits worth trying. Read `steps.py` first, and then any of the searches:
 
-1. A beam search on the surrogate proposes a few sets of parts of each size (`proposals.py`).
-2. The best sets of rising sizes go to the model until one works, and the size is then bisected (`search.py`).
+- `fewest.py` finds the `remove` and `keep` checks, among the sets that `sets.py` proposes.
+- `replacing.py` finds a text's `replace` check, with words from a masked language model.
+- `counterfactuals.py` finds a row's `change` checks, which `changes.py` makes and prices.
 
-`parts.py` joins the two for words and columns. A picture's regions are so few that all their sets are proposed.
+`searching.py` lets searches share the model's batches. A picture's checks are in `methods/rle/pictures/`.
 """

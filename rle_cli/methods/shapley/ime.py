@@ -6,32 +6,51 @@ from functools import partial
 import numpy as np
 
 from rle_cli.core import Array, Estimate, Game
+from rle_cli.core.trees import TreeGame
 from rle_cli.errors import MisfitError
 from rle_cli.estimators import streams
-from rle_cli.methods.checks.parts import calls_for_checks, with_checks
+from rle_cli.methods.checks.steps import calls_for_checks, with_checks
 from rle_cli.methods.shapley.exact import exact_cost, exact_shapley
 from rle_cli.methods.shapley.permutations import calls_for_input, permutation_cost, permutation_shapley
-from rle_cli.methods.shapley.proxied import affordable_coalitions, is_settled, proxied_shapley
-from rle_cli.methods.shapley.trees import with_tree_values
+from rle_cli.methods.shapley.proxied import affordable_coalitions, proxied_shapley
 from rle_cli.methods.shapley.tuning import TUNING
 from rle_cli.notices import Notice
 
 
 def explain(game: Game) -> list[Estimate]:
     """One estimate for each target. Checks get only the calls that the values can spare."""
-    if _should_enumerate(game):
-        estimates = exact_shapley(game.score, game.n_parts, np.arange(game.n_references))
-        check_calls = min(game.budget - exact_cost(game), calls_for_checks(game))
-    else:
-        references = _draw_references(game)
-        spare = game.budget - _least_permutation_calls(game) - len(references)
-        if spare < 0:
-            raise _too_few_calls(game)
-        check_calls = min(spare, calls_for_checks(game))
-        estimates = _sampled_shapley(replace(game, budget=game.budget - check_calls), references)
-        estimates = _with_background_notice(estimates, len(references), game.n_references)
+    trees = _trees_worth_reading(game)
+    estimates = None
+    budget = game.budget
+    if trees:
+        from rle_cli.methods.shapley.trees import comparison_calls, tree_shapley  # numba is slow to import
+
+        estimates = tree_shapley(game, trees)
+        budget -= comparison_calls(game)
+    if estimates is None:
+        estimates = _black_box_shapley(replace(game, budget=budget))
     sums_of_values = [partial(np.dot, b=estimate.attributions) for estimate in estimates]
-    return with_checks(game, estimates, sums_of_values, check_calls)
+    return with_checks(game, estimates, sums_of_values)
+
+
+def _trees_worth_reading(game: Game) -> TreeGame | None:
+    if game.is_random or TUNING.tree_comparison_share * game.budget < TUNING.fewest_tree_comparisons:
+        return None
+    if _should_enumerate(game) and exact_cost(game) <= TUNING.calls_worth_reading_trees:
+        return None
+    return game.trees()
+
+
+def _black_box_shapley(game: Game) -> list[Estimate]:
+    if _should_enumerate(game):
+        return exact_shapley(game.score, game.n_parts, np.arange(game.n_references))
+    references = _draw_references(game)
+    spare = game.budget - _least_permutation_calls(game) - len(references)
+    if spare < 0:
+        raise _too_few_calls(game)
+    check_calls = min(spare, calls_for_checks(game))
+    estimates = _sampled_shapley(replace(game, budget=game.budget - check_calls), references)
+    return _with_background_notice(estimates, len(references), game.n_references)
 
 
 def _should_enumerate(game: Game) -> bool:
@@ -67,13 +86,8 @@ def _sampled_shapley(game: Game, references: Array) -> list[Estimate]:
     if game.noise is not None:
         return _with_shared_noise(permutation_shapley(game, references), game.noise, len(references))
     if affordable_coalitions(game, len(references)):
-        estimates = proxied_shapley(game, references)
-    else:
-        estimates = permutation_shapley(game, references)
-    if game.tree_values and not all(is_settled(estimate) for estimate in estimates):
-        tree_values = game.tree_values(references)
-        return [with_tree_values(estimate, tree_values) for estimate in estimates]
-    return estimates
+        return proxied_shapley(game, references)
+    return permutation_shapley(game, references)
 
 
 def _with_shared_noise(estimates: list[Estimate], noise: Array, n_references: int) -> list[Estimate]:

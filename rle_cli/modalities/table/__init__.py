@@ -39,7 +39,7 @@ class Tables(Modality["Row"]):
 
     name = "tabular"
     default_method = "ime"
-    own_options = ("decimal", "exclude", "group")
+    own_options = ("decimal", "exclude", "group", "vary")
     trial_calls = 1000  # in one batch, as a call's own cost would swamp that of a few rows
     leads_in_folders = False
 
@@ -75,7 +75,7 @@ class Tables(Modality["Row"]):
     def cut_field(self, content: "Row", model: Viewer, settings: CuttingOptions, many_parts: bool) -> Parts:
         from rle_cli.modalities.table.rows import Columns
 
-        return Columns(content, settings.group, settings.fixed)
+        return Columns(content, settings.group, settings.fixed, settings.vary)
 
     @override
     def feed(self, settings: ModelOptions, schema: Schema) -> Feed:

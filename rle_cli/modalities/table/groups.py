@@ -16,7 +16,7 @@ def columns_by_part(columns: list[str], groups: Sequence[str], fixed: Sequence[s
 
     known = list(dict.fromkeys([*parts, *columns]))
     for given in fixed:
-        name = _find(given, known, "--fixed")
+        name = find_name(given, known, "--fixed")
         if name in group_of and name not in group_of.values():
             raise MisfitError(
                 f"--fixed {given!r} is in --group {group_of[name]!r}; fix the whole group, or take the column out of it"
@@ -35,7 +35,7 @@ def _group_of_columns(columns: list[str], groups: Sequence[str]) -> dict[str, st
         if name in group_of.values():
             raise MisfitError(f"--group names {name!r} twice")
         for member in next(csv.reader([members], skipinitialspace=True)):
-            column = _find(member, columns, f"--group {name!r}")
+            column = find_name(member, columns, f"--group {name!r}")
             if group_of.setdefault(column, name) != name:
                 raise MisfitError(f"--group puts {column!r} in both {group_of[column]!r} and {name!r}")
     for column in columns:
@@ -44,7 +44,8 @@ def _group_of_columns(columns: list[str], groups: Sequence[str]) -> dict[str, st
     return group_of
 
 
-def _find(given: str, names: list[str], option: str) -> str:
+def find_name(given: str, names: list[str], option: str) -> str:
+    """The one of `names` that an option means, in any letter case."""
     if given in names:
         return given
     alike = [name for name in names if column_key(name) == column_key(given)]

@@ -14,6 +14,7 @@ from pandas.api import types
 from rle_cli import limits
 from rle_cli.core import Example, Item, Schema, sha256
 from rle_cli.errors import InputError, MisfitError, UsageError
+from rle_cli.modalities.table.background import Background
 from rle_cli.modalities.table.cells import Cells, Wanted, from_frame, match_columns
 from rle_cli.modalities.table.column_types import Typed, typed_table
 from rle_cli.modalities.table.features import background_features, check_excluded, features_of
@@ -136,11 +137,12 @@ class _TypedRows:
         else:
             background = background_features(background, features, schema, settings)
             self._rows, typed_background = self._type_alike(features, background, schema, settings)
-        self._references = self._usable_rows(typed_background)
-        self._references_checksum = _background_checksum(self._references, settings.fixed)
+        references = self._usable_rows(typed_background)
+        self._references = Background(references)
+        self._references_checksum = _background_checksum(references, settings.fixed)
 
         # Where the model knows a column, what it has never seen has been named already.
-        unknown_columns = self._references.drop(columns=list(typed_background.columns))
+        unknown_columns = references.drop(columns=list(typed_background.columns))
         self._stray_words = stray_words(unknown_columns)
         for name, word in self._stray_words.items():
             message = f"Column {name!r} of the background is read as text, because it holds {word!r}."

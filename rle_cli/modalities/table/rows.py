@@ -11,10 +11,12 @@ from pandas.api import types
 from pandas.api.extensions import ExtensionArray
 from typing_extensions import override
 
-from rle_cli.core import LAYOUT_TYPE, Array, Check, Parts, Unordered, layouts_of, untouched_layout
+from rle_cli.core import LAYOUT_TYPE, Array, Check, Feature, Parts, Unordered, untouched_layout
 from rle_cli.core.sections import EditedRow, RowSection, Section
+from rle_cli.modalities.table.background import Background, BackgroundColumn, values_of
 from rle_cli.modalities.table.feed import DATE_COLUMNS, STRAY_WORDS, holds_dates
 from rle_cli.modalities.table.groups import columns_by_part
+from rle_cli.modalities.table.varying import feature_of, joined_columns, ranges_by_column
 
 _CELLS_IN_A_CHUNK = 1_000_000  # about 8 MB of numbers
 _LARGEST_EXACT_INTEGER = 2**53  # in a float
@@ -25,8 +27,13 @@ class Row:
     """One row and its background, in the model's columns."""
 
     cells: pd.DataFrame
-    background: pd.DataFrame
+    references: Background
     stray_words: dict[str, str] = field(default_factory=dict)  # by the column of numbers that each turned into text
+
+    @property
+    def background(self) -> pd.DataFrame:
+        """One object for all of a table's rows."""
+        return self.references.frame
 
 
 class Columns(Parts[Row]):
@@ -35,9 +42,15 @@ class Columns(Parts[Row]):
     Each column has a pool of values: the row's own at index 0, and background row k's at index k + 1.
     """
 
-    def __init__(self, row: Row, groups: Sequence[str] = (), fixed: Sequence[str] = ()) -> None:
+    has_features = True
+
+    def __init__(
+        self, row: Row, groups: Sequence[str] = (), fixed: Sequence[str] = (), vary: Sequence[str] = ()
+    ) -> None:
         self._columns = list(row.cells.columns)
+        self._background = row.references
         parts = columns_by_part(self._columns, groups, fixed)
+        self._ranges = ranges_by_column(vary, self._columns, parts, self._background)
         position_of = {name: position for position, name in enumerate(self._columns)}
         # For each part, the positions of its columns.
         self._members = [[position_of[name] for name in members] for members in parts.values()]
@@ -48,24 +61,48 @@ class Columns(Parts[Row]):
         self.references = len(row.background)
         self.chunk = max(self.chunk, _CELLS_IN_A_CHUNK // len(self._columns))
 
-        self._pools = [_pool(row.cells[name], row.background[name]) for name in self._columns]
+        columns = self._background.columns
+        self._pools = [_pool(cell, column) for (_, cell), column in zip(row.cells.items(), columns, strict=True)]
+        own_codes = [column.code(pool[0]) for column, pool in zip(columns, self._pools, strict=True)]
         # (1 + references, columns): equal values of a column have equal codes.
-        self._codes = np.column_stack([pd.factorize(pool)[0] for pool in self._pools]).astype(LAYOUT_TYPE)
-        pools = zip(self._columns, self._pools, strict=True)
-        self._date_columns = [name for name, pool in pools if pool.dtype.kind == "O" and holds_dates(pd.Series(pool))]
+        self._codes = np.vstack([np.array(own_codes, dtype=LAYOUT_TYPE), self._background.codes])
+        self._date_columns = [
+            name
+            for name, column, pool in zip(self._columns, columns, self._pools, strict=True)
+            if column.may_hold_dates and holds_dates(pd.Series(pool))
+        ]
 
     @override
     def sections(self) -> list[Section]:
-        return [RowSection(values=self._shown_values(untouched_layout(len(self.names))))]
+        own = self._shown_values(untouched_layout(len(self.names)))
+        has_usual = self._usual_layout < 0
+        usual = [
+            value if known else ""
+            for value, known in zip(self._shown_values(self._usual_layout), has_usual, strict=True)
+        ]
+        return [RowSection(values=own, usual=usual)]
 
     @override
     def check_layout(self, present: Array) -> Array:
-        return layouts_of(present, self._usual_rows)[None]
+        return np.where(np.atleast_2d(present), untouched_layout(len(self.names)), self._usual_layout)
 
     @override
     def edited_input(self, check: Check) -> EditedRow:
         (layout,) = self.check_layout(check.present(len(self.names)))
+        return self.edited_row(layout)
+
+    @override
+    def edited_row(self, layout: Array) -> EditedRow:
         return EditedRow(values=self._shown_values(layout))
+
+    @override
+    def features(self) -> list[Feature]:
+        columns = self._background.columns
+        own = np.array([column.coordinate(pool[:1]) for column, pool in zip(columns, self._pools, strict=True)], float)
+        return [
+            feature_of(positions, self.part_of_column[positions], own[positions], self._ranges, self._background)
+            for positions in joined_columns(self._members, len(columns), self._background)
+        ]
 
     @cached_property
     def untouched_row(self) -> pd.DataFrame:
@@ -106,8 +143,10 @@ class Columns(Parts[Row]):
     def build(self, layouts: Array) -> pd.DataFrame:
         columns = {}
         for name, pool, indices in zip(self._columns, self._pools, self._pool_indices(layouts).T, strict=True):
+            cells = pool.take(indices)
             # With the type stated, pandas does not turn None among strings into NaN.
-            columns[name] = pd.Series(pool.take(indices), dtype=pool.dtype)
+            is_objects = isinstance(pool, pd.arrays.NumpyExtensionArray)
+            columns[name] = pd.Series(cells, dtype=pool.dtype) if is_objects else cells
         batch = pd.DataFrame(columns)
         if self._date_columns:
             batch.attrs[DATE_COLUMNS] = self._date_columns
@@ -125,10 +164,10 @@ class Columns(Parts[Row]):
         """(m, parts) layouts -> (m, columns): each cell's index in its column's pool."""
         by_part = np.maximum(-layouts, 0)
         own_value = np.zeros((len(layouts), 1), dtype=by_part.dtype)
-        return np.hstack([by_part, own_value])[:, self._part_of_column]
+        return np.hstack([by_part, own_value])[:, self.part_of_column]
 
     @cached_property
-    def _part_of_column(self) -> Array:
+    def part_of_column(self) -> Array:
         """(columns,) each column's part. Fixed columns get the number after the last part's."""
         part_of = np.full(len(self._columns), len(self.names))
         for part, members in enumerate(self._members):
@@ -136,11 +175,14 @@ class Columns(Parts[Row]):
         return part_of
 
     @cached_property
-    def _usual_rows(self) -> Array:
-        """(parts,) for each part, a background row that has its usual value."""
-        background = self.original.background
-        rows = [_usual_row(background.iloc[:, members], self._codes[1:, members]) for members in self._members]
-        return np.array(rows)
+    def _usual_layout(self) -> Array:
+        """(parts,) each part at its usual value. One that has no known value in the background stays as it is."""
+        layout = untouched_layout(len(self.names))
+        for part, members in enumerate(self._members):
+            row = self._background.values(members).usual_row
+            if row is not None:
+                layout[part] = -1 - row
+        return layout
 
     def _shown_values(self, layout: Array) -> list[str]:
         """Each part's value in the copy with this (parts,) layout."""
@@ -152,27 +194,16 @@ class Columns(Parts[Row]):
         return shown
 
 
-def _usual_row(columns: pd.DataFrame, codes: Array) -> int:
-    """Where a column of numbers has its median. Anything else, a group too, is taken at its commonest.
-
-    `codes` is (rows, columns), as `columns` is.
-    """
-    first = columns.iloc[:, 0].reset_index(drop=True)
-    is_mostly_numbers = types.is_any_real_numeric_dtype(first) and first.notna().mean() >= 0.5
-    if columns.shape[1] == 1 and is_mostly_numbers:
-        ranked = first.dropna().sort_values(kind="stable").index
-        return int(ranked[(len(ranked) - 1) // 2])
-    _, rows, counts = np.unique(codes, axis=0, return_index=True, return_counts=True)
-    return int(rows[counts.argmax()])
-
-
-def _pool(cell: pd.Series, background: pd.Series) -> Array | ExtensionArray:
+def _pool(cell: pd.Series, column: BackgroundColumn) -> Array | ExtensionArray:
     """The row's value followed by the background's, in one type."""
-    if cell.dtype == background.dtype and isinstance(cell.dtype, np.dtype) and cell.dtype.kind in "biuf":
-        return np.concatenate([cell.to_numpy(), background.to_numpy()])  # pandas takes ten times as long
+    background = column.cells
+    if cell.dtype == background.dtype:  # pd.concat takes ten times as long
+        if isinstance(column.values, np.ndarray):
+            return np.concatenate([cell.to_numpy(), column.values])
+        return type(column.values)._concat_same_type([cell.array, column.values])
     if cell.isna().all() and not types.is_numeric_dtype(background):
         cell = cell.astype(background.dtype)
-    return pd.concat([cell, background], ignore_index=True).array
+    return values_of(pd.concat([cell, background], ignore_index=True))
 
 
 def _show_part(cells: dict[str, str]) -> str:
@@ -191,4 +222,6 @@ def _show(value: Any, missing: str = "") -> str:
         return str(value)
     if value.is_integer() and abs(float(value)) <= _LARGEST_EXACT_INTEGER:
         return str(int(value))
+    if isinstance(value, np.float32):  # whose tenth digit is noise
+        value = float(str(value))
     return f"{value:.10g}"

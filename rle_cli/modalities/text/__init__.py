@@ -30,7 +30,7 @@ class Texts(Modality[str | Fields]):
     name = "text"
     default_model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     reference_choices = ("delete", "mask")
-    own_options = ("unit",)
+    own_options = ("unit", "replacer")
     has_empty_input = True
     has_templates = True
     reads_columns = True

@@ -48,15 +48,15 @@ def _cut_fields(fields: Fields, unit: Unit, most: int) -> tuple[dict[str, list[S
         return spans, is_grouped
     if unit != "auto":
         raise InputError(f"has {count:,} {unit}s and the limit is {limits.WORD_PARTS}; use --unit auto")
-    return _merged_to_limit(spans), True
+    return _merged_to_limit(fields, spans), True
 
 
-def _merged_to_limit(spans: dict[str, list[Span]]) -> dict[str, list[Span]]:
+def _merged_to_limit(fields: Fields, spans: dict[str, list[Span]]) -> dict[str, list[Span]]:
     """Each field gets an equal share of the limit, and what a short one leaves goes to the longer ones."""
     merged = dict(spans)
     room = limits.WORD_PARTS
     for done, name in enumerate(sorted(spans, key=lambda name: len(spans[name]))):
-        merged[name] = merge_shortest(spans[name], room // (len(spans) - done))
+        merged[name] = merge_shortest(fields.texts[name], spans[name], room // (len(spans) - done))
         room -= len(merged[name])
     return merged
 

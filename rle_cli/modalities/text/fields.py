@@ -1,7 +1,7 @@
 """Several texts that are one input: a pair, a row's cells, or the slots of a template."""
 
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -76,10 +76,13 @@ def text_fields(texts: dict[str, str], fixed: tuple[str, ...]) -> tuple[Field, .
 class FieldWords(JoinedParts):
     """Joined texts, which may fill a template, and which a result shows as one text."""
 
+    has_words = True
+
     def __init__(self, fields: Fields, spans: dict[str, list[Span]], mask: str | None = None) -> None:
         by_field = {name: Words(fields.texts[name], own, mask) for name, own in spans.items()}
         super().__init__(fields.texts, by_field)
         self.content = fields
+        self._mask = mask
         self.original = str(fields)
         self.places = np.vstack([words.places + fields.start_of(name) for name, words in by_field.items()])
         self.is_grouped = False  # whether `auto` made phrases of its words
@@ -104,6 +107,16 @@ class FieldWords(JoinedParts):
     def edited_input(self, check: Check) -> EditedText:
         (fields,) = self._edited(self.check_layout(check.present(len(self.names))))
         return EditedText(text=str(fields), field_texts=fields.texts if len(fields.texts) > 1 else None)
+
+    @override
+    def reworded(self, words: Mapping[int, str]) -> "FieldWords":
+        texts = {}
+        spans = {}
+        for (name, parts), first in zip(self.by_field.items(), self._first_parts.tolist(), strict=True):
+            own = parts.reworded({part - first: word for part, word in words.items()})
+            texts[name] = own.original
+            spans[name] = [(start, end) for start, end in own.places.tolist()]
+        return FieldWords(self.content.with_texts(texts), spans, self._mask)
 
     def _edited(self, layouts: Array) -> list[Fields]:
         """The fields for each of (m, n) layouts."""

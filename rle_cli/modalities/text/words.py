@@ -1,8 +1,7 @@
 """A text cut into words, phrases, sentences or paragraphs."""
 
 import itertools
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import regex
@@ -13,13 +12,11 @@ from rle_cli import limits
 from rle_cli.core import Array, Check, Parts, Spans, digest
 from rle_cli.core.sections import EditedText, Section, TextSection
 from rle_cli.errors import InputError
+from rle_cli.modalities.text.phrases import Span, joined_length, phrase_ends
 from rle_cli.settings import Unit
-
-Span = tuple[int, int]
 
 # Above this many parts a whole matrix can be neither estimated at the default budget nor read.
 READABLE_PARTS = 40
-_PHRASE_WORDS = 8  # a longer clause is split, so that a phrase can be read at a glance
 
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -37,7 +34,6 @@ _WORD = regex.compile(
 )
 _STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
 _ENDS_UNSPACED = regex.compile(rf"(?V1r){_UNSPACED}\p{{M}}*")
-_CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}…–—][\p{Pe}\p{Pf}\"']*$")
 
 
 def word_spans(text: str) -> list[Span]:
@@ -55,7 +51,7 @@ def cut(text: str, unit: Unit, most: int = limits.WORD_PARTS) -> tuple[list[Span
         used = "word" if len(words) <= most else "phrase"
     spans = _spans_of(used, text, words)
     if unit == "auto" and used == "phrase":
-        spans = merge_shortest(spans, READABLE_PARTS)
+        spans = merge_shortest(text, spans, READABLE_PARTS)
     if len(spans) > limits.WORD_PARTS:
         raise InputError(f"has {len(spans):,} {used}s and the limit is {limits.WORD_PARTS}; use --unit auto")
     return spans, used
@@ -67,13 +63,13 @@ def _spans_of(unit: Unit, text: str, words: list[Span]) -> list[Span]:
     # After each word but the last.
     line_breaks = [text[word[1] : following[0]].count("\n") for word, following in itertools.pairwise(words)]
     line_ends = {k for k, count in enumerate(line_breaks) if count}
-    if unit == "sentence":
-        return _group(words, line_ends | _sentence_ends(text, words), longest=len(words))
     if unit == "paragraph":  # parted by blank lines, or in a text that has none, by line breaks
         paragraph_ends = {k for k, count in enumerate(line_breaks) if count > 1}
-        return _group(words, paragraph_ends or line_ends, longest=len(words))
-    clause_ends = {k for k, (start, end) in enumerate(words) if _CLAUSE_END.search(text[start:end])}
-    return _group(words, line_ends | clause_ends, longest=_PHRASE_WORDS)
+        return _group(words, paragraph_ends or line_ends)
+    sentence_ends = line_ends | _sentence_ends(text, words)
+    if unit == "sentence":
+        return _group(words, sentence_ends)
+    return _group(words, phrase_ends(text, words, sentence_ends))
 
 
 def _sentence_ends(text: str, words: list[Span]) -> set[int]:
@@ -82,28 +78,20 @@ def _sentence_ends(text: str, words: list[Span]) -> set[int]:
     return set((np.searchsorted([start for start, _ in words], ends) - 1).tolist())
 
 
-def _group(words: list[Span], endings: set[int], longest: int) -> list[Span]:
-    """Runs of words up to each of those in `endings`, split evenly where longer than `longest`."""
-    spans: list[Span] = []
-    first = 0
-    for last in range(len(words)):
-        if last in endings or last == len(words) - 1:
-            count = last + 1 - first
-            pieces = math.ceil(count / longest)
-            cuts = [first + count * piece // pieces for piece in range(pieces + 1)]
-            spans += [(words[start][0], words[stop - 1][1]) for start, stop in itertools.pairwise(cuts)]
-            first = last + 1
-    return spans
+def _group(words: list[Span], endings: set[int]) -> list[Span]:
+    """Runs of words up to each of those in `endings`."""
+    lasts = sorted((endings | {len(words) - 1}) - {-1})
+    return [(words[before + 1][0], words[last][1]) for before, last in itertools.pairwise([-1, *lasts])]
 
 
-def merge_shortest(spans: list[Span], most: int) -> list[Span]:
+def merge_shortest(text: str, spans: list[Span], most: int) -> list[Span]:
     """Join the two neighbours that are shortest together, until at most `most` spans are left."""
     # A very long text is first thinned evenly, which keeps the loop below short.
     step = max(1, len(spans) // (4 * most))
     runs = [spans[k : k + step] for k in range(0, len(spans), step)]
     merged = [(run[0][0], run[-1][1]) for run in runs]
     while len(merged) > most:
-        lengths = [right[1] - left[0] for left, right in itertools.pairwise(merged)]
+        lengths = [joined_length(text, left, right) for left, right in itertools.pairwise(merged)]
         k = lengths.index(min(lengths))
         merged[k : k + 2] = [(merged[k][0], merged[k + 1][1])]
     return merged
@@ -115,6 +103,8 @@ class Words(Parts[str]):
     Parts that were neighbours keep the gap that they had. Others are joined by a space, or by nothing between
     scripts that use none.
     """
+
+    has_words = True
 
     def __init__(self, text: str, spans: list[Span], mask: str | None = None) -> None:
         self.original = text
@@ -157,6 +147,19 @@ class Words(Parts[str]):
     def edited_input(self, check: Check) -> EditedText:
         (text,) = self.build(self.check_layout(check.present(len(self.names))))
         return EditedText(text=text)
+
+    @override
+    def reworded(self, words: Mapping[int, str]) -> "Words":
+        text = ""
+        spans = []
+        copied = 0
+        for part, (start, end) in enumerate(self.spans):
+            text += self.original[copied:start]
+            piece = words.get(part, self.names[part])
+            spans.append((len(text), len(text) + len(piece)))
+            text += piece
+            copied = end
+        return Words(text + self.original[copied:], spans, self._mask)
 
     def _join(self, layout: list[int]) -> str:
         pieces: list[str] = []

@@ -1,45 +1,48 @@
 """Real edits in words: what was changed, and what the model then said."""
 
-from rle_cli.core.sections import EditedRow, EditedText, ThresholdSection
-from rle_cli.plaintext import printable
-from rle_cli.presentation.wording.names import listed, member_names, parts_noun
+from rle_cli.core.sections import ThresholdSection
+from rle_cli.presentation.wording import pictures
+from rle_cli.presentation.wording.edits import blank_name, edit_text, is_blank
+from rle_cli.presentation.wording.names import parts_noun
 from rle_cli.presentation.wording.numbers import signed
-from rle_cli.presentation.wording.prediction import chance_text, claim_text, short_label
+from rle_cli.presentation.wording.prediction import chance_text, claim_text, is_amount, score_name, short_label
 from rle_cli.results.explanation import CheckedEdit, Explanation
 
-# What is longer than these makes a sentence hard to read, and is counted or left out.
-_MOST_NAMES = 6
-_MOST_VALUES = 3
-_LONGEST_QUOTE = 60  # characters
+__all__ = ["check_text", "edit_text", "leading_checks"]
+
+_NOT_FOUND = {
+    "remove": "no removal",
+    "replace": "no replacement of a few words",
+    "change": "no change of the columns that may vary",
+}
+
+
+def leading_checks(explanation: Explanation) -> list[CheckedEdit]:
+    """Those that a summary or a figure tells, in that order. An edit that a person can make comes first."""
+    checks = list(explanation.checks)
+    changes = [check for check in checks if check.edit == "change"]
+    if changes:
+        return changes
+    replaced = [check for check in checks if check.edit == "replace" and check.found]
+    if replaced:
+        return replaced + [check for check in checks if check.edit == "keep"]
+    return [check for check in checks if check.edit != "replace"]
 
 
 def check_text(explanation: Explanation, check: CheckedEdit) -> str:
     """As a clause: "without “not” the answer becomes negative (positive 3%)"."""
+    if check.of == "regions":
+        return pictures.check_text(explanation, check)
     n = len(explanation.parts)
-    if check.edit == "keep" and check.found and check.of == "parts" and len(check.members) == n:
+    if check.edit == "keep" and check.found and len(check.members) == n:
         return _all_kept_text(n, parts_noun(explanation))
     if explanation.answer:
-        holds = check.found if check.edit == "keep" else not check.found
-        verb = "is still" if holds else "falls to"
-        return f"{edit_text(explanation, check)}, its log-probability {verb} {signed(check.prediction)}"
-    threshold = explanation.section(ThresholdSection)
-    if threshold:
-        return _threshold_text(explanation, check, threshold.probability)
+        return _answer_text(explanation, check)
+    if check.edit == "keep" and not check.members:
+        return _blank_suffices_text(explanation, check)
     if check.found:
-        return _success_text(explanation, check)
+        return f"{edit_text(explanation, check)}{_outcome_text(explanation, check)}"
     return _failure_text(explanation, check)
-
-
-def edit_text(explanation: Explanation, check: CheckedEdit) -> str:
-    """The edit alone, such as "without A and B" or "with only “not bad”"."""
-    members = _members_text(explanation, check)
-    if isinstance(check.edited, EditedRow):
-        return _row_edit_text(check, check.edited, members)
-    if check.edit == "remove":
-        return f"without {members}"
-    if not check.members:
-        return "with nothing left"
-    return f"with only {_kept_quote(explanation, check) or members}"
 
 
 def _all_kept_text(n: int, noun: str) -> str:
@@ -48,77 +51,87 @@ def _all_kept_text(n: int, noun: str) -> str:
     return f"the search found no set of fewer than all {n} {noun} that is enough"
 
 
-def _threshold_text(explanation: Explanation, check: CheckedEdit, threshold: float) -> str:
-    """A model with one score has no answer that could change."""
-    was_above = explanation.prediction.value > threshold
-    if (check.prediction > threshold) == was_above:
-        outcome = "stays above" if was_above else "stays below"
-    else:
-        outcome = "falls below" if was_above else "rises above"
+def _answer_text(explanation: Explanation, check: CheckedEdit) -> str:
+    """A language model's answer is kept or lost by its log-probability."""
+    holds = not check.found
+    if check.edit == "keep":
+        holds = check.found or not check.members  # an empty one is there because the blank keeps the answer
+    verb = "is still" if holds else "falls to"
+    return f"{edit_text(explanation, check)}, its log-probability {verb} {signed(check.prediction)}"
+
+
+def _blank_suffices_text(explanation: Explanation, check: CheckedEdit) -> str:
+    """The blank has the answer that a `keep` looks for, so no parts can be shown to be enough for it."""
+    blank = blank_name(explanation)
     chance = chance_text(explanation, check.prediction)
-    return f"{edit_text(explanation, check)} the score {outcome} {threshold:.0%} ({chance})"
-
-
-def _success_text(explanation: Explanation, check: CheckedEdit) -> str:
     prediction = explanation.prediction
-    edit = edit_text(explanation, check)
-    chance = _target_chance(explanation, check)
-    # In the first two cases the top class is not what was asked about.
+    threshold = explanation.section(ThresholdSection)
     if prediction.against:
-        if check.edit == "remove":
-            return f"{edit}, the order of the two classes turns ({chance})"
         rival = short_label(explanation, prediction.against)
-        return f"{edit}, {short_label(explanation)} is ahead of {rival} ({chance})"
+        return f"even for {blank}, {short_label(explanation)} is ahead of {rival} ({chance})"
+    if threshold:
+        return f"even {blank} scores above {threshold.probability:.0%} ({chance})"
+    if prediction.top_class == prediction.target:
+        return f"{blank} is {short_label(explanation)} too ({chance})"
+    return f"even {blank} is {short_label(explanation)} ({chance})"
+
+
+def _outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
+    """What follows an edit that worked, with the space or comma before it."""
+    prediction = explanation.prediction
+    chance = _target_chance(explanation, check)
+    threshold = explanation.section(ThresholdSection)
+    if is_amount(explanation):
+        verb = "rises" if check.prediction > prediction.value else "falls"
+        return f", {score_name(explanation)} {verb} to {chance_text(explanation, check.prediction)}"
+    # In the next three cases the top class is not what was asked about.
+    if threshold:
+        return f" the score {_crossing_text(explanation, check, threshold.probability)} ({chance})"
+    if prediction.against and check.edit == "keep":
+        return f", {short_label(explanation)} is ahead of {short_label(explanation, prediction.against)} ({chance})"
+    if prediction.against:
+        return f", the order of the two classes turns ({chance})"
     if explanation.provenance.model.scores == "multilabel":
-        outcome = "turns" if check.edit == "remove" else f"is {claim_text(explanation)}"
-        return f"{edit} the answer {outcome} ({chance})"
+        outcome = f"is {claim_text(explanation)}" if check.edit == "keep" else "turns"
+        return f" the answer {outcome} ({chance})"
     verb = "is still" if check.top_class == prediction.top_class else "becomes"
     if check.top_class == prediction.target:  # the sentence names it already
         chance = chance_text(explanation, check.prediction)
-    return f"{edit} the answer {verb} {short_label(explanation, check.top_class)} ({chance})"
+    return f" the answer {verb} {short_label(explanation, check.top_class)} ({chance})"
+
+
+def _crossing_text(explanation: Explanation, check: CheckedEdit, threshold: float) -> str:
+    was_above = explanation.prediction.value > threshold
+    if (check.prediction > threshold) == was_above:
+        return f"stays {'above' if was_above else 'below'} {threshold:.0%}"
+    return f"{'falls below' if was_above else 'rises above'} {threshold:.0%}"
 
 
 def _failure_text(explanation: Explanation, check: CheckedEdit) -> str:
-    noun = parts_noun(explanation)
+    threshold = explanation.section(ThresholdSection)
+    prediction = explanation.prediction
     if check.edit == "keep":
-        sought = f"no {noun} were found that are enough alone"
-    elif isinstance(check.edited, EditedRow):
-        sought = f"no change of {noun} was found that changes the answer"
-    else:
-        sought = "no removal was found that changes the answer"
-    return f"{sought} ({edit_text(explanation, check)}: {_target_chance(explanation, check)})"
+        purpose = f"a score above {threshold.probability:.0%}" if threshold else claim_text(explanation)
+        return f"no {parts_noun(explanation)} were found that are enough alone for {purpose}"
+    sought = _NOT_FOUND[check.edit]
+    if check.edit == "remove" and explanation.row:
+        sought = "no change to usual values"
+    goal = "changes the answer"
+    if threshold:
+        goal = f"takes the score across {threshold.probability:.0%}"
+    elif prediction.against:
+        goal = "turns the order of the two classes"
+    elif prediction.top_class != prediction.target and explanation.provenance.model.scores != "multilabel":
+        goal = f"makes the answer {short_label(explanation)}"
+    text = f"{sought} was found that {goal}"
+    is_told_by_keep = is_blank(explanation, check) and any(not other.members for other in explanation.checks)
+    if is_told_by_keep:
+        return text
+    return f"{text} ({edit_text(explanation, check)}: {_target_chance(explanation, check)})"
 
 
 def _target_chance(explanation: Explanation, check: CheckedEdit) -> str:
-    return f"{short_label(explanation)} {chance_text(explanation, check.prediction)}"
-
-
-def _members_text(explanation: Explanation, check: CheckedEdit) -> str:
-    names = member_names(explanation, check.of, check.members)
-    n = len(explanation.parts)
-    if check.of == "parts" and len(names) > _MOST_NAMES:
-        some = "all" if len(names) == n else f"{len(names)} of the"
-        return f"{some} {n} {parts_noun(explanation)}"
-    if explanation.regions and len(names) == len(explanation.regions.items) - 1:  # every lettered region
-        return f"{names[0]} to {names[-1]}"
-    return listed(names)
-
-
-def _row_edit_text(check: CheckedEdit, row: EditedRow, members: str) -> str:
-    if check.edit == "keep":
-        return f"with all but {members} at usual values"
-    if len(check.members) > _MOST_VALUES:
-        return f"with {members} at the usual values"
-    usual = [printable(row.values[member], 16) or "empty" for member in check.members]
-    return f"with {members} at the usual {listed(usual)}"
-
-
-def _kept_quote(explanation: Explanation, check: CheckedEdit) -> str | None:
-    """What is left of a text, if that is short and has nothing around the parts, such as a template."""
-    text = explanation.text
-    if text is None or text.fields or not isinstance(check.edited, EditedText):
-        return None
-    is_only_parts = text.spans[0][0] == 0 and text.spans[-1][1] == len(text.text)
-    if is_only_parts and 0 < len(check.edited.text) <= _LONGEST_QUOTE:
-        return f"“{printable(check.edited.text)}”"
-    return None
+    chance = chance_text(explanation, check.prediction)
+    if explanation.section(ThresholdSection):
+        return chance
+    return f"{short_label(explanation)} {chance}"

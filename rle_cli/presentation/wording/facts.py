@@ -8,12 +8,14 @@ def facts(explanation: Explanation) -> list[str]:
     """Such as "rle", "600 model calls" and "held-out R² 0.93"."""
     quality = explanation.quality
     found = [explanation.provenance.method, counted(explanation.provenance.model_calls, "model call")]
-    if quality.exact:
+    if quality.algorithm == "trees":  # earlier releases read the values off the trees, and sampled the pairs
+        found.append("exact, from the model's trees" if quality.exact else "values exact, from the trees")
+    elif quality.algorithm == "tree-walks":
+        found.append("sampled from the model's trees")
+    elif quality.exact:
         found.append("exact")
     if explanation.answer and explanation.answer.tokens_read:
         found.append(f"{explanation.answer.tokens_read:,} tokens")
-    if quality.algorithm == "trees":
-        found.append("values exact, from the trees")
     found += _fit_facts(explanation)
     for compared, correlation in (quality.agreement or {}).items():
         if correlation is not None:

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from rle_cli.core.sections import EditedText, RegionsSection
 from rle_cli.plaintext import printable
+from rle_cli.presentation.wording import pictures
 from rle_cli.presentation.wording.names import part_name
 from rle_cli.presentation.wording.numbers import signed
-from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, leading_pairs, pair_text
+from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, pair_text
+from rle_cli.presentation.wording.quoting import excerpt
 from rle_cli.results.explanation import Explanation
 
 # As many as leave one result on one screen.
@@ -41,22 +43,21 @@ def listings(explanation: Explanation) -> list[Listing]:
 
 
 def top_text(explanation: Explanation) -> str:
-    """The three strongest parts and, for a picture with regions, its leading pair."""
+    """The three strongest parts, or a picture's leading regions and pair."""
+    if explanation.regions:
+        return pictures.top_text(explanation, explanation.regions)
     attributions = explanation.effects.attributions
     strongest = explanation.strongest_parts(3)
-    named = [f"{printable(explanation.parts[part], 20)} {signed(attributions[part])}" for part in strongest]
-    text = f"top: {', '.join(named) or 'no signal'}"
-    leading = leading_pairs(explanation)
-    if explanation.regions and leading:
-        text += f"; {pair_text(explanation, leading[0])}"
-    return text
+    named = [f"{excerpt(explanation.parts[part], 20)} {signed(attributions[part])}" for part in strongest]
+    return f"top: {', '.join(named) or 'no signal'}"
 
 
 def edited_texts(explanation: Explanation, width: int) -> list[str]:
-    """A line for each check whose text is shorter than `width`."""
+    """A line for each check whose text is shorter than `width`. The blank and the input itself get none."""
     lines = []
     for check in explanation.checks:
-        if isinstance(check.edited, EditedText):
+        is_whole_or_blank = check.edit != "replace" and len(check.members) in (0, len(explanation.parts))
+        if isinstance(check.edited, EditedText) and not is_whole_or_blank:
             fields = check.edited.field_texts
             text = " | ".join(fields.values()) if fields else check.edited.text
             if len(text) < width:
@@ -88,8 +89,8 @@ def texts_beside_parts(explanation: Explanation) -> list[tuple[str, str]]:
 
 
 def _of_regions(explanation: Explanation, regions: RegionsSection) -> list[Listing]:
-    entries = [Entry(f"{one.name} ({one.area:.0%} of the picture)", one.effect, one.stderr) for one in regions.items]
-    found = [Listing("regions, as lettered in the relations picture", entries)]
+    entries = [Entry(*row) for row in pictures.region_rows(explanation, regions)]
+    found = [Listing(pictures.regions_heading(regions), entries)]
     for kind, heading in _REGION_HEADINGS.items():
         pairs = [pair for pair in explanation.shown_interactions if pair.kind == kind]
         entries = [Entry(pair_text(explanation, pair), pair.value, pair.stderr) for pair in pairs[:_ROWS]]
@@ -118,12 +119,12 @@ def _of_sentences(explanation: Explanation) -> list[Listing]:
         part = sentence.source
         stderr = sentence.stderr[part] if sentence.stderr else None
         entry = Entry(part_name(explanation, part), sentence.attributions[part], stderr)
-        found.append(Listing(f"sentence {number}, “{printable(sentence.text, 50)}”, rests most on", [entry]))
+        found.append(Listing(f"sentence {number}, “{excerpt(sentence.text, 50)}”, rests most on", [entry]))
     return found
 
 
 def _group_text(explanation: Explanation, group: list[int]) -> str:
-    names = [printable(explanation.parts[part], 20) for part in group[:_GROUP_MEMBERS]]
+    names = [excerpt(explanation.parts[part], 20) for part in group[:_GROUP_MEMBERS]]
     if len(group) > _GROUP_MEMBERS:
         names.append("…")
     return "{" + ", ".join(names) + "}"

@@ -1,11 +1,25 @@
 """A result in plain sentences: what the model relies on, what matters together, and what real edits showed."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from rle_cli.presentation.wording.checks import check_text
+from rle_cli.core import Array
+from rle_cli.core.sections import RowSection, ThresholdSection
+from rle_cli.presentation.wording import pictures
+from rle_cli.presentation.wording.checks import check_text, leading_checks
+from rle_cli.presentation.wording.edits import blank_name, edit_text
 from rle_cli.presentation.wording.names import listed, member_names, sentence
 from rle_cli.presentation.wording.pairs import arrangement_text, leading_pairs, no_pairs_text, pair_text
-from rle_cli.presentation.wording.prediction import claim_text, prediction_text
+from rle_cli.presentation.wording.prediction import (
+    chance_text,
+    claim_text,
+    is_amount,
+    prediction_text,
+    scale_text,
+    score_name,
+)
+from rle_cli.presentation.wording.quoting import cell_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.stats import above_noise
 
@@ -16,24 +30,42 @@ _NOTABLE_ORDER_RANGE = 0.5  # in nats: an answer that gets two thirds likelier b
 
 def summary_text(explanation: Explanation) -> str:
     """The explanation's `summary`."""
-    opening = f"the model gives {prediction_text(explanation)}"
-    if not explanation.quality.signal:
-        return f"{sentence(opening)} Nothing that was changed moved it beyond the noise."
-    if _needs_no_context(explanation):
-        last_check = check_text(explanation, explanation.checks[-1])
-        clauses = [f"{claim_text(explanation)} does not rest on the context", last_check]
-    else:
-        pairs = _pairs_text(explanation)
-        checks = "; ".join(check_text(explanation, check) for check in explanation.checks)
-        clauses = [_reliance_text(explanation), pairs, checks]
-        if not pairs:
-            clauses.insert(0, opening)
+    clauses = [*_clauses(explanation), pictures.crop_text(explanation)]
     return " ".join(sentence(clause) for clause in clauses if clause)
 
 
-def _needs_no_context(explanation: Explanation) -> bool:
-    """Whether a language model keeps its answer with every part taken out."""
-    return explanation.answer is not None and any(check.found and not check.members for check in explanation.checks)
+def _clauses(explanation: Explanation) -> list[str]:
+    opening = f"the model gives {prediction_text(explanation)}"
+    if not explanation.quality.signal:
+        # A search may reach what the samples did not.
+        flips = [check for check in leading_checks(explanation) if check.found and check.edit != "keep"]
+        if flips:
+            return [opening, "no part's own effect stands above the noise", check_text(explanation, flips[0])]
+        return [opening, "nothing that was changed moved it beyond the noise"]
+    needless = [check for check in explanation.checks if check.edit == "keep" and not check.members]
+    if explanation.answer and needless:
+        return [f"{claim_text(explanation)} does not rest on the context", check_text(explanation, needless[0])]
+    pairs = _pairs_text(explanation)
+    clauses = [_reliance_text(explanation), pairs, *_checks_text(explanation)]
+    if not pairs or explanation.row or _is_score(explanation):
+        return [opening, *clauses]
+    return clauses
+
+
+def _checks_text(explanation: Explanation) -> list[str]:
+    checks = leading_checks(explanation)
+    if is_amount(explanation) and not checks and explanation.blank:
+        return [f"for {blank_name(explanation)} it is {chance_text(explanation, explanation.blank.prediction)}"]
+    if len(checks) > 1 and checks[0].edit == "change" and not is_amount(explanation):
+        others = "; or ".join(edit_text(explanation, check) for check in checks[1:])
+        return [check_text(explanation, checks[0]), f"{_turn_text(explanation)} {others}"]
+    return ["; ".join(check_text(explanation, check) for check in checks)]
+
+
+def _turn_text(explanation: Explanation) -> str:
+    if explanation.section(ThresholdSection):
+        return "it also does so"
+    return "the order also turns" if explanation.prediction.against else "the answer also changes"
 
 
 def _pairs_text(explanation: Explanation) -> str:
@@ -50,44 +82,57 @@ def _pairs_text(explanation: Explanation) -> str:
     return text
 
 
+def _is_score(explanation: Explanation) -> bool:
+    """Whether the model has no class that parts speak for, as a regressor and a reranker have none."""
+    return is_amount(explanation) or explanation.section(ThresholdSection) is not None
+
+
 def _reliance_text(explanation: Explanation) -> str:
     if explanation.regions:
-        regions = explanation.regions.items
-        top = _leading([region.effect for region in regions], [region.stderr for region in regions])
-        return _relies_on(explanation, "region", _regions_text(explanation, top, explanation.regions.rest))
-    attributions = explanation.effects.attributions
-    # A regression has no class that its parts speak for, so effects of either sign count.
-    is_amount = explanation.prediction.scale == "raw" and not explanation.checks and not explanation.answer
-    if is_amount:
-        attributions = [abs(attribution) for attribution in attributions]
-    top = _leading(attributions, explanation.effects.errors)
-    names = listed(member_names(explanation, "parts", top))
-    if is_amount and len(top) > 1:
-        return f"the largest effects are those of {names}"
-    if is_amount and top:
-        return f"the largest effect is that of {names}"
-    return _relies_on(explanation, "part", names)
-
-
-def _leading(effects: list[float], errors: list[float]) -> list[int]:
-    """The indices of the few largest positive effects that stand above the noise."""
-    values = np.array(effects)
-    leads = above_noise(values, np.array(errors)) & (values > _LEADING_SHARE * np.abs(values).max())
-    return [int(index) for index in np.argsort(-values, kind="stable") if leads[index]][:_MOST_NAMED]
-
-
-def _relies_on(explanation: Explanation, noun: str, names: str) -> str:
-    if not names:
-        return f"no {noun} speaks clearly for {claim_text(explanation)}"
+        return pictures.reliance_text(explanation, explanation.regions)
+    row = explanation.row
+    if row:
+        return _directions_text(explanation, lambda part: _column_text(explanation, row, part))
+    if _is_score(explanation):
+        return _directions_text(explanation, lambda part: member_names(explanation, "parts", [part])[0])
+    leading = _leading(np.array(explanation.effects.attributions), explanation.effects.errors)
+    if not leading:
+        return f"no part speaks clearly for {claim_text(explanation)}"
+    names = listed(list(dict.fromkeys(member_names(explanation, "parts", leading))))
     return f"for {claim_text(explanation)}, the model relies most on {names}"
 
 
-def _regions_text(explanation: Explanation, top: list[int], rest: int) -> str:
-    lettered = [region for region in top if region != rest]
-    phrases = []
-    if lettered:
-        noun = "regions" if len(lettered) > 1 else "region"
-        phrases.append(f"{noun} {listed(member_names(explanation, 'regions', lettered))}")
-    if rest in top:
-        phrases.insert(0 if top[0] == rest else 1, "the rest of the picture")
-    return ", and on ".join(phrases)
+def _directions_text(explanation: Explanation, name_of: Callable[[int], str]) -> str:
+    """The largest effects of either sign: "a and b raise the score; c lowers it"."""
+    attributions = np.array(explanation.effects.attributions)
+    subject = score_name(explanation) if _is_score(explanation) else scale_text(explanation)
+    names_by_verb: dict[str, list[str]] = {}
+    for part in _leading(np.abs(attributions), explanation.effects.errors):
+        names = names_by_verb.setdefault("raise" if attributions[part] > 0 else "lower", [])
+        if name_of(part) not in names:
+            names.append(name_of(part))
+    if not names_by_verb:
+        return f"nothing clearly raises or lowers {subject}"
+    clauses = []
+    for verb, names in names_by_verb.items():
+        ending = "s" if len(names) == 1 else ""
+        clauses.append(f"{listed(names)} {verb}{ending} {subject}")
+        subject = "it"
+    return "; ".join(clauses)
+
+
+def _column_text(explanation: Explanation, row: RowSection, part: int) -> str:
+    """Such as "“debt” = 9 (usually 2)"."""
+    (name,) = member_names(explanation, "parts", [part])
+    text = f"{name} = {cell_text(row.values[part])}"
+    if not row.usual or not row.usual[part]:
+        return text
+    if row.usual[part] == row.values[part]:
+        return f"{text} (the usual value)"
+    return f"{text} (usually {cell_text(row.usual[part])})"
+
+
+def _leading(values: Array, errors: list[float]) -> list[int]:
+    """The indices of the few largest positive (n,) effects that stand above the noise."""
+    leads = above_noise(values, np.array(errors)) & (values > _LEADING_SHARE * np.abs(values).max())
+    return [int(index) for index in np.argsort(-values, kind="stable") if leads[index]][:_MOST_NAMED]

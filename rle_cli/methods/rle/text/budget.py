@@ -7,7 +7,7 @@ import numpy as np
 from rle_cli.core import Game
 from rle_cli.estimators.proxy.tuning import TUNING as PROXY_TUNING
 from rle_cli.estimators.stopping import StoppingRule, rule_for_tolerance
-from rle_cli.methods.checks.parts import calls_for_checks
+from rle_cli.methods.checks.steps import calls_for_checks
 from rle_cli.methods.rle.text.tuning import TUNING
 
 

@@ -7,7 +7,7 @@ from rle_cli.estimators import streams
 from rle_cli.estimators.one_thread import one_thread
 from rle_cli.estimators.proxy.fit import fit_proxy
 from rle_cli.estimators.stopping import GrowingRounds, GrowingSample, attribution_progress, sample_until_settled
-from rle_cli.methods.checks.parts import with_checks
+from rle_cli.methods.checks.steps import with_checks
 from rle_cli.methods.rle.text import deletions, order
 from rle_cli.methods.rle.text.budget import Budget
 from rle_cli.methods.rle.text.fit import Samples, fit_samples
@@ -49,7 +49,7 @@ def explain(game: Game) -> list[Estimate]:
         estimate, proxy = fit_samples(samples, game.geometry)
         estimates.append(estimate)
         surrogates.append(proxy.predict)
-    return with_checks(game, estimates, surrogates, budget.checks)
+    return with_checks(game, estimates, surrogates)
 
 
 def refit(samples: Samples, geometry: Geometry, picture: None) -> Estimate:

@@ -1,0 +1,116 @@
+"""The fewest parts to remove, or to keep, so that a goal is met."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rle_cli.core import Array, Check, Edit, Editor, Estimate
+from rle_cli.methods.checks.searching import Goal, Search
+from rle_cli.methods.checks.sets import Proposals, copies_of_words, distinct
+from rle_cli.methods.checks.tuning import TUNING, Effort
+
+Surrogate = Callable[[Array], Array]  # (m, n) coalitions -> their (m,) scores by a fit, up to a constant
+
+
+class FewestParts:
+    """Grows a set until it works, puts back every member that it can, and then tries other sets that are smaller."""
+
+    def __init__(
+        self, editor: Editor, edit: Edit, goal: Goal, estimate: Estimate, surrogate: Surrogate, effort: Effort
+    ) -> None:
+        self._editor = editor
+        self._edit = edit
+        self._goal = goal
+        self._effort = effort
+        self._n = len(estimate.attributions)
+        self._works: dict[bytes, bool] = {}  # of each set that has been tried
+        effects = estimate.attributions * goal.direction
+        self._proposals = Proposals(
+            effects=effects if edit == "keep" else -effects,
+            promise=lambda sets: goal.direction * surrogate(self._coalitions(sets)),
+            copies=copies_of_words(editor.parts.names),
+            effort=effort,
+        )
+
+    def search(self) -> Search[list[Check]]:
+        """The smallest set found. If none works, the set of all parts stands as the evidence."""
+        best = yield from self._first_that_works(self._rising_sets())
+        if best is None:  # a model need not be monotone, and the best of a size may be wrongly chosen
+            best = yield from self._first_that_works(self._other_sets(self._n))
+        if best is None:
+            return [self._check(np.ones(self._n, dtype=bool), found=False)]
+        while True:
+            best = yield from self._put_back(best)
+            smaller = yield from self._first_that_works(self._other_sets(int(best.sum())))
+            if smaller is None:
+                return [self._check(best, found=True)]
+            best = smaller
+
+    def _rising_sets(self) -> Array:
+        """(m, n) the best set of each of some rising sizes up to n: the fewer calls, the fewer sizes."""
+        count = np.clip(self._editor.calls_left // TUNING.calls_per_size, 2, self._effort.sizes)
+        sizes = np.unique(np.geomspace(1, self._n, count).round().astype(int))
+        return np.array([self._proposals.of_size(size)[0] for size in sizes.tolist()])
+
+    def _other_sets(self, size: int) -> Array:
+        """(m, n) untried sets under that size, as many as leave the calls to put their members back."""
+        count = int(np.clip(self._editor.calls_left // 2 - size, 1, self._effort.other_sets))
+        # The copies of a word are tried whatever the surrogate says: its samples may never have lacked them all.
+        copies = self._untried(self._proposals.copies[self._proposals.copies.sum(axis=1) < size])
+        if len(copies):
+            copies = copies[self._proposals.ranked(copies)]
+        proposed = self._untried(self._proposals.smaller_than(size, count))
+        return distinct(np.vstack([proposed[:count], copies[: (count + 1) // 2]]))
+
+    def _put_back(self, members: Array) -> Search[Array]:
+        """A subset of the (n,) members that works, and that stops working without any one of its members."""
+        was_needed = np.zeros(self._n, dtype=bool)
+        tries_several = True
+        while members.sum() > 1:
+            parts = np.flatnonzero(members)
+            without_one = members & (np.arange(self._n) != parts[:, None])
+            order = self._proposals.ranked(without_one)
+            order = order[np.argsort(was_needed[parts[order]], kind="stable")]
+            without_one = without_one[order]
+            without_several = np.logical_and.accumulate(without_one)[self._several(len(parts), tries_several) - 1]
+            smaller = yield from self._first_that_works(np.vstack([without_several, without_one]))
+            if smaller is None:
+                break
+            was_needed[parts[order]] |= [self._works.get(row.tobytes()) is False for row in without_one]
+            tries_several = smaller.sum() < len(parts) - 1
+            members = smaller
+        return members
+
+    def _several(self, size: int, is_worthwhile: bool) -> Array:
+        """How many members to put back at once, the most first: half, a quarter, and so on."""
+        if not is_worthwhile:
+            return np.empty(0, dtype=int)
+        if size <= self._effort.batch // 2:  # the batch has room for every number
+            return np.arange(size - 1, 1, -1)
+        counts = size >> np.arange(1, size.bit_length())
+        return counts[counts > 1]
+
+    def _first_that_works(self, sets: Array) -> Search[Array | None]:
+        """Tries the (m, n) sets in their order, a batch at a time. The smallest of the first batch with a success."""
+        for start in range(0, len(sets), self._effort.batch):
+            batch = sets[start : start + self._effort.batch]
+            untried = self._untried(batch)
+            if len(untried):
+                answers = yield self._editor.parts.check_layout(self._coalitions(untried))
+                keys = [members.tobytes() for members in untried]
+                self._works.update(zip(keys, self._goal.is_met(answers).tolist(), strict=True))
+            working = [members for members in batch if self._works[members.tobytes()]]
+            if working:
+                return min(working, key=np.count_nonzero)
+        return None
+
+    def _untried(self, sets: Array) -> Array:
+        return sets[np.array([members.tobytes() not in self._works for members in sets], dtype=bool)]
+
+    def _coalitions(self, sets: Array) -> Array:
+        return sets if self._edit == "keep" else ~sets
+
+    def _check(self, members: Array, found: bool) -> Check:
+        (layout,) = self._editor.parts.check_layout(self._coalitions(members))
+        prediction = self._editor.predictions(layout)[self._goal.target]
+        return Check(self._edit, np.flatnonzero(members).tolist(), prediction, found)
