@@ -20,11 +20,7 @@ class Mosaic:
     index: Array  # (H, W)
     slots: Array  # (H, W)
     shifts: Array  # (m, n)
-    strides: Array = None  # (m, n) 1 where a slot shows a picture, and 0 where it shows one flat colour
-
-    def __post_init__(self) -> None:
-        if self.strides is None:
-            object.__setattr__(self, "strides", np.ones_like(self.shifts))
+    strides: Array  # (m, n) 1 where a slot shows a picture, and 0 where it shows one flat colour
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -13,14 +13,15 @@ import numpy as np
 import openvino
 
 from rle_cli.core import Array
-from rle_cli.errors import cause
+from rle_cli.errors import cause, is_out_of_memory
 from rle_cli.models.cache import CacheEntry
-from rle_cli.models.engines.batching import is_out_of_memory
+from rle_cli.models.engines.class_token import drop_unread_tokens
 from rle_cli.models.engines.openvino_engine import OpenVinoEngine
 from rle_cli.models.engines.torch_state import restoring
 
 # Relative to the largest output. Float32 kernels differ by about 1e-6, and another kind of attention by 1e-3 or more.
 _TOLERANCE = 1e-4
+_REVISION = 2  # raised when a network would be converted to another graph
 _MODEL_FILE = "model.xml"
 _REFUSAL_FILE = "refused.txt"
 
@@ -47,7 +48,7 @@ def open_engine(key: Any | None, sample: Callable[[], Sample], start: Callable[[
     """`start` of the converted model that `key` identifies; None converts without the cache."""
     if key is None:
         return start(_convert(sample()))
-    entry = CacheEntry("openvino", [key, version("openvino"), version("torch")])
+    entry = CacheEntry("openvino", [key, _REVISION, version("openvino"), version("torch")])
     if not entry.is_intact():
         converted = _convert_into(entry, sample)
         if not entry.is_intact():  # the cache cannot be written
@@ -76,6 +77,7 @@ def _convert(sample: Sample) -> Any:
     try:
         expected = np.vstack([_torch_outputs(sample.network, batch) for batch in sample.inputs])
         converted = _trace(sample)
+        drop_unread_tokens(converted)
         engine = OpenVinoEngine(converted, threads=1)
         actual = np.vstack(list(engine.outputs(np.ascontiguousarray, sample.inputs)))
         agrees = np.abs(actual - expected).max() <= _TOLERANCE * np.abs(expected).max()
