@@ -26,9 +26,13 @@ class Viewer(Protocol):
     mask_token: str | None  # its tokenizer's
     mean_colour: tuple[int, ...]  # the red, green and blue that it normalises to zero
     usual_unit: Unit  # what `--unit auto` cuts its texts into
+    assumes_size: bool  # whether nothing says at what size it takes pictures, so that rle chose one
 
     def prepare(self, content: Any) -> Any:
         """One field as the model sees it, such as a picture after its crop."""
+
+    def seen(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """x0, y0, x1, y1 of what `prepare` keeps of a picture of this (width, height)."""
 
     def takes_whole(self, given: Any) -> bool:
         """Whether one finished input fits in the model's window."""
@@ -38,6 +42,7 @@ class Feed:
     """How a plain function is given a batch."""
 
     notices: tuple[Notice, ...] = ()  # about the latest call
+    assumes_size = False  # as `Viewer.assumes_size`
 
     def __init__(self, batch_size: int, **preprocessing: Any) -> None:
         self.batch_size = batch_size
@@ -46,6 +51,10 @@ class Feed:
     def prepare(self, content: Any) -> Any:
         """One field as the function sees it, before it is cut."""
         return content
+
+    def batch_size_for(self, original: Any) -> int:
+        """How many copies of one input a call may take. `original` is a batch of that input alone."""
+        return self.batch_size
 
     def call(self, function: Callable[[Any], Any], batch: Any) -> Any:
         """The function's outputs for a batch from `Parts.build`."""

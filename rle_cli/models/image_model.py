@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from PIL import Image
 from typing_extensions import override
 
 from rle_cli.core import Advance, Array, GradientPath
-from rle_cli.modalities.image.crop import Crop
+from rle_cli.modalities.image.crop import Box, Crop
 from rle_cli.models.base import ModelCard
 from rle_cli.models.image_steps import image_preprocessing, plain_notices
 from rle_cli.models.network_model import Engine, NetworkModel
@@ -18,6 +18,16 @@ from rle_cli.settings import LoadingOptions
 
 # A conversion is checked on random colours in so many cells a side: from broad shapes, as in photos, to fine texture.
 _CHECKED_CELLS = (2, 7, 24, 96)
+
+
+class Cropping(Protocol):
+    """What turns a decoded picture into the model's own, as a `Crop` does."""
+
+    def __call__(self, image: Image.Image) -> Array:
+        """(H, W, 3) bytes."""
+
+    def seen(self, size: tuple[int, int]) -> Box:
+        """Where that lies in a picture of this (width, height)."""
 
 
 class ImageModel(NetworkModel):
@@ -35,7 +45,7 @@ class ImageModel(NetworkModel):
         card: ModelCard,
         load_network: Callable[[], Any],
         settings: LoadingOptions,
-        crop: Callable[[Image.Image], Array] | None = None,
+        crop: Cropping | None = None,
         cacheable: bool = True,
     ) -> None:
         super().__init__(card, settings)
@@ -52,6 +62,10 @@ class ImageModel(NetworkModel):
     @override
     def prepare(self, content: Image.Image) -> Array:
         return self._crop(content)
+
+    @override
+    def seen(self, size: tuple[int, int]) -> Box:
+        return self._crop.seen(size)
 
     def predict(self, inputs: Any, advance: Advance) -> Array:
         """(m, outputs) for (m, H, W, 3) pictures."""

@@ -21,6 +21,8 @@ def image_preprocessing(
         crop = crop.with_size(settings.image_shape)
     if settings.crop == "none":
         crop = replace(crop, resize=crop.size, mode="squash")
+    if settings.image_size == "native":
+        crop = replace(crop, resize=crop.size, mode="native")
     if crop.grey and any(len(set(given or ())) > 1 for given in (settings.mean, settings.std)):
         raise UsageError("the model takes grey pictures; give --mean and --std one number each")
     channels = 1 if crop.grey else 3
@@ -38,11 +40,18 @@ def exported_crop(shape: Sequence[int | None], path: Path, settings: LoadingOpti
         raise UsageError(f"--model {path} takes {channels} channels, not grey or RGB pictures; wrap it in a function")
     height, width = settings.image_shape or DEFAULT_SHAPE
     size = (fixed_height or height, fixed_width or width)
-    if settings.image_shape not in (None, size):
+    is_fixed = bool(fixed_height or fixed_width)
+    if settings.image_shape not in (None, size) or (is_fixed and settings.image_size == "native"):
         raise UsageError(
             f"--model {path} was exported for a fixed size; leave out --image-size, or give {size[0]}x{size[1]}"
         )
     return Crop(size, size, grey=channels == 1)
+
+
+def refuse_native_size(settings: LoadingOptions) -> None:
+    """For a network that is built for one size of picture."""
+    if settings.image_size == "native":
+        raise UsageError("the model is built for one size of picture, so --image-size cannot be native; give a size")
 
 
 def plain_notices(settings: LoadingOptions) -> tuple[Notice, ...]:
@@ -57,7 +66,7 @@ def checkpoint_notices(steps: dict[str, Any], settings: LoadingOptions) -> tuple
     """A checkpoint does not say how its pictures were prepared."""
     crop = steps["crop"]
     assumed = []
-    if crop["mode"] != "squash" or crop["resize"] != crop["size"]:
+    if crop["mode"] in ("center", "border") or crop["resize"] != crop["size"]:
         assumed.append("centre crop (--crop none turns it off)")
     if not (settings.mean or settings.std):
         assumed.append("normalisation (--mean and --std set another)")

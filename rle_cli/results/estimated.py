@@ -43,16 +43,56 @@ def interactions_without_matrices(estimate: Estimate) -> list[Interaction]:
 
 
 def regions(estimate: Estimate, picture: PictureSection | None) -> RegionsSection | None:
-    """A picture's regions under their letters, if the method found any."""
+    """A picture's regions under their names, and their matrix, if the method found any."""
     found = estimate.regions
     if found is None:
         return None
     areas = np.bincount(found.slots.ravel()) / found.slots.size
+    boxes = _boxes(found.slots, picture) if picture else None
     items = [
-        Region(name=name, area=area, effect=effect, stderr=stderr)
-        for name, area, effect, stderr in zip(found.names, areas, found.effects, found.stderr, strict=True)
+        Region(
+            name=name,
+            area=areas[index],
+            effect=found.effects[index],
+            stderr=found.stderr[index],
+            alone=None if found.alone is None else found.alone[index],
+            box=boxes[index] if boxes else None,
+        )
+        for index, name in enumerate(found.names)
     ]
-    return RegionsSection(items=items, fidelity=found.fidelity)
+    section = RegionsSection(items=items, fidelity=found.fidelity)
+    family = next((one for one in estimate.interactions if one.of == "regions" and one.kind == "together"), None)
+    if family is None:
+        return section
+    section = section.replace(relations=_region_matrix(found.effects, family.members, family.values))
+    if family.stderr is None:
+        return section
+    return section.replace(relations_stderr=_region_matrix(found.stderr, family.members, family.stderr))
+
+
+def _region_matrix(diagonal: Array, members: Array, by_pair: Array) -> Matrix:
+    """(n, n) from (n,) own values and the (k,) values of (k, 2) pairs. A pair that was not estimated has 0."""
+    matrix = np.diag(diagonal).astype(float)
+    first, second = members.T
+    matrix[first, second] = by_pair
+    matrix[second, first] = by_pair
+    return matrix.tolist()
+
+
+def _boxes(slots: Array, picture: PictureSection) -> list[tuple[int, int, int, int]]:
+    """The bounds of each of (H, W) regions in the file's pixels."""
+    from scipy.ndimage import find_objects
+
+    left, top, right, bottom = picture.seen
+    height, width = slots.shape
+    scale = np.array([(right - left) / width, (bottom - top) / height])
+    size = (picture.width, picture.height)
+    boxes = []
+    for rows, columns in find_objects(slots.astype(np.int32) + 1):
+        start = np.floor(np.round((left, top) + scale * (columns.start, rows.start), 2)).clip(0, size)
+        stop = np.ceil(np.round((left, top) + scale * (columns.stop, rows.stop), 2)).clip(0, size)
+        boxes.append((int(start[0]), int(start[1]), int(stop[0]), int(stop[1])))
+    return boxes
 
 
 def _matrix(family: Interactions, n: int, digits: int | None) -> PairMatrix:

@@ -25,6 +25,7 @@ from rle_cli.results.witness import WITNESS_FILE, Witness
 
 # Kept out of the record, so that a rerun writes the same explanation.json byte for byte.
 TIMING_FILE = "timing.json"
+_OVERVIEW_FILE = "overview.png"
 
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
@@ -59,21 +60,32 @@ def _table_files(explanation: Explanation) -> dict[str, bytes]:
         rows = [[name, *row] for name, row in zip(parts, explanation.pairs.main.values, strict=True)]
         files["relations.csv"] = csv_bytes([["part", *parts], *rows])
         files["relations.graphml"] = _written(lambda file: nx.write_graphml_xml(relation_graph(explanation), file))
+    if explanation.regions and explanation.regions.relations:
+        names = [region.name for region in explanation.regions.items]
+        rows = [[name, *row] for name, row in zip(names, explanation.regions.relations, strict=True)]
+        files["region_relations.csv"] = csv_bytes([["region", *names], *rows])
     return files
 
 
 def _array_files(result: Result) -> dict[str, bytes]:
     files = {}
     if result.picture is not None:
-        image = Image.fromarray(result.picture)
-        files["input.png"] = _written(lambda file: image.save(file, "PNG"))
+        files["input.png"] = _png(result.picture)
+    if result.overview is not None:
+        files[_OVERVIEW_FILE] = _png(result.overview)
     if result.heatmap is not None:
         files["heatmap.npy"] = _npy(result.heatmap)
     if result.region_map is not None:
-        files["regions.npy"] = _npy(result.region_map.astype(np.int8))
+        fits_a_byte = result.region_map.max() <= np.iinfo(np.int8).max
+        files["regions.npy"] = _npy(result.region_map.astype(np.int8 if fits_a_byte else np.int16))
     if result.samples:
         files["samples.npz"] = _written(lambda file: np.savez_compressed(file, allow_pickle=False, **result.samples))
     return files
+
+
+def _png(pixels: Array) -> bytes:
+    # A photo hardly compresses: the default level takes three times as long for a file that is 6% smaller.
+    return _written(lambda file: Image.fromarray(pixels).save(file, "PNG", compress_level=1))
 
 
 def _npy(array: Array) -> bytes:
@@ -100,6 +112,7 @@ def read_explanation(folder: Path) -> Explanation:
 def read_result(folder: Path) -> Result:
     """A result's whole folder."""
     explanation = read_explanation(folder)
+    overview_file = folder / _OVERVIEW_FILE
     try:
         picture, heatmap = _read_picture(folder, explanation)
         return Result(
@@ -107,6 +120,7 @@ def read_result(folder: Path) -> Result:
             picture=picture,
             heatmap=heatmap,
             region_map=_read_region_map(folder, explanation),
+            overview=_read_png(overview_file) if overview_file.exists() else None,
             samples=_read_samples(folder / "samples.npz"),
             witness=_read_witness(folder / WITNESS_FILE),
             seconds=_read_seconds(folder / TIMING_FILE),
@@ -120,9 +134,12 @@ def _read_picture(folder: Path, explanation: Explanation) -> tuple[Array | None,
     modality = MODALITIES.get(explanation.input.modality)  # a plugin's may not be loaded
     if modality is None or not modality.has_picture:
         return None, None
-    with Image.open(folder / "input.png", formats=["PNG"]) as image:
-        picture = np.array(image.convert("RGB"))
-    return picture, np.load(folder / "heatmap.npy")
+    return _read_png(folder / "input.png"), np.load(folder / "heatmap.npy")
+
+
+def _read_png(path: Path) -> Array:
+    with Image.open(path, formats=["PNG"]) as image:
+        return np.array(image.convert("RGB"))
 
 
 def _read_region_map(folder: Path, explanation: Explanation) -> Array | None:

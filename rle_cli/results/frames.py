@@ -92,6 +92,8 @@ _TABLES = {
             "area": "float64",
             "effect": "float64",
             "stderr": "float64",
+            "alone": "float64",
+            "box": "object",
         },
     ),
     "interactions": _Table(

@@ -1,4 +1,4 @@
-"""Explanations as one table, with a row for each input and part."""
+"""Explanations as one table, with a row for each input and part, and for each region that the user gave."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -37,11 +37,11 @@ def tidy_frame(explanations: Iterable[tuple[Explanation, Path | None]]) -> pd.Da
     """From explanations, each with its folder if it is stored."""
     columns: dict[str, list[Any]] = {name: [] for name in _COLUMN_TYPES}
     for explanation, folder in explanations:
-        count = len(explanation.parts)
-        for name, value in _cells_of_result(explanation, folder).items():
-            columns[name] += [value] * count
-        for name, values in _cells_of_parts(explanation).items():
-            columns[name] += values or [None] * count
+        shared = _cells_of_result(explanation, folder)
+        for block in (_cells_of_parts(explanation), _cells_of_given_regions(explanation)):
+            count = len(block["part"] or [])
+            for name in _COLUMN_TYPES:
+                columns[name] += block.get(name) or [shared.get(name)] * count
     return pd.DataFrame({name: pd.Series(columns[name], dtype=kind) for name, kind in _COLUMN_TYPES.items()})
 
 
@@ -70,6 +70,20 @@ def _cells_of_parts(explanation: Explanation) -> dict[str, list[Any] | None]:
         "value": explanation.row.values if explanation.row else None,
         "attribution": explanation.effects.attributions,
         "stderr": explanation.effects.stderr,
+    }
+
+
+def _cells_of_given_regions(explanation: Explanation) -> dict[str, list[Any] | None]:
+    """With --regions they follow the patches, and have the field `region`."""
+    regions = []
+    if explanation.regions and explanation.provenance.settings.get("regions"):
+        regions = explanation.regions.items
+    return {
+        "position": list(range(len(regions))),
+        "part": [region.name for region in regions],
+        "field": ["region"] * len(regions),
+        "attribution": [region.effect for region in regions],
+        "stderr": [region.stderr for region in regions],
     }
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rle_cli.folders import natural_order
 from rle_cli.modalities.base import MODALITIES, Modality
+from rle_cli.modalities.image.regions.finding import describes_regions
 from rle_cli.results.signatures import is_own_output
 from rle_cli.settings import Settings
 from rle_cli.textfiles import size_problem
@@ -70,6 +71,8 @@ def _walk(folder: Path, settings: Settings) -> list[Found]:
     found = []
     for path in files:
         if os.path.realpath(path) in not_inputs:
+            continue
+        if settings.regions and describes_regions(path, settings.regions, folder):
             continue
         modality = _modality(path, settings)
         if modality and not is_own_output(path):

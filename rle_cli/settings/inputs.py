@@ -82,6 +82,15 @@ class InputOptions(TemplateOptions):
     background: Path | None = _table_option(
         None, "Inputs", "FILE", "Reference rows for tables. Default: the input file.", role="record", path="always"
     )
+    # Their content reaches a result through the hash of its input.
+    regions: Path | None = record_option(
+        None,
+        "Inputs",
+        "PATH",
+        "Your own regions of the pictures: a label image, a COCO file, or a folder of masks or boxes.",
+        path="always",
+        not_in=("evaluate",),
+    )
 
     _join_rows = field_validator("rows", mode="before")(join_list)
 

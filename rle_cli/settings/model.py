@@ -28,6 +28,7 @@ from rle_cli.settings.option import (
 from rle_cli.settings.origins import EndpointFromConfig
 
 Scores = Literal["logits", "probabilities", "multilabel", "raw"]
+ImageSize = int | tuple[int, int] | Literal["native"]
 Channels = Annotated[tuple[float, ...], BeforeValidator(split_commas)]
 
 _SMALLEST_IMAGE_SIZE = 8
@@ -35,13 +36,15 @@ _SERVED = "--model openai:NAME"
 _TORCH_IMAGES = "a timm, torchvision, .pt2 or .onnx model"
 
 
-def _image_size(value: Any) -> int | tuple[int, int]:
+def _image_size(value: Any) -> ImageSize:
     """A square is always its side, so that it has one spelling in records and fingerprints."""
+    if isinstance(value, str) and value.strip().lower() == "native":
+        return "native"
     sides = re.split(r"\s*[xX×]\s*", value) if isinstance(value, str) else as_list(value)
     try:
         height, width = TypeAdapter(tuple[Count, Count]).validate_python([*sides, *sides] if len(sides) == 1 else sides)
     except ValidationError:
-        raise ValueError("should be a whole number, or a height and a width such as 256x128") from None
+        raise ValueError("should be a whole number, a height and a width such as 256x128, or native") from None
     if min(height, width) < _SMALLEST_IMAGE_SIZE:
         raise ValueError(f"should be greater than or equal to {_SMALLEST_IMAGE_SIZE}")
     if max(height, width) > limits.IMAGE_SIZE:
@@ -90,11 +93,11 @@ class ModelOptions(OptionGroup):
     crop: Literal["model", "none"] = result_option(
         "model", "Model", "KIND", "model (default) crops as the model's own steps do; none resizes the whole picture."
     )
-    image_size: Annotated[int | tuple[int, int], BeforeValidator(_image_size)] | None = result_option(
+    image_size: Annotated[ImageSize, BeforeValidator(_image_size)] | None = result_option(
         None,
         "Model",
-        "N|HxW",
-        "The side of the model's picture, or its height and width. Default: the weights' own, or 224.",
+        "N|HxW|native",
+        "The side of the model's picture, its height and width, or each file's own. Default: the weights', or 224.",
         models="an image model that has no processor of its own",
     )
     mean: Channels | None = result_option(
@@ -103,7 +106,7 @@ class ModelOptions(OptionGroup):
     std: Channels | None = result_option(None, "Model", "R,G,B", "What they are then divided by.", models=_TORCH_IMAGES)
 
     @field_serializer("image_size")
-    def _image_size_as_typed(self, value: int | tuple[int, int] | None) -> int | str | None:
+    def _image_size_as_typed(self, value: ImageSize | None) -> int | str | None:
         return f"{value[0]}x{value[1]}" if isinstance(value, tuple) else value
 
     @field_validator("endpoint", mode="wrap")
@@ -128,7 +131,9 @@ class ModelOptions(OptionGroup):
 
     @property
     def image_shape(self) -> tuple[int, int] | None:
-        """--image-size as (height, width)."""
+        """--image-size as (height, width), if it is one for all pictures."""
+        if self.image_size == "native":
+            return None
         if isinstance(self.image_size, int):
             return self.image_size, self.image_size
         return self.image_size

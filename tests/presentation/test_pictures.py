@@ -10,6 +10,7 @@ from PIL import Image
 
 import rle_cli
 from rle_cli.presentation.figures import image
+from rle_cli.presentation.figures.page import Pixels
 from tests import toys
 from tests.support import bright_corner, toy
 
@@ -29,8 +30,13 @@ def test_words_for_the_class_are_red_and_words_against_it_blue():
 
 def test_the_overlay_marks_the_patch_that_mattered():
     found = rle_cli.explain(bright_corner(), toys.corner, method="ime", grid=2, image_size=56)
-    plain, mapped = (axes.images[0].get_array() for axes in image.overlay(found._result).axes[:2])
-    assert np.array_equal(plain, bright_corner())
+    plain, mapped, _ = (mark.rgb for mark in image.overlay(found._result).marks if isinstance(mark, Pixels))
+    assert (
+        np.abs(
+            np.asarray(Image.fromarray(plain).resize((56, 56), Image.Resampling.NEAREST)) / 1 - bright_corner()
+        ).mean()
+        < 2
+    )
     assert np.array_equal(mapped[..., 0].astype(int) - mapped[..., 2] > 40, bright_corner()[..., 0] > 200)
     assert colours(found._repr_png_())[0].sum() > 200**2
 

@@ -1,7 +1,9 @@
 """Pictures, cut into a grid of patches."""
 
 import functools
+import os
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +13,31 @@ from typing_extensions import override
 
 from rle_cli import limits
 from rle_cli.core import Array, Estimate, Example, Geometry, Grid, Item, Schema, path_name, region_means, sha256
+from rle_cli.core.sections import PictureSection
 from rle_cli.modalities.base import MODALITIES, Feed, Modality, Scoring, Viewer
 from rle_cli.modalities.image.arrays import as_pixels, is_array
-from rle_cli.modalities.image.crop import DEFAULT_SHAPE, Crop
+from rle_cli.modalities.image.feed import PictureFeed
+from rle_cli.modalities.image.formats import SUFFIXES
+from rle_cli.modalities.image.framing import framing_notices, overview
 from rle_cli.modalities.image.patches import Patches, Regions, reference_picture, superpixels
+from rle_cli.modalities.image.regions.drawings import Drawing
+from rle_cli.modalities.image.regions.finding import FindRegions, open_regions
+from rle_cli.modalities.image.regions.placing import place_regions
 from rle_cli.notices import Notice
 from rle_cli.settings import CuttingOptions, ModelOptions, ReadingOptions, Unit
 from rle_cli.textfiles import read_bytes
 
-_SUFFIXES = (
-    ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic", ".heif",
-    ".ppm", ".pgm",
-)  # fmt: skip
-_FUNCTION_BATCH_SIZE = 16  # small enough for most networks on a CPU
+
+@dataclass(frozen=True)
+class WithRegions:
+    """A picture with the user's regions of it."""
+
+    picture: bytes | Image.Image
+    regions: Drawing
+    orientation: int  # of its EXIF data, which the regions may or may not follow
 
 
-class _PictureFeed(Feed):
-    @override
-    def prepare(self, content: Image.Image) -> Array:
-        return Crop(**self.preprocessing["crop"])(content)
-
-    @override
-    def call(self, function: Callable[[Any], Any], batch: Any) -> Any:
-        return function(np.array(batch))
-
-
-class Pictures(Modality[bytes | Image.Image]):
+class Pictures(Modality[bytes | Image.Image | WithRegions]):
     """A picture is a file's bytes until it is cut, or the image that a Python caller gave."""
 
     name = "image"
@@ -50,7 +51,7 @@ class Pictures(Modality[bytes | Image.Image]):
 
     @override
     def claims(self, path: Path, settings: ReadingOptions, named: bool) -> bool:
-        return path.suffix.lower() in _SUFFIXES
+        return path.suffix.lower() in SUFFIXES
 
     @override
     def byte_limit(self, path: Path) -> int:
@@ -58,11 +59,13 @@ class Pictures(Modality[bytes | Image.Image]):
 
     @override
     def reader(self, settings: ReadingOptions, schema: Schema, background: Any) -> Callable[[Path], list[Item]]:
-        return lambda path: [Item(path_name(path), functools.partial(self._read, path))]
+        find_regions = open_regions(settings.regions) if settings.regions else None
+        return lambda path: [Item(path_name(path), functools.partial(self._read, path, find_regions))]
 
-    def _read(self, path: Path) -> Example:
+    def _read(self, path: Path, find_regions: FindRegions | None) -> Example:
         data = read_bytes(path, limits.IMAGE_FILE_BYTES)
-        return Example.of(path_name(path), self.name, sha256(data), data)
+        example = Example.of(path_name(path), self.name, sha256(data), data)
+        return _with_regions(example, find_regions(path), data) if find_regions else example
 
     @override
     def claims_object(self, given: object, settings: ReadingOptions) -> bool:
@@ -73,29 +76,36 @@ class Pictures(Modality[bytes | Image.Image]):
         image = Image.fromarray(as_pixels(given)) if is_array(given) else given
         upright = ImageOps.exif_transpose(image)
         checksum = sha256(repr(upright.size).encode() + upright.convert("RGBA").tobytes())
-        return [Item("image", lambda: Example.of("image", self.name, checksum, upright, is_path=False))]
+        example = Example.of("image", self.name, checksum, upright, is_path=False)
+        if not settings.regions:
+            return [Item("image", lambda: example)]
+        find_regions = open_regions(settings.regions)
+        file_name = getattr(image, "filename", None)  # of a picture that Pillow opened
+        path = Path(os.fsdecode(file_name)) if file_name else None
+        return [Item("image", lambda: _with_regions(example, find_regions(path), image))]
 
     @override
     def cut_field(
-        self, content: bytes | Image.Image, model: Viewer, settings: CuttingOptions, many_parts: bool
+        self, content: bytes | Image.Image | WithRegions, model: Viewer, settings: CuttingOptions, many_parts: bool
     ) -> Patches:
-        from rle_cli.modalities.image.decoding import as_rgb, decode_image
-
-        notices: list[Notice] = []
-        if isinstance(content, bytes):
-            image, notices = decode_image(content)
-        else:
-            image = as_rgb(content, notices)
+        image, notices = _decoded(content.picture if isinstance(content, WithRegions) else content)
         picture = model.prepare(image)
         reference = reference_picture(picture, settings.reference or self.reference_choices[0], model.mean_colour)
         patches = Patches(picture, Grid(side=settings.grid), reference)
+        x0, y0, x1, y1 = (round(float(edge), 2) for edge in model.seen(image.size))
+        frame = PictureSection(width=image.width, height=image.height, seen=(x0, y0, x1, y1))
+        patches.frame = frame
+        patches.overview = overview(image, frame)
+        notices += framing_notices(frame, picture.shape, model.assumes_size)
+        if isinstance(content, WithRegions):
+            patches.given_regions, remarks = place_regions(content.regions, frame, picture.shape, content.orientation)
+            notices += remarks
         patches.notices = tuple(notices)
         return patches
 
     @override
     def feed(self, settings: ModelOptions, schema: Schema) -> Feed:
-        size = list(settings.image_shape or DEFAULT_SHAPE)
-        return _PictureFeed(_FUNCTION_BATCH_SIZE, crop={"size": size, "resize": size})
+        return PictureFeed(settings)
 
     @override
     def heatmap(self, estimate: Estimate, geometry: Geometry, picture: Array) -> Array:
@@ -115,6 +125,25 @@ class Pictures(Modality[bytes | Image.Image]):
     @override
     def short_label(self, label: str) -> str:
         return label.partition(", ")[0]  # ImageNet's labels list synonyms
+
+
+def _with_regions(example: Example, regions: Drawing, stored: bytes | Image.Image) -> Example:
+    """The regions are part of the input, so a result is not reused once they change."""
+    from rle_cli.modalities.image.decoding import orientation_of
+
+    (field,) = example.fields
+    content = WithRegions(field.content, regions, orientation_of(stored))
+    checksum = sha256(f"{example.sha256} {regions.checksum}".encode())
+    return replace(example, sha256=checksum, fields=(replace(field, content=content),))
+
+
+def _decoded(picture: bytes | Image.Image) -> tuple[Image.Image, list[Notice]]:
+    from rle_cli.modalities.image.decoding import as_rgb, decode_image
+
+    if isinstance(picture, bytes):
+        return decode_image(picture)
+    notices: list[Notice] = []
+    return as_rgb(picture, notices), notices
 
 
 IMAGE = MODALITIES.add(Pictures.name, Pictures())

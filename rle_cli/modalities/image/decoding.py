@@ -1,11 +1,13 @@
 """Decoding a picture file into upright 8-bit sRGB."""
 
+import contextlib
 import io
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from rle_cli import limits
 from rle_cli.core import Array
@@ -24,10 +26,34 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def decode_image(data: bytes) -> tuple[Image.Image, list[Notice]]:
     """The picture, and what the user should be told about it."""
+    with _opened(data) as image:
+        return _decode(image)
+
+
+def open_upright(data: bytes) -> Image.Image:
+    """The picture with its values as they are stored, as a label image needs them."""
+    with _opened(data) as image:
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        return image
+
+
+def orientation_of(picture: bytes | Image.Image) -> int:
+    """How EXIF says to turn the stored pixels: 1 for not at all."""
+    if isinstance(picture, bytes):
+        with _opened(picture) as image:
+            return orientation_of(image)
+    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in range(1, 9) else 1
+
+
+@contextlib.contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    """Pillow decodes late, so its errors are put into words for as long as the picture is worked on."""
     if not data:
         raise InputError("is empty")
     try:
-        return _decode(data)
+        yield Image.open(io.BytesIO(data), formats=_FORMATS)
     except UnidentifiedImageError as error:
         raise InputError(f"is not an image in a format that rle reads ({', '.join(_FORMATS)})") from error
     except Image.DecompressionBombError as error:
@@ -38,8 +64,7 @@ def decode_image(data: bytes) -> tuple[Image.Image, list[Notice]]:
         raise InputError(f"is a damaged or truncated image ({cause(error)})") from error
 
 
-def _decode(data: bytes) -> tuple[Image.Image, list[Notice]]:
-    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+def _decode(image: Image.Image) -> tuple[Image.Image, list[Notice]]:
     notices = []
     frames = getattr(image, "n_frames", 1)
     if frames > 1 and image.format != "MPO":  # a phone's JPEG carries previews and depth maps as extra frames

@@ -1,6 +1,7 @@
 """Models that are a Python function of one batch."""
 
 import copy
+import functools
 from collections.abc import Callable
 from typing import Any, Self, get_args
 
@@ -27,7 +28,11 @@ class FunctionModel(Model):
         self.card = card
         self._function = function
         self._feed = feed
-        self._batcher = Batcher(settings.batch_size or feed.batch_size)
+        self.assumes_size = feed.assumes_size
+        self._batch_size = settings.batch_size
+        # One for each size that batches start at. It remembers how far they had to shrink.
+        self._batchers = functools.cache(Batcher)
+        self._batcher = self._batchers(settings.batch_size or feed.batch_size)
 
     @override
     def prepare(self, content: Any) -> Any:
@@ -37,6 +42,7 @@ class FunctionModel(Model):
         """A copy, so that what the feed learns from one input does not reach the next."""
         model = copy.copy(self)
         model._feed = copy.copy(self._feed)
+        model._batcher = self._batchers(self._batch_size or self._feed.batch_size_for(original))
         return model
 
     @override

@@ -61,7 +61,8 @@ class OnnxModel(NetworkModel):
         if taken.element_type.is_real():
             self.notices += plain_notices(settings)
 
-        pixels = ops.parameter([1, *self._crop.size, 3], np.uint8)
+        sides = (-1, -1) if settings.image_size == "native" else self._crop.size  # -1 is any length
+        pixels = ops.parameter([1, *sides, 3], np.uint8)
         graph.input().replace(_preprocessed(pixels, taken, steps))
         graph = openvino.Model(graph.get_results(), [pixels])
         outputs = {port.any_name: port.node.input_value(0) for port in graph.outputs}

@@ -13,7 +13,7 @@ from rle_cli.modalities.text import TEXT
 from rle_cli.models.base import ModelCard
 from rle_cli.models.cache import CacheEntry, file_revision, hub_revision, model_files
 from rle_cli.models.image_model import ImageModel
-from rle_cli.models.image_steps import image_preprocessing
+from rle_cli.models.image_steps import image_preprocessing, refuse_native_size
 from rle_cli.models.source import Request, source
 from rle_cli.settings import LoadingOptions
 
@@ -145,6 +145,7 @@ def _pretrained(name: str, revision: str | None, settings: LoadingOptions) -> An
 def _size_options(config: dict[str, Any], settings: LoadingOptions) -> dict[str, Any]:
     """A transformer is built for one size of picture. Some take only a square's side."""
     if settings.image_size and config.get("fixed_input_size"):
+        refuse_native_size(settings)
         return {"img_size": settings.image_size}
     return {}
 
@@ -165,7 +166,10 @@ def timm_card(network: Any, name: str, revision: str, labels: list[str] | None, 
     first_filters = network.state_dict().get(f"{_first_layer(network)}.weight")
     if first_filters is not None and first_filters.dim() == 4:
         channels = first_filters.shape[1]
-    height, width = settings.image_shape or _built_shape(network) or shape
+    built_shape = _built_shape(network)
+    if built_shape:
+        refuse_native_size(settings)
+    height, width = settings.image_shape or built_shape or shape
     crop = Crop(
         size=(height, width),
         resize=(math.floor(height / config["crop_pct"]), math.floor(width / config["crop_pct"])),

@@ -7,7 +7,7 @@ from rle_cli.modalities.image.crop import Crop
 from rle_cli.models.base import ModelCard
 from rle_cli.models.cache import file_revision
 from rle_cli.models.image_model import ImageModel
-from rle_cli.models.image_steps import image_preprocessing
+from rle_cli.models.image_steps import image_preprocessing, refuse_native_size
 from rle_cli.models.source import Request, source
 from rle_cli.notices import Notice
 from rle_cli.settings import LoadingOptions
@@ -34,6 +34,8 @@ def load(request: Request) -> ImageModel:
     known = torchvision.models.list_models(torchvision.models)
     if architecture not in known:
         raise UsageError(f"torchvision has no classifier {architecture!r}.{did_you_mean(architecture, known)}")
+    if architecture.startswith(("vit_", "maxvit")):
+        refuse_native_size(settings)
     if settings.weights:
         return _with_checkpoint(architecture, tag, settings)
     weights = _published_weights(architecture, tag)

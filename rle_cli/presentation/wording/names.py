@@ -1,9 +1,11 @@
 """The names of an input, its parts and its regions, and the joints between them."""
 
 from collections.abc import Sequence
+from string import ascii_uppercase
 
-from rle_cli.core.sections import Members
+from rle_cli.core.sections import REST, Members, RegionsSection
 from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.quoting import cell_text, field_note, quoted
 from rle_cli.results.explanation import Explanation
 
 
@@ -19,16 +21,21 @@ def part_name(explanation: Explanation, part: int) -> str:
     """A part in a list: with its cell if it is a column, and with its field if there are several."""
     name = printable(explanation.parts[part], 70)
     if explanation.row:
-        name += f" = {printable(explanation.row.values[part], 16) or '(empty)'}"
-    return name + _field_note(explanation, part)
+        name += f" = {cell_text(explanation.row.values[part])}"
+    return name + field_note(explanation, part)
 
 
 def member_names(explanation: Explanation, of: Members, members: Sequence[int]) -> list[str]:
     """Parts or regions in a sentence."""
     if of == "regions" and explanation.regions:
-        names = [printable(explanation.regions.items[member].name, 10) for member in members]
-        return ["the rest" if name == "rest" else name for name in names]
-    return [f"“{printable(explanation.parts[part], 30)}”{_field_note(explanation, part)}" for part in members]
+        return [_region_name(explanation.regions, member) for member in members]
+    return [quoted(explanation.parts[part]) + field_note(explanation, part) for part in members]
+
+
+def are_lettered(regions: RegionsSection) -> bool:
+    """Whether the regions go by rle's letters, and not by a user's names."""
+    names = [region.name for region in regions.items if region.name != REST]
+    return names == list(ascii_uppercase[: len(names)])
 
 
 def parts_noun(explanation: Explanation) -> str:
@@ -59,8 +66,12 @@ def sentence(clause: str) -> str:
     return f"{capitalised(clause)}."
 
 
-def _field_note(explanation: Explanation, part: int) -> str:
-    fields = explanation.part_fields
-    if len(set(fields)) < 2:
-        return ""
-    return f" ({printable(fields[part], 20)})"
+def _region_name(regions: RegionsSection, member: int) -> str:
+    name = regions.items[member].name
+    if member == regions.rest:
+        return "the rest"
+    if are_lettered(regions):
+        return name
+    if name.isdecimal():
+        return f"region {printable(name, 30)}"
+    return quoted(name)

@@ -4,15 +4,16 @@ from enum import StrEnum
 
 import numpy as np
 
-from rle_cli.core import MEAN_KEPT
+from rle_cli.core import MEAN_KEPT, Array
 from rle_cli.core.sections import Interaction
 from rle_cli.methods.registry import METHODS
-from rle_cli.plaintext import printable
 from rle_cli.presentation.wording.names import listed, member_names
+from rle_cli.presentation.wording.quoting import excerpt, field_note
 from rle_cli.results.explanation import Explanation
 
 # An effect under this share of what the two members give at best counts as none.
 _NEXT_TO_NOTHING = 0.2
+_MUCH = 0.5  # of what a pair gives: removing either of two that count only together must lose at least this
 _REGIONS_KEPT = 0.5  # a region's effect is a mean over copies that keep this share of the others
 
 
@@ -40,7 +41,7 @@ def interaction_name(explanation: Explanation, interaction: Interaction, width: 
     is_reversed = interaction.in_input is False and interaction.members[0] > interaction.members[1]
     has_order = interaction.order is not None or interaction.in_input or is_reversed
     joint = " → " if has_order else " + "
-    return joint.join(printable(explanation.parts[part], width) for part in members)
+    return joint.join(excerpt(explanation.parts[part], width) + field_note(explanation, part) for part in members)
 
 
 def leading_pairs(explanation: Explanation) -> list[Interaction]:
@@ -67,11 +68,11 @@ def pair_text(explanation: Explanation, interaction: Interaction) -> str:
     """What it means, as a clause: "A and B count only together"."""
     names = member_names(explanation, interaction.of, interaction.members)
     if len(names) > 2:
-        return f"{listed(names)} count {_more_or_less(interaction)} all together than their pairs explain"
+        return f"{_subject(names)} count {_more_or_less(interaction)} all together than their pairs explain"
     if interaction.kind == "adjacent":
-        return f"{listed(names)} {arrangement_text(interaction)}"
+        return f"{_subject(names)} {arrangement_text(interaction)}"
     pattern = _pattern_text(explanation, interaction, names)
-    return pattern or f"{listed(names)} count {_more_or_less(interaction)} together than one by one"
+    return pattern or f"{_subject(names)} count {_more_or_less(interaction)} together than one by one"
 
 
 def arrangement_text(pair: Interaction) -> str:
@@ -89,6 +90,8 @@ def no_pairs_text(explanation: Explanation) -> str:
     if not explanation.quality.signal:
         return "No signal, so no pairs."
     if _lacked_budget_for_regions(explanation):
+        if explanation.pairs.main.kind == "together":  # no call went to pairs of patches
+            return "No pairs were tested; more --permutations would allow tests of regions."
         return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
     if explanation.pairs.are_tested and not explanation.quality.exact:
         return "No pair stands above the noise."
@@ -127,6 +130,12 @@ def _joins_fields(explanation: Explanation, interaction: Interaction) -> bool:
     return len(interaction.members) == 2 and explanation.crosses_fields(interaction.members)
 
 
+def _subject(names: list[str]) -> str:
+    if len(names) == 2 and names[0] == names[1]:
+        return f"the two copies of {names[0]}"
+    return listed(names)
+
+
 def _more_or_less(interaction: Interaction) -> str:
     return "more" if interaction.value > 0 else "less"
 
@@ -135,7 +144,7 @@ def _pattern_text(explanation: Explanation, pair: Interaction, names: list[str])
     """For a `together` pair that works like an AND or an OR.
 
     A member's effect e is a mean over its partner's being present, with chance p, and absent. With the pair's value
-    v, the member adds e − p v alone, and e + (1 − p) v beside its partner.
+    v, the member adds e − p v without its partner, and e + (1 − p) v beside it.
     """
     together = explanation.pairs.matrix("together")
     if explanation.regions:
@@ -146,15 +155,34 @@ def _pattern_text(explanation: Explanation, pair: Interaction, names: list[str])
         present = MEAN_KEPT
     else:  # its attributions are no such means
         return None
-    alone = effects - pair.value * present
+    apart = effects - pair.value * present
     beside = effects + pair.value * (1 - present)
-    if pair.value > 0 and np.abs(alone).max() < _NEXT_TO_NOTHING * effects.sum():
-        return f"{listed(names)} count only together"
-    if pair.value < 0 and np.abs(beside).max() < _NEXT_TO_NOTHING * alone.min():
+    removed = _losses_on_removal(explanation, pair, beside)
+    is_and = np.abs(apart).max() < _NEXT_TO_NOTHING * effects.sum() and removed.min() > _MUCH * beside.min()
+    if pair.value > 0 and is_and:
+        return f"{_subject(names)} count only together"
+    is_or = max(np.abs(beside).max(), np.abs(removed).max()) < _NEXT_TO_NOTHING * apart.min()
+    if pair.value < 0 and is_or and not _is_one_needed(explanation, pair):
+        if names[0] == names[1]:
+            return f"either copy of {names[0]} will do"
         return f"either {names[0]} or {names[1]} will do"
-    if pair.value < 0 and effects.min() > 0:
-        return f"{listed(names)} partly stand in for each other"
+    if pair.value < 0 and effects.min() > 0 and (removed.min() >= 0 or removed is beside):
+        return f"{_subject(names)} partly stand in for each other"
     return None
+
+
+def _losses_on_removal(explanation: Explanation, pair: Interaction, predicted: Array) -> Array:
+    """(2,) what the whole input loses without each member: as measured, or else as `predicted`."""
+    if explanation.regions is None:
+        return predicted
+    measured = [explanation.regions.items[member].alone for member in pair.members]
+    return predicted if None in measured else np.array(measured)
+
+
+def _is_one_needed(explanation: Explanation, pair: Interaction) -> bool:
+    """Whether a check changed the answer by removing just one of the two."""
+    removals = [check for check in explanation.checks if check.edit == "remove" and check.found and check.of == pair.of]
+    return any(check.members == [member] for check in removals for member in pair.members)
 
 
 def _lacked_budget_for_regions(explanation: Explanation) -> bool:

@@ -1,5 +1,6 @@
 """An image model whose pictures are prepared by a transformers processor."""
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,14 @@ from PIL import Image
 
 from rle_cli.core import Array
 from rle_cli.errors import InputError, UsageError
-from rle_cli.modalities.image.crop import LONGEST_ASPECT, Crop, trim_sliver
+from rle_cli.modalities.image.crop import LONGEST_ASPECT, Box, Crop, sliver_box, trim_sliver
 from rle_cli.models.base import ModelCard
 from rle_cli.models.image_model import ImageModel
 from rle_cli.models.sources.huggingface.hub import Files
 from rle_cli.settings import LoadingOptions
 
 _MEASURED_SIZE = (256, 256)
+_RAMP_PIXELS = 1024**2  # a larger file's crop is measured on a smaller picture of its shape
 
 
 def with_processor(
@@ -37,12 +39,15 @@ def with_processor(
 class _ProcessorCrop:
     """Runs the model's own processor and undoes its normalisation, which leaves its picture.
 
-    Processors describe their steps in many ways, so the normalisation is measured on flat colours.
+    Processors describe their steps in many ways, so the normalisation is measured on flat colours, and the crop on
+    ramps of grey.
     """
 
     def __init__(self, processor: Any, grey: bool) -> None:
         self._processor = processor
         self._grey = grey
+        self._scales_by_short_side = bool((getattr(processor, "size", None) or {}).get("shortest_edge"))
+        self._seen_by_size = functools.lru_cache(maxsize=256)(self._measure_seen)
         black = self._flat_colour("black")
         white = self._flat_colour("white")
         # From (0 - mean) / std = black and (1 - mean) / std = white.
@@ -60,8 +65,7 @@ class _ProcessorCrop:
 
     def __call__(self, image: Image.Image) -> Array:
         """(H, W, 3) bytes."""
-        scales_by_short_side = (getattr(self._processor, "size", None) or {}).get("shortest_edge")
-        kept = trim_sliver(image) if scales_by_short_side else image
+        kept = trim_sliver(image) if self._scales_by_short_side else image
         pixels = 255 * (self._process(kept) * self._std + self._mean)
         height, width, _ = pixels.shape
         if kept is not image and max(height, width) > 2 * max(self.steps["size"]):  # no crop, so the ends would count
@@ -69,6 +73,43 @@ class _ProcessorCrop:
         if self._bgr:
             pixels = pixels[..., ::-1]
         return np.broadcast_to(pixels, (height, width, 3)).round().clip(0, 255).astype(np.uint8)
+
+    def seen(self, size: tuple[int, int]) -> Box:
+        """Where the processor's picture lies in a picture of this (width, height)."""
+        return self._seen_by_size(size)
+
+    def _measure_seen(self, size: tuple[int, int]) -> Box:
+        left, top, right, bottom = sliver_box(size) if self._scales_by_short_side else (0, 0, *size)
+        width = right - left
+        height = bottom - top
+        scale = min(1, (_RAMP_PIXELS / (width * height)) ** 0.5)
+        shape = (max(1, round(scale * height)), max(1, round(scale * width)))
+        x0, x1 = left + width * self._ends_along(1, shape)
+        y0, y1 = top + height * self._ends_along(0, shape)
+        return x0, y0, x1, y1
+
+    def _ends_along(self, axis: int, shape: tuple[int, int]) -> Array:
+        """(2,) where the processor's picture starts and ends along an axis, as shares of that side of the file.
+
+        In a ramp from black to white, a pixel's grey tells where it came from. Padding is the same for the ramp and
+        for its negative, whose greys else add up to 1.
+        """
+        shares = (np.arange(shape[axis]) + 0.5) / shape[axis]
+        ramp = np.broadcast_to(np.expand_dims((255 * shares).round().astype(np.uint8), 1 - axis), shape)
+        rising = self._middle_line(ramp, axis)
+        falling = self._middle_line(255 - ramp, axis)
+        inside = np.flatnonzero((np.abs(rising + falling - 1) < 1.5 / 255) & (rising != falling))
+        if len(inside) < 2:  # a side of a single pixel
+            return np.array([0.0, 1.0])
+        came_from = (1 + rising - falling) / 2
+        ends = np.polyval(np.polyfit(inside + 0.5, came_from[inside], 1), [0, len(rising)])
+        half_a_pixel = (ends[1] - ends[0]) / len(rising) / 2
+        return np.where(np.abs(ends - [0, 1]) < max(half_a_pixel, 1 / 255), [0, 1], ends)
+
+    def _middle_line(self, grey: Array, axis: int) -> Array:
+        """(length,) from 0 to 1: what the processor makes of (h, w) bytes, along an axis through its centre."""
+        planes = self._process(Image.fromarray(grey).convert("RGB")) * self._std + self._mean
+        return planes[..., 0].take(planes.shape[1 - axis] // 2, axis=1 - axis)
 
     def _flat_colour(self, colour: str) -> Array:
         """(channels,) what the processor makes of a colour, away from any border that it adds."""

@@ -1,114 +1,108 @@
-"""A picture's figures."""
+"""A picture's figures: the overlay here, and its relations in `regions.py` or, without regions, in `patches.py`."""
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
 
-from rle_cli.core import Array, Grid
 from rle_cli.methods.registry import METHODS
-from rle_cli.presentation.figures.image.regions import regions_figure
-from rle_cli.presentation.figures.image.tint import faded, heat_limit, tinted
-from rle_cli.presentation.figures.matrices import cell_limit, draw_matrix
+from rle_cli.presentation.figures.image.badges import TINY, draw_badges, effect_limit, place_badges
+from rle_cli.presentation.figures.image.patches import LABEL_ROOM, label_patches, patch_pairs_page
+from rle_cli.presentation.figures.image.regions import regions_page
+from rle_cli.presentation.figures.image.tint import heat_limit, tinted
+from rle_cli.presentation.figures.image.views import WIDE, View, add_line, resized, seen_aspect
+from rle_cli.presentation.figures.page import Page, titled_page
 from rle_cli.presentation.figures.registry import FIGURES, Figures
-from rle_cli.presentation.figures.style import INK, MUTED, colour, colour_bar, titled_figure
-from rle_cli.presentation.wording.pairs import legend
+from rle_cli.presentation.figures.scales import add_colour_bars
+from rle_cli.presentation.figures.style import DPI, MARGIN
+from rle_cli.presentation.wording.pictures import leading_regions, outline_text
 from rle_cli.presentation.wording.prediction import unit_text
-from rle_cli.results.explanation import Explanation
-from rle_cli.results.pairs import PairMatrix
 from rle_cli.results.result import Result
 
-_PICTURE_WIDTH = 3.2  # in inches
+# In inches.
+_WIDTH = 7.4
+_GAP = 0.4  # between the two pictures, with the patches' names
+_HIGHEST = 4.2  # of pictures that stand side by side
+_HIGHEST_STACKED = 2.8
 _SMALL_WIDTH = 1.4
-_MOST_LINKS = 10  # more would hide one another
-_MOST_EDGE_LABELS = 11
+_DPI = 130  # more than most models' pictures can fill
 
 
-def overlay(result: Result) -> Figure:
-    """The picture, and beside it the heat map laid over it."""
+def overlay(result: Result) -> Page:
+    """The whole file with the model's crop outlined, and the heat map laid over what the model saw."""
     explanation = result.explanation
-    picture = np.asarray(result.picture)
-    height, width = picture.shape[:2]
-    figure = titled_figure(explanation, 2 * _PICTURE_WIDTH + 1, _PICTURE_WIDTH * height / width + 0.9)
-    (plain, mapped), (unused, bar) = figure.subplots(2, 2, height_ratios=[1, 0.05])
-    unused.set_axis_off()
-    plain.imshow(picture, interpolation="none")
-    plain.set_axis_off()
-    _draw_on_grid(mapped, _grid_side(explanation), tinted(result))
+    notes = [] if result.overview is None else [outline_text(explanation)]
+    page = titled_page(explanation, _WIDTH, *notes)
+    page.dpi = _DPI
+    whole, mapped = _views(result, page.height)
+    page.extend(mapped.bottom + 0.15 - page.height)
+    _draw_file(page, whole, result)
+
+    limit = heat_limit(result)
+    mapped.show(page, tinted(result, limit, mapped.size_on(page)))
+    label_patches(page, mapped, explanation)
+    _mark_tiny_regions(page, mapped, result)
     unit = unit_text(explanation)
     method = METHODS.get(explanation.provenance.method)
     if method and method.map_unit:
         unit += f", per {method.map_unit}"
-    colour_bar(bar, heat_limit(result), unit)
-    return figure
+    add_colour_bars(page, [(mapped.left + mapped.width / 2, limit)], max(mapped.width, 2), unit)
+    return page
 
 
-def relations(result: Result) -> Figure:
+def relations(result: Result) -> Page:
     """The regions if there are any, and else the pairs of patches."""
     explanation = result.explanation
     if explanation.regions:
-        return regions_figure(result, explanation.regions)
-    main = explanation.pairs.main
-    assert main
-    if not explanation.pairs.cells():
-        figure = titled_figure(explanation, 6, 5.6, legend(explanation))
-        _draw_links(figure.subplots(), result, main)
-        return figure
-    figure = titled_figure(explanation, 9.4, 5.6, legend(explanation))
-    (links, matrix), (unused, bar) = figure.subplots(2, 2, height_ratios=[1, 0.04])
-    unused.set_axis_off()
-    _draw_links(links, result, main)
-    draw_matrix(matrix, bar, explanation, main, stride=_grid_side(explanation))
-    return figure
+        return regions_page(result, explanation.regions)
+    assert explanation.pairs.main
+    return patch_pairs_page(result, explanation.pairs.main)
 
 
 def sheet_cell(axes: Axes, result: Result) -> tuple[float, float]:
     """The heat map over the picture, small."""
-    pixels = tinted(result)
-    axes.imshow(pixels, interpolation="none")
-    height, width = pixels.shape[:2]
-    return _SMALL_WIDTH, _SMALL_WIDTH * height / width
+    view = View.fitted(seen_aspect(result), 0, 0, _SMALL_WIDTH, 2 * _SMALL_WIDTH)
+    pixels = tinted(result, heat_limit(result), (round(view.width * DPI), round(view.height * DPI)))
+    axes.imshow(pixels, interpolation="none", extent=(0, view.width, view.height, 0))
+    return view.width, view.height
 
 
-def _grid_side(explanation: Explanation) -> int:
-    grid = explanation.input.geometry
-    assert isinstance(grid, Grid)
-    return grid.side
+def _views(result: Result, top: float) -> tuple[View, View]:
+    """The places of the file and of the heat map: side by side, or for a wide file one above the other."""
+    frame = result.explanation.picture
+    seen = seen_aspect(result)
+    whole = frame.width / frame.height if frame and result.overview is not None else seen
+    room = _WIDTH - 2 * MARGIN
+    if whole > WIDE:
+        left = MARGIN + LABEL_ROOM
+        above = View.fitted(whole, left, top + 0.05, room - LABEL_ROOM, _HIGHEST_STACKED)
+        return above, View.fitted(seen, left, above.bottom + 0.3, room - LABEL_ROOM, _HIGHEST_STACKED)
+    height = min((room - _GAP) / (whole + seen), _HIGHEST)
+    share = (room - _GAP) * whole / (whole + seen)
+    top += LABEL_ROOM
+    return (
+        View.fitted(whole, MARGIN, top, share, height),
+        View.fitted(seen, MARGIN + share + _GAP, top, room - _GAP - share, height),
+    )
 
 
-def _draw_links(axes: Axes, result: Result, matrix: PairMatrix) -> None:
-    """The faded picture, with a line between the patches of each of the strongest pairs."""
-    explanation = result.explanation
-    side = _grid_side(explanation)
-    across, down = _draw_on_grid(axes, side, faded(np.asarray(result.picture)))
-    limit = cell_limit(explanation, matrix.kind)
-    for cell in reversed(explanation.pairs.cells(matrix.kind)[:_MOST_LINKS]):  # the strongest lies on top
-        xs = [across[part % side] for part in cell.parts]
-        ys = [down[part // side] for part in cell.parts]
-        link = FancyArrowPatch(
-            (xs[0], ys[0]),
-            (xs[1], ys[1]),
-            arrowstyle="-",
-            connectionstyle="arc3,rad=0.18",  # a bend keeps a long link from hiding the short ones along its line
-            color=colour(cell.value, limit),
-            linewidth=1.5 + 3 * abs(cell.value) / limit,
-        )
-        axes.add_patch(link)
-        axes.plot(xs, ys, "o", color=INK, markeredgecolor="white", markersize=5)
+def _draw_file(page: Page, view: View, result: Result) -> None:
+    frame = result.explanation.picture
+    if frame is None or result.overview is None:
+        view.show(page, resized(np.asarray(result.picture), view.size_on(page)))
+        return
+    view.show(page, resized(result.overview, view.size_on(page)))
+    left, top, right, bottom = np.clip(np.divide(frame.seen, (frame.width, frame.height) * 2), 0, 1)
+    add_line(page, view.at([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]))
 
 
-def _draw_on_grid(axes: Axes, side: int, pixels: Array) -> tuple[Array, Array]:
-    """Show (H, W, 3) pixels with the patches' names at the edges. Returns the (side,) centres across and down."""
-    axes.imshow(pixels, interpolation="none")
-    height, width = pixels.shape[:2]
-    across = (np.arange(side) + 0.5) * width / side - 0.5
-    down = (np.arange(side) + 0.5) * height / side - 0.5
-    named = np.arange(0, side, side // _MOST_EDGE_LABELS + 1)
-    axes.xaxis.set_ticks(across[named], [f"c{column + 1}" for column in named])
-    axes.yaxis.set_ticks(down[named], [f"r{row + 1}" for row in named])
-    axes.tick_params(length=0, labelsize=7, labelcolor=MUTED, labeltop=True, labelbottom=False)
-    axes.set_frame_on(False)
-    return across, down
+def _mark_tiny_regions(page: Page, view: View, result: Result) -> None:
+    """Evidence of a few pixels would be overlooked, so the regions that the summary names are ringed if tiny."""
+    regions = result.explanation.regions
+    if regions is None:
+        return
+    tiny = [member for member in leading_regions(regions) if regions.items[member].area < TINY]
+    if tiny:
+        badges = place_badges(view, np.asarray(result.region_map), regions, tiny)
+        draw_badges(page, badges, regions, effect_limit(result.explanation, regions))
 
 
 FIGURES.add("image", Figures(overlay, relations, sheet_cell))

@@ -4,20 +4,25 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.methods.registry import METHODS
+from rle_cli.presentation.figures.image.views import resized, resized_labels
 from rle_cli.presentation.figures.style import colour, colour_limit
 from rle_cli.results.result import Result
 
-_LUMA = [0.299, 0.587, 0.114]  # ITU-R BT.601
+_LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
+_SURVEY_SIZE = (64, 64)  # enough of a map to tell whether it has only the patches' values
 
 
 def heat_limit(result: Result) -> float:
     """The value of the heat map that gets full colour."""
     explanation = result.explanation
+    heatmap = np.asarray(result.heatmap)
     method = METHODS.get(explanation.provenance.method)
     quantile = method.map_quantile if method else 1
-    peak = np.quantile(np.abs(np.asarray(result.heatmap)), quantile)
-    has_finer_map = "cells" in result.samples  # the grid's errors are not that map's
-    return colour_limit(explanation, [peak], None if has_finer_map else explanation.effects.stderr)
+    peak = np.quantile(np.abs(heatmap), quantile)
+    patch_values = np.array(explanation.effects.attributions, dtype=heatmap.dtype)
+    shows_patches = np.isin(resized_labels(heatmap, _SURVEY_SIZE), patch_values).all()
+    # The patches' errors are not those of a finer map.
+    return colour_limit(explanation, [peak], explanation.effects.stderr if shows_patches else None)
 
 
 def faded(picture: Array) -> Array:
@@ -27,10 +32,16 @@ def faded(picture: Array) -> Array:
     return np.repeat(light[..., None], 3, axis=2)
 
 
-def tinted(result: Result) -> Array:
-    """(H, W, 3) the attributions' colours, shaded by the grey picture so that the subject stays visible."""
-    shade = 0.25 + 0.75 * faded(np.asarray(result.picture))[..., :1] / 255
-    tint = colour(result.heatmap, heat_limit(result))[..., :3]
+def tinted(result: Result, limit: float, size: tuple[int, int]) -> Array:
+    """(h, w, 3) the attributions' colours, shaded by the grey picture so that the subject stays visible.
+
+    It is no larger than the picture, or than the (width, height) at which it will be shown.
+    """
+    picture = np.asarray(result.picture)
+    heatmap = np.asarray(result.heatmap)
+    size = (min(size[0], picture.shape[1]), min(size[1], picture.shape[0]))
+    shade = 0.25 + 0.75 * faded(resized(picture, size))[..., :1] / 255
+    tint = colour(resized(heatmap.astype(np.float32), size), limit)[..., :3]
     # Mostly their product, and a little of their mean, which keeps the subject visible under a dark colour.
     blend = 0.8 * tint * shade + 0.2 * (tint + shade) / 2
     return (255 * blend).astype(np.uint8)
