@@ -24,7 +24,7 @@ def load_model(settings: LoadingOptions, modality: Modality | None, live: Any = 
     except RleError:
         raise
     except Exception as error:  # hubs, unpicklers and converters each raise their own
-        raise UsageError(f"--model {name} cannot be loaded: {_loading_cause(error)}") from error
+        raise UsageError(f"--model {name} cannot be loaded: {loading_cause(error)}") from error
     refuse_unused_options(model, settings)
     labels = read_labels(settings.labels) if settings.labels else model.card.labels
     scores = settings.scores or model.card.scores
@@ -96,7 +96,7 @@ def _causes(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _loading_cause(error: Exception) -> str:
+def loading_cause(error: Exception) -> str:
     """Libraries wrap the hub's errors in their own. Going by their names spares importing the hub's client."""
     chain = _causes(error)
     kinds = {type(link).__name__ for link in chain}
