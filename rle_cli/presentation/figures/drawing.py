@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from rle_cli.presentation.figures import plain
 from rle_cli.presentation.figures.artists import as_figure
 from rle_cli.presentation.figures.page import Page
-from rle_cli.presentation.figures.painting import painted, png_file
+from rle_cli.presentation.figures.painting import painted
+from rle_cli.presentation.figures.png import png_file
 from rle_cli.presentation.figures.registry import FIGURES, Figures
 from rle_cli.presentation.figures.style import figure_file, in_style
 from rle_cli.results.result import Result

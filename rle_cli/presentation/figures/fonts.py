@@ -1,16 +1,20 @@
 """The figures' fonts, and text as they set it: its outline, its width, and how to make it fit."""
 
 import functools
+import itertools
 import logging
+import re
 import textwrap
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
+
+from rle_cli.core import Array
 
 _FALLBACK_FONTS = {
     "Noto Sans CJK JP", "Noto Sans Thai", "Noto Sans Devanagari", "Noto Emoji", "Symbola", "Hiragino Sans", "Thonburi",
@@ -19,7 +23,12 @@ _FALLBACK_FONTS = {
 FONTS = ["DejaVu Sans", *sorted(_FALLBACK_FONTS & {*font_manager.get_font_names()})]
 POINTS_PER_INCH = 72
 _OUTLINE_SIZE = 100  # in points; FreeType rounds to 1/64 of a point, so outlines are taken large and scaled down
-_KEPT_OUTLINES = 512  # a figure's texts, and those that recur in a batch; a few megabytes
+# Each a few megabytes.
+_KEPT_LINES = 256
+_KEPT_PIECES = 1024
+_PLAIN_LINE = re.compile(r"[ -~±−·²“”…]+")  # ASCII, and the signs that rle writes
+_PIECE = re.compile(r"[0-9 ]|[^0-9 ]+")  # the font has no kerning or ligature with a digit or a space
+_END_MARK = "\N{ZERO WIDTH SPACE}"  # it draws nothing, and its place tells where the text ends
 
 _glyphs: dict[str, Any] = {}  # the vertices and codes of each glyph that has been used, by its font and index
 
@@ -27,22 +36,40 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", message=r"Glyph \d+ .* missing from|Matplotlib currently does not support")
 
 
-@functools.lru_cache(maxsize=_KEPT_OUTLINES)
-def outline(text: str, weight: str = "normal") -> Path:
-    """One line of text at size 1, from the start of its baseline, with y upward.
+class _Shaped(NamedTuple):
+    """Some letters at size 1, from the start of their baseline, with y upward."""
 
-    matplotlib shapes it, and takes each letter from the first font that has it.
-    """
+    vertices: Array  # (k, 2)
+    codes: Array  # (k,) as in matplotlib's Path
+    advance: float  # where the next letter would start, if they run from left to right
+
+
+@functools.lru_cache(maxsize=_KEPT_LINES)
+def outline(text: str, weight: str = "normal") -> Path:
+    """One line of text at size 1, from the start of its baseline, with y upward."""
+    # Shaping is slow. A batch's lines differ, but their words and digits recur, so those are shaped one by one
+    # wherever none can bear on another.
+    pieces = _PIECE.findall(text) if _PLAIN_LINE.fullmatch(text) else [text]
+    shaped = [_shaped(piece, weight) for piece in pieces]
+    starts = itertools.accumulate((piece.advance for piece in shaped), initial=0.0)
+    vertices = [piece.vertices + np.array([start, 0]) for piece, start in zip(shaped, starts, strict=False)]
+    return Path(np.concatenate(vertices), np.concatenate([piece.codes for piece in shaped]), readonly=True)
+
+
+@functools.lru_cache(maxsize=_KEPT_PIECES)
+def _shaped(text: str, weight: str) -> _Shaped:
+    """matplotlib joins and orders the letters, and takes each from the first font that has it."""
     font = font_manager.get_font(_font_files(weight))
     font.set_size(_OUTLINE_SIZE, POINTS_PER_INCH)
-    placed, _, _ = text_to_path.get_glyphs_with_font(font, text, _glyphs)
+    placed, _, _ = text_to_path.get_glyphs_with_font(font, text + _END_MARK, _glyphs)
+    _, advance, _, _ = placed[-1]
     vertices = [np.empty((0, 2))]
     codes = [np.empty(0, Path.code_type)]
     for glyph, x, y, _ in placed:
         glyph_vertices, glyph_codes = _glyphs[glyph]
         vertices.append(np.add(glyph_vertices, (x, y)))
         codes.append(glyph_codes)
-    return Path(np.concatenate(vertices) / _OUTLINE_SIZE, np.concatenate(codes), readonly=True)
+    return _Shaped(np.concatenate(vertices) / _OUTLINE_SIZE, np.concatenate(codes), advance / _OUTLINE_SIZE)
 
 
 def text_width(text: str, size: float, weight: str = "normal") -> float:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from rle_cli.core import Array, Kind
@@ -17,13 +16,10 @@ from rle_cli.presentation.figures.style import (
     FAINT,
     MARGIN,
     MUTED,
-    PALETTE,
     TEXT_SIZE,
     colour,
-    colour_bar,
     colour_limit,
 )
-from rle_cli.presentation.wording.prediction import unit_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import PairMatrix
 
@@ -67,7 +63,7 @@ class Panel:
     @property
     def side(self) -> float:
         """Of the cells' square."""
-        return min(max(0.24 * len(self.names), 2.6), 5.5)
+        return min(max(0.2 * len(self.names), 2.6), 5.5)
 
     @property
     def width(self) -> float:
@@ -131,26 +127,6 @@ def draw_panel(page: Page, panel: Panel, left: float, top: float) -> float:
         page.add(Text(left - _LABEL_GAP, top + middle, label, size, MUTED, "right"))
         page.add(Text(left + middle, top + side + _LABEL_GAP, label, size, MUTED, "right", is_turned=True))
     return centre
-
-
-def draw_matrix(axes: Axes, bar: Axes, explanation: Explanation, matrix: PairMatrix, stride: int | None = None) -> None:
-    """Draw it on `axes` and its scale on `bar`. Every `stride`-th part is labelled; by default, as many as fit."""
-    n = len(explanation.parts)
-    limit = cell_limit(explanation, matrix.kind)
-    palette = PALETTE.with_extremes(bad=FAINT)
-    axes.imshow(_coloured_values(explanation, matrix), palette, vmin=-limit, vmax=limit, interpolation="none")
-    ticks = range(0, n, stride or math.ceil(n / MOST_LABELS))
-    labels = [printable(explanation.parts[part], _LABEL_LENGTH) for part in ticks]
-    size = min(8.5, 330 / len(ticks))
-    axes.set_xticks(ticks, labels, size=size, rotation=90)
-    axes.set_yticks(ticks, labels, size=size)
-    for part in range(1, n):
-        if explanation.crosses_fields((part - 1, part)):
-            axes.axhline(part - 0.5, color=MUTED, linewidth=0.6)
-            axes.axvline(part - 0.5, color=MUTED, linewidth=0.6)
-    axes.tick_params(length=0, labelcolor=MUTED)
-    axes.set(title=_HEADINGS[matrix.kind], frame_on=False)
-    colour_bar(bar, limit, unit_text(explanation))
 
 
 def _coloured_values(explanation: Explanation, matrix: PairMatrix) -> Array:

@@ -1,7 +1,7 @@
-"""A figure as a list of marks, each at its final place. `painting.py` makes a PNG of it, and `artists.py` the rest.
+"""A figure as a list of marks, each at its final place. `painting.py` paints it, and `artists.py` makes it a Figure.
 
-matplotlib's axes, ticks and layout take ten times as long as a quick model's whole explanation, so figures that every
-input of a batch gets are set out by hand. Places are in inches from the top left, and sizes in points.
+matplotlib's axes, ticks and layout take several times as long as a quick model's whole explanation, so the figures that
+every input gets are set out by hand. Places are in inches from the top left, and sizes in points.
 """
 
 from dataclasses import dataclass, field

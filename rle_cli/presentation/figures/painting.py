@@ -1,8 +1,4 @@
-"""A page as a PNG, painted straight onto matplotlib's renderer. It looks as the page's Figure does."""
-
-import io
-import struct
-import zlib
+"""A page as pixels, painted straight onto matplotlib's renderer. It looks as the page's Figure does."""
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
@@ -10,14 +6,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from PIL import Image
-from PIL.PngImagePlugin import putchunk
 
 from rle_cli.core import Array
 from rle_cli.presentation.figures.fonts import POINTS_PER_INCH, outline, text_width
 from rle_cli.presentation.figures.page import DOTS, Page, Pixels, Shape, Text
 
 _SHARE_BEFORE_ANCHOR = {"left": 0, "center": 0.5, "right": 1}  # of a text's width
-_INCHES_PER_METRE = 39.37
 
 
 def painted(page: Page) -> Array:
@@ -69,29 +63,7 @@ def _paint_shape(renderer: RendererAgg, mark: Shape) -> None:
 def _paint_pixels(canvas: Array, mark: Pixels, dpi: int) -> None:
     edges = (mark.left, mark.top, mark.left + mark.width, mark.top + mark.height)
     left, top, right, bottom = (round(edge * dpi) for edge in edges)
-    image = Image.fromarray(mark.rgb).convert("RGBA")
-    canvas[top:bottom, left:right] = image.resize((right - left, bottom - top), Image.Resampling.NEAREST)
-
-
-def png_file(rgba: Array, dpi: int) -> bytes:
-    """From (H, W, 4) bytes. See https://www.w3.org/TR/png/.
-
-    Pillow tries several filters on every row, which takes longer than all the rest of a figure. For flat colours one
-    will do: "Up", each row less the one above it.
-    """
-    height, width, _ = rgba.shape
-    rows = rgba.reshape(height, -1)
-    filtered = np.empty((height, 1 + 4 * width), np.uint8)
-    filtered[:, 0] = 2  # the number of that filter
-    filtered[0, 1:] = rows[0]
-    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-
-    file = io.BytesIO()
-    file.write(b"\x89PNG\r\n\x1a\n")
-    putchunk(file, b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0))  # 8 bits for each of RGBA
-    putchunk(file, b"tEXt", b"Software\0Matplotlib")
-    dots_per_metre = round(dpi * _INCHES_PER_METRE)
-    putchunk(file, b"pHYs", struct.pack(">IIB", dots_per_metre, dots_per_metre, 1))
-    putchunk(file, b"IDAT", zlib.compress(filtered.data, level=1))
-    putchunk(file, b"IEND")
-    return file.getvalue()
+    source = Image.fromarray(mark.rgb).convert("RGBA")
+    widened = np.asarray(source.resize((right - left, source.height), Image.Resampling.NEAREST))
+    for y in range(top, bottom):  # in place: fresh memory for the whole box would cost more than this loop
+        canvas[y, left:right] = widened[int((y + 0.5 - top) * source.height / (bottom - top))]

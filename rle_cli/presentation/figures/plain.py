@@ -11,7 +11,7 @@ from rle_cli.presentation.figures.matrices import MOST_LABELS, add_panels, pairs
 from rle_cli.presentation.figures.page import Page, Shape, Text, titled_page
 from rle_cli.presentation.figures.scales import Axis, add_axis
 from rle_cli.presentation.figures.style import MARGIN, MUTED, attribution_limit
-from rle_cli.presentation.wording.checks import check_text
+from rle_cli.presentation.wording.checks import check_text, leading_checks
 from rle_cli.presentation.wording.names import sentence
 from rle_cli.presentation.wording.pairs import legend
 from rle_cli.presentation.wording.prediction import unit_text
@@ -31,7 +31,7 @@ def overlay(result: Result) -> Page:
     """A bar for each of the strongest parts, with its standard error."""
     explanation = result.explanation
     shown = _largest(explanation, _MOST_BARS)
-    notes = [sentence(check_text(explanation, check)) for check in explanation.checks]
+    notes = [sentence(check_text(explanation, check)) for check in leading_checks(explanation)]
     if len(shown) < len(explanation.parts):
         notes.append(f"The {len(shown)} strongest of {len(explanation.parts)} parts.")
     names = [printable(explanation.parts[part], 30) for part in shown]

@@ -17,7 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rle_cli.core import Array
 from rle_cli.plaintext import printable
-from rle_cli.presentation.figures.fonts import FONTS, fitted, has_letters, text_width, wrapped  # noqa: F401
+from rle_cli.presentation.figures.fonts import FONTS, fitted, has_letters, wrapped
 from rle_cli.presentation.wording.facts import facts
 from rle_cli.presentation.wording.numbers import signed
 from rle_cli.presentation.wording.prediction import prediction_text
@@ -38,6 +38,7 @@ _STYLE = {
     "font.family": FONTS,
     "font.size": TEXT_SIZE,
     "text.parse_math": False,  # users' dollar signs stay text
+    "text.hinting": "no_hinting",  # hinted text would be wider than `text_width` says
     "text.color": INK,
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,

@@ -11,18 +11,18 @@ from rle_cli.presentation.figures.page import Colour, Page, Shape, Text, titled_
 from rle_cli.presentation.figures.registry import FIGURES, Figures
 from rle_cli.presentation.figures.scales import Axis, add_axis, within_margins
 from rle_cli.presentation.figures.style import INK, MARGIN, MUTED, TEXT_SIZE, without_rounding
-from rle_cli.presentation.wording.checks import check_text
+from rle_cli.presentation.wording.checks import check_text, leading_checks
 from rle_cli.presentation.wording.names import sentence
 from rle_cli.presentation.wording.numbers import amount, counted, with_error
-from rle_cli.presentation.wording.prediction import scale_text
+from rle_cli.presentation.wording.prediction import is_amount, scale_text
+from rle_cli.presentation.wording.quoting import cell_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 
 _MOST_BARS = 14  # the other features share one more
-_TOLD_EDITS = ("remove", "change")  # those that say what would change the answer
 _CAPTION_SIZE = 8  # in points
 # In inches.
-_ROW_HEIGHT = 0.3
+_ROW_HEIGHT = 0.27
 _AXIS_WIDTH = 5.1
 _ROOM_BEFORE_BARS = 0.45
 _CAPTION_GAP = 0.07
@@ -42,8 +42,7 @@ def overlay(result: Result) -> Page:
     sums = (explanation.effects.baseline or 0) + np.cumsum([0, *(step.value for step in steps)])
     levels = without_rounding(explanation, sums)  # where each bar starts, and the last ends
     axis = _axis(explanation, steps, levels)
-    notes = [sentence(check_text(explanation, check)) for check in explanation.checks if check.edit in _TOLD_EDITS]
-    page = titled_page(explanation, axis.left + axis.width + MARGIN, *notes)
+    page = titled_page(explanation, axis.left + axis.width + MARGIN, *_notes(explanation))
 
     _add_level(page, axis.x(levels[0]), f"baseline {amount(levels[0])}", MUTED, "normal")
     middles = add_named_rows(page, names, _ROW_HEIGHT)
@@ -58,6 +57,14 @@ def overlay(result: Result) -> Page:
     _add_level(page, axis.x(levels[-1]), f"prediction {amount(output)}", INK, "bold")
     add_axis(page, axis, scale_text(explanation))
     return page
+
+
+def _notes(explanation: Explanation) -> list[str]:
+    """What would change the answer: the best way, or for an amount one way up and one down."""
+    checks = [check for check in leading_checks(explanation) if check.edit != "keep"]
+    if not is_amount(explanation):
+        checks = checks[:1]
+    return [sentence(check_text(explanation, check)) for check in checks]
 
 
 def _axis(explanation: Explanation, steps: list[_Step], levels: list[float]) -> Axis:
@@ -98,18 +105,7 @@ def _steps(explanation: Explanation) -> list[_Step]:
 
 def _step_name(explanation: Explanation, part: int) -> str:
     cell = explanation.row.values[part] if explanation.row else ""
-    return f"{printable(explanation.parts[part], 26)} = {printable(_shortened(cell), 18)}"
-
-
-def _shortened(cell: str) -> str:
-    """A long fraction to four digits, and any other cell as it is."""
-    try:
-        number = float(cell)
-    except ValueError:
-        return cell or "(empty)"
-    if "." in cell and len(cell) > 7 and abs(number) < 1000:
-        return f"{number:.4g}"
-    return cell
+    return f"{printable(explanation.parts[part], 26)} = {printable(cell_text(cell), 18)}"
 
 
 FIGURES.add("tabular", Figures(overlay))

@@ -12,7 +12,7 @@ from rle_cli.presentation.figures.style import MARGIN, attribution_limit, withou
 from rle_cli.presentation.figures.text.arcs import add_arcs
 from rle_cli.presentation.figures.text.flow import FlowedWords
 from rle_cli.presentation.figures.text.links import add_links, cells_between_fields
-from rle_cli.presentation.wording.checks import check_text
+from rle_cli.presentation.wording.checks import check_text, leading_checks
 from rle_cli.presentation.wording.names import sentence
 from rle_cli.presentation.wording.numbers import signed, value_and_error
 from rle_cli.presentation.wording.pairs import Heading, interaction_name, interactions_by_heading, legend
@@ -39,7 +39,7 @@ def overlay(result: Result) -> Page:
         words = FlowedWords(explanation, 9, _WIDEST)
     notes = []
     outlined = []
-    for check in explanation.checks:
+    for check in leading_checks(explanation):
         notes.append(sentence(check_text(explanation, check)))
         if _needs_outlines(explanation, check):
             notes[-1] += " Those are outlined."
@@ -99,8 +99,8 @@ def _captions(explanation: Explanation) -> list[list[str]]:
 
 
 def _needs_outlines(explanation: Explanation, check: CheckedEdit) -> bool:
-    """Whether it is a removal that changed the answer, of words that a reader would have to search for."""
-    if check.edit != "remove" or not check.found or not check.members:
+    """Whether it is an edit that changed the answer, of words that a reader would have to search for."""
+    if check.edit == "keep" or not check.found or not check.members:
         return False
     return len(explanation.parts) > _SHORT or len(check.members) > _EASILY_FOUND
 
