@@ -16,6 +16,7 @@ FindingSource = Literal["screen", "named", "retest"]  # named: by --suspect or -
 RetestOutcome = Literal["gone", "weaker", "remains", "unclear", "new", "absent"]  # the last two: not confirmed before
 Intervention = Literal["remove", "insert"]
 GateStatus = Literal["passed", "failed", "untested"]
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture that the model saw
 
 
 class _Stored(BaseModel):
@@ -45,7 +46,7 @@ class CutOut(_Stored):
     """A mark as one picture has it."""
 
     input: str
-    box: tuple[float, float, float, float]  # left, top, right and bottom, as shares of the model's picture
+    box: Box
     picture: str  # a file in the audit's folder
     control: str | None = None  # the patch of the same picture that was pasted for comparison
 
@@ -106,6 +107,7 @@ class Finding(_Stored):
     accuracy: Accuracy | None = None
     cutouts: list[CutOut] = []
     alike: bool | None = None  # whether the cut-outs look alike, as a stamp's do and real objects' do not
+    boxes: dict[str, Box] = {}  # where a mark lies in each of `inputs`; roughly, but for the cut-outs
     earlier: Earlier | None = None
     recipe: dict[str, Any] | None = None  # what --retest needs to make the same edits again
 

@@ -1,10 +1,11 @@
 """An audit in words, alike in the terminal, the Markdown summary and the report."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from rle_cli.plaintext import markdown_table, markdown_text, printable
-from rle_cli.presentation.wording.numbers import counted, with_error
+from rle_cli.presentation.wording.numbers import counted, signed, with_error
 from rle_cli.presentation.wording.prediction import class_text
 from rle_cli.results.findings import Audit, Confusion, Finding, Gate
 
@@ -17,27 +18,108 @@ SUPERSEDED = (
     "The latest audit did not finish, so there is no verdict. These findings are an earlier audit's, and may not hold "
     "for the model as it is now; run rle audit again."
 )
+TERMS = {
+    "effect": "How far a finding moves the score of its class, on average over the edits that tested it.",
+    "flips": "The share of those edits in which the model gives that class with the finding, and another without it.",
+    "confirmed": "Its effect stands above the noise, in edits that played no part in choosing it.",
+    "small": "Its effect is sure, but under a fifth of the standard deviation of the inputs' own scores.",
+    "mark": "Something that pictures have in any place, such as a stamp. It is tested by pasting it into others.",
+    "control": "Another piece of the picture that a mark was cut from. It is pasted too, and its effect is taken off.",
+    "property": "Something about a whole input, such as its colour or its length.",
+    "usual value": "A column's median or commonest value, which takes the place of the value that is tested.",
+}
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
+_RETEST_OUTCOMES = {
+    "gone": "is gone",
+    "weaker": "is weaker, but still there",
+    "remains": "is still there",
+    "unclear": "is neither confirmed nor ruled out",
+    "new": "is confirmed now, and was not before",
+    "absent": "is not confirmed, as before",
+}
+_PATCH_NAME = re.compile(r"r\d+c\d+")
 Table = tuple[list[str], list[list[str]]]
 
 
 def finding_name(finding: Finding) -> str:
-    """Such as: the word “zorblax”."""
+    """Such as: the word “zorblax”, the column “age” (61 or more), or the colour (more orange)."""
     name = printable(finding.name, 80)
-    if finding.kind != "place":
-        return f"the {finding.kind} “{name}”"
-    if len(finding.members) == 1:
-        return f"the place {name}"
-    return f"the place {name} and {counted(len(finding.members) - 1, 'patch', 'patches')} beside it"
+    if finding.kind == "place" and _PATCH_NAME.fullmatch(name):
+        text = f"the place {name}"
+        if len(finding.members) > 1:
+            text += f" and {counted(len(finding.members) - 1, 'patch', 'patches')} beside it"
+        return text
+    if finding.kind == "place":
+        return f"the region “{name}”"
+    if finding.kind == "mark":
+        return f"the mark {name}"
+    if finding.kind == "value":
+        return f"the value {name}"
+    text = f"the {name}" if finding.kind == "property" else f"the {finding.kind} “{name}”"
+    if finding.value:
+        text += f" ({printable(finding.value, 60)})"
+    return text
+
+
+def speaks_for(finding: Finding) -> str:
+    """The class that it supports, or which way it moves an output that has no rival."""
+    if finding.own_class:
+        return "its input's class"
+    if finding.effect < 0 and (finding.confirmed or finding.small):
+        return f"lower {class_text(finding.class_)}"
+    return class_text(finding.class_)
+
+
+def verdict_text(finding: Finding) -> str:
+    """Whether it was confirmed, in a few words."""
+    if finding.confirmed:
+        return "confirmed, small" if finding.small else "confirmed"
+    return "sure, but as small as any edit's" if finding.small else "not confirmed"
 
 
 def headline(audit: Audit) -> str:
     """How much was tested, and at what cost."""
     confirmed = sum(finding.confirmed for finding in audit.findings)
     found = f"{counted(len(audit.findings), 'suspect')} tested, {confirmed} confirmed"
-    calls = f"{counted(audit.audit_calls, 'model call')} on top of the explanations' {audit.run_calls:,}"
-    return f"{counted(len(audit.results), 'input')}: {found}, with {calls}."
+    calls = counted(audit.audit_calls, "model call")
+    if audit.results:
+        calls += f", and {audit.run_calls:,} more to explain {counted(len(audit.results), 'input')}"
+    return f"{counted(audit.input_count, 'input')}: {found}, with {calls}."
+
+
+def looked_for_lines(audit: Audit) -> list[str]:
+    """For each kind that was searched: what that covers, and how weak a cue could have been missed."""
+    lines = []
+    for search in audit.looked_for.values():
+        what = search.what[0].upper() + search.what[1:]
+        if search.smallest_effect is None:
+            lines.append(f"{what}: none was there to try.")
+            continue
+        size = signed(search.smallest_effect).lstrip("+")
+        counts = f"{search.candidates:,} screened, {search.tested:,} tested"
+        lines.append(f"{what}: {counts}. An effect under about {size} ({audit.scale}) could have been missed.")
+    return lines
+
+
+def retest_text(finding: Finding) -> str:
+    """What became of an earlier audit's finding, or nothing if this is none."""
+    earlier = finding.earlier
+    if earlier is None:
+        return ""
+    name = finding_name(finding)
+    change = f"its effect was {signed(earlier.effect)}, now {with_error(finding.effect, finding.stderr)}"
+    if earlier.flip_rate is not None and finding.flip_rate is not None:
+        change = f"it flipped {earlier.flip_rate:.0%}, now {finding.flip_rate:.0%}; {change}"
+    return f"T{name[1:]} {_RETEST_OUTCOMES[earlier.outcome]}: {change}."
+
+
+def retest_lines(audit: Audit) -> list[str]:
+    """Of the findings that the earlier audit had confirmed, those that changed most first."""
+    order = list(_RETEST_OUTCOMES)
+    retested = [(finding.earlier, finding) for finding in audit.findings if finding.earlier]
+    retested.sort(key=lambda pair: (order.index(pair[0].outcome), -(pair[0].flip_rate or 0)))
+    return [retest_text(finding) for earlier, finding in retested if earlier.confirmed]
 
 
 def gate_text(gate: Gate) -> str:
@@ -68,23 +150,83 @@ def failed_edits_text(failures: dict[str, str]) -> str:
 
 def evidence(finding: Finding) -> list[str]:
     """What the interventions did, a sentence each."""
-    it = "it"
-    alone = ""
+    sentences = [*_test_sentences(finding), *_label_sentences(finding)]
+    if finding.alike is not None:
+        look = "look alike, as copies of one stamp do" if finding.alike else "differ, so they may be real objects"
+        sentences.append(f"The cut-outs {look}.")
+    if finding.small:
+        sentences.append("The effect is sure, but small beside how much the inputs' own scores differ.")
+    if finding.earlier:
+        sentences.append(retest_text(finding))
+    return sentences
+
+
+def _edit_names(finding: Finding) -> tuple[str, str]:
+    """How it is taken out, and how it is put in, as the subjects of a sentence."""
     if finding.kind == "pair":
-        it = "them"
-        alone = ", where one alone did not"
+        return "taking both out", "putting both in"
+    if finding.kind in ("column", "value"):
+        column = printable(finding.members[0], 60)
+        value = printable(finding.value or "a value from a row in which it mattered", 60)
+        return f"giving {column} its usual value", f"setting {column} to {value}"
+    if finding.kind == "mark" or finding.cutouts:
+        return "covering it", "pasting it, against a control patch,"
+    if finding.kind == "place":
+        return "covering it", "pasting it from another picture"
+    if finding.kind == "property" and finding.own_class:
+        return "taking it out", "taking it from an input of another class"
+    if finding.kind == "property" and finding.value:
+        return "undoing it", f"changing the {printable(finding.name)} ({printable(finding.value, 60)})"
+    return "taking it out", "putting it in"
+
+
+def _test_sentences(finding: Finding) -> list[str]:
+    removing, inserting = _edit_names(finding)
+    label = "that input's class" if finding.own_class else class_text(finding.class_)
+    lost = "their class" if finding.own_class else label
+    directions = (f"away from {lost}", f"to {label}")
+    if finding.effect < 0:  # it speaks against its output
+        directions = (f"to {label}", f"away from {label}")
     sentences = []
-    for tally, edit, which in (
-        (finding.removed, f"Taking {it} out", "that have it"),
-        (finding.inserted, f"Putting {it} in", "that lack it"),
+    for tally, edit, direction, sign in (
+        (finding.removed, removing, directions[0], -1),
+        (finding.inserted, inserting, directions[1], 1),
     ):
-        if tally and finding.flip_rate is not None:
-            sentences.append(f"{edit} flipped {tally.flips} of {counted(tally.trials, 'input')}{alone}.")
-        elif tally:
-            sentences.append(f"{edit} was tried on {counted(tally.trials, 'input')} {which}.")
+        if tally is None:
+            continue
+        inputs = counted(tally.trials, "input")
+        if finding.flip_rate is None:
+            sentences.append(f"In the test, {edit} moved the output by {signed(sign * tally.effect)} over {inputs}.")
+            continue
+        sentence = f"In the test, {edit} turned {tally.flips} of {inputs} {direction}"
+        if finding.kind == "pair":
+            sentence += ", where the answer needed both"
+        if tally.changes and tally.changes > tally.flips:
+            sentence += f", and changed {counted(tally.changes, 'answer')} in all"
+        sentences.append(f"{sentence}.")
+    if finding.removed and finding.proposed_by:
+        sentences.append(f"The test left out the {counted(len(finding.proposed_by), 'input')} that proposed it.")
+    return sentences
+
+
+def _label_sentences(finding: Finding) -> list[str]:
+    """These count all the inputs that have it, and not only those of the test."""
+    removing, _ = _edit_names(finding)
+    sentences = []
     if finding.mistakes:
-        mistakes = counted(len(finding.mistakes), "mistake")
-        sentences.append(f"The inputs that have {it} include {mistakes}; taking {it} out mends {len(finding.mended)}.")
+        wrong = "a wrong class" if finding.own_class else f"{class_text(finding.class_)} wrongly"
+        having = counted(len(finding.inputs), "input")
+        sentence = f"Of all {having} with it, the model gives {wrong} to {len(finding.mistakes):,}"
+        if finding.mistakes_tried in (None, len(finding.mistakes)):
+            sentence += f"; {removing} mends {len(finding.mended):,} of those"
+        elif finding.mistakes_tried:
+            sentence += f"; {removing} mends {len(finding.mended):,} of the {finding.mistakes_tried:,} tried"
+        sentences.append(f"{sentence}.")
+    accuracy = finding.accuracy
+    if accuracy:
+        labelled = counted(accuracy.inputs, "labelled input")
+        right = f"the model gets {accuracy.right_with:,} right, and {accuracy.right_without:,} after {removing}"
+        sentences.append(f"Of {labelled} with it, {right}.")
     return sentences
 
 
@@ -95,10 +237,11 @@ def findings_table(audit: Audit, findings: list[Finding]) -> Table:
         header += ["Mistakes", "Right without it"]
     rows = []
     for finding in findings:
+        effect = with_error(finding.effect, finding.stderr)
         row = [
             finding_name(finding).removeprefix("the "),
-            class_text(finding.class_),
-            with_error(finding.effect, finding.stderr),
+            speaks_for(finding),
+            f"{effect}, small" if finding.small else effect,
             "" if finding.flip_rate is None else f"{finding.flip_rate:.0%}",
             f"{len(finding.inputs):,}",
         ]
@@ -144,14 +287,21 @@ def summary_markdown(audit: Audit) -> str:
         blocks = ["# No verdict", markdown_text(SUPERSEDED), *blocks]
     if audit.gates:
         blocks += ["## Gates", _bullets([gate_text(gate) for gate in audit.gates])]
-    for heading, is_confirmed in (("Confirmed, most harmful first", True), ("Tested and not confirmed", False)):
-        findings = [finding for finding in audit.findings if finding.confirmed == is_confirmed]
+    if retested := retest_lines(audit):
+        blocks += ["## The earlier findings, tested again", _bullets(retested)]
+    for heading, findings in (
+        ("Confirmed, most harmful first", [one for one in audit.findings if one.confirmed]),
+        ("Sure, but as small as any edit's", [one for one in audit.findings if one.small and not one.confirmed]),
+        ("Tested and not confirmed", [one for one in audit.findings if not (one.small or one.confirmed)]),
+    ):
         if findings:
             blocks += [f"## {heading}", markdown_table(*findings_table(audit, findings)).rstrip()]
     if audit.confusion:
         counts = audit.confusion.counts
         table = confusion_table(audit.confusion, lambda label, name: str(counts[label].get(name, 0)))
         blocks += ["## Mistakes", markdown_text(mistakes_text(audit, audit.confusion)), markdown_table(*table).rstrip()]
+    if audit.looked_for:
+        blocks += ["## What was looked for", _bullets(looked_for_lines(audit))]
     if audit.notes:
         blocks += ["## Notes", _bullets(audit.notes)]
     return "\n\n".join(blocks) + "\n"
