@@ -1,7 +1,7 @@
 """rle diff"""
 
 import sys
-from dataclasses import asdict
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +21,12 @@ _OTHER_FORMATS = {
 }  # fmt: skip
 
 
+class Only(StrEnum):
+    """The values of --only."""
+
+    CAUSES = "causes"
+
+
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD_DIR", help="The earlier run.", show_default=False)],
     new: Annotated[Path, typer.Argument(metavar="NEW_DIR", help="The later run.", show_default=False)],
@@ -30,39 +36,45 @@ def diff(
     prediction_tolerance: Annotated[
         float, typer.Option(min=0, metavar="P", help="How far a probability may move; for a raw output, a share of it.")
     ] = 0.001,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each change.")] = False,
+    only: Annotated[
+        Only | None, typer.Option(help="Report, and exit 1 for, only what one model relies on and the other does not.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each cause and change.")] = False,
 ) -> None:
-    """Report what changed by more than sampling noise. Exits 1 on a change."""
-    from rle_cli.diff.runs import compare_archives
-    from rle_cli.presentation.wording.changes import changes_markdown, tagged_name, verdict_text
-    from rle_cli.results.archive import open_archive
+    """Report what changed by more than sampling noise, and its causes. Exits 1 on a change."""
+    from rle_cli.diff import reporting
+    from rle_cli.diff.folders import open_folder
+    from rle_cli.diff.runs import compare_folders
+    from rle_cli.presentation.wording.changes import NO_CAUSES_TESTED, changes_markdown
     from rle_cli.results.store import storing
 
-    runs = [open_archive(old), open_archive(new)]
+    folders = [open_folder(old), open_folder(new)]
     if markdown:
-        _check_markdown_file(markdown, runs)
-    difference = compare_archives(runs[0], runs[1], prediction_tolerance)
-    names_columns = len({stored.column for run in runs for stored in run.results}) > 1
-    rows = []
-    for change in difference.changes:
-        name = tagged_name(change.input, change.id, change.column if names_columns else None)
-        rows.append((name, change.kind, change.detail))
-    changed_inputs = {(change.input, change.id, change.column) for change in difference.changes}
-    verdict = verdict_text(len(changed_inputs), difference.matched, difference.comparisons, difference.notes)
+        _check_markdown_file(markdown, [folder.archive for folder in folders])
+    difference = compare_folders(folders[0], folders[1], prediction_tolerance)
+    if only and not difference.could_find_causes:
+        raise UsageError(" ".join([NO_CAUSES_TESTED, *difference.notes]))
+    changes = [] if only else difference.changes
+    names_columns = len({stored.column for folder in folders for stored in folder.archive.results}) > 1
+    causes = reporting.cause_lines(difference)
+    rows = reporting.unexplained_rows(changes, names_columns)
+    verdict = reporting.verdict(difference, only_causes=only is not None)
 
     output = console.Output(sys.stdout, as_json)
     if as_json:
-        for change in difference.changes:
-            output.json(asdict(change))
+        for record in [*map(reporting.cause_record, difference.causes), *map(reporting.change_record, changes)]:
+            output.json(record)
         console.note(verdict)
     else:
+        for headline, details in causes:
+            output.console.print(f"{headline}\n  {details}")
         for name, kind, detail in rows:
             output.console.print(f"{printable(name, 160)}  {kind}: {printable(detail)}")
         output.console.print(verdict)
     if markdown:
         with storing(markdown), markdown.open("a", encoding="utf-8") as file:
-            file.write(changes_markdown(verdict, rows))
-    if difference.changes:
+            file.write(changes_markdown(verdict, causes, rows))
+    if difference.causes or changes:
         raise typer.Exit(1)
 
 

@@ -56,10 +56,13 @@ class Item:
 
     name: str
     read: Callable[[], Example]  # raises InputError
+    id: str | None = None  # known before it is read, so that a failure has it too
 
     def tagged(self, **tags: Any) -> "Item":
         """With an `id` or a `label`."""
-        return Item(self.name, lambda: replace(self.read(), **tags)) if tags else self
+        if not tags:
+            return self
+        return Item(self.name, lambda: replace(self.read(), **tags), tags.get("id", self.id))
 
 
 def sha256(data: bytes) -> str:

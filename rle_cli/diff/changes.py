@@ -1,5 +1,6 @@
 """How two explanations of one input differ."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,10 +8,17 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.core.sections import NamedOutput
+from rle_cli.diff.causes import Claims
 from rle_cli.plaintext import printable
 from rle_cli.results.explanation import Explanation
+from rle_cli.results.findings import Audit
 from rle_cli.results.pairs import PairMatrix
+from rle_cli.stats import noise_threshold
 
+# For the whole run, by Bonferroni's correction.
+_FALSE_ALARM_RATE = 0.05
+# Reported errors can fall short of the true spread by up to this factor (docs/benchmarks.md).
+_ERROR_MARGIN = 1.4
 # What another machine's rounding may move, as a share of the largest attribution.
 _ROUNDING = 1e-3
 # The same where there are no standard errors, so that this is the only allowance.
@@ -27,11 +35,20 @@ class Found(NamedTuple):
 
     kind: str  # answer, prediction, parts, attribution or pair
     detail: str
+    cause: int | None = None  # the position of the cause that accounts for it
+
+
+class Tolerance(NamedTuple):
+    """How far a number may move."""
+
+    errors: float  # an effect, in standard errors
+    prediction: float  # a probability; for a raw output, a share of it
 
 
 class _Effects(NamedTuple):
-    values: Array  # (n,) for parts, or (n(n - 1)/2,) for pairs in the order of np.triu_indices
-    stderr: Array  # the same shape; infinite for an effect that was not estimated
+    members: Array  # (k, 1) for parts, or (k, 2) for pairs
+    values: Array  # (k,)
+    stderr: Array  # (k,); infinite for an effect that was not estimated
 
 
 def count_comparisons(explanation: Explanation) -> int:
@@ -49,21 +66,55 @@ def has_comparable_noise(old: Explanation, new: Explanation) -> bool:
     return same_samples or None not in (old.effects.stderr, new.effects.stderr)
 
 
-def changes_between(
-    old: Explanation, new: Explanation, threshold: float, prediction_tolerance: float
-) -> Iterator[Found]:
-    """`threshold` is the number of standard errors by which an effect may move."""
-    if old.answer and new.answer and old.answer.text != new.answer.text:
+def has_comparable_effects(old: Explanation, new: Explanation) -> bool:
+    """Whether the same method gave the same parts effects in the same unit, though perhaps on two classes."""
+    return (
+        not _has_other_answer(old, new)
+        and old.provenance.method_revision == new.provenance.method_revision
+        and _has_same_parts(old, new)
+        and has_comparable_noise(old, new)
+    )
+
+
+def noise_tolerance(comparisons: int) -> float:
+    """The number of standard errors by which any of so many effects may move."""
+    return _ERROR_MARGIN * noise_threshold(comparisons, _FALSE_ALARM_RATE)
+
+
+def changes_between(old: Explanation, new: Explanation, tolerance: Tolerance, claims: Claims) -> Iterator[Found]:
+    """Each with the cause that `claims` gives it."""
+    if old.answer and new.answer and _has_other_answer(old, new):
         # The numbers are about two different texts, so they say no more.
         yield Found("answer", _answer_change(old.answer.text, new.answer.text))
         return
-    yield from _prediction_changes(old, new, prediction_tolerance)
+    for detail in _prediction_changes(old, new, tolerance.prediction):
+        yield Found("prediction", detail, claims.prediction)
     if old.provenance.method_revision != new.provenance.method_revision:
         return
-    if old.parts != new.parts or _unit(old) != _unit(new):
+    if not _has_same_parts(old, new):
         yield Found("parts", "the parts or their unit differ, so the numbers cannot be compared")
     elif old.target.index == new.target.index and has_comparable_noise(old, new):
-        yield from _moved_effects(old, new, threshold)
+        yield from _moved_effects(old, new, tolerance.errors, claims)
+
+
+def answer_changes(old: Audit, new: Audit, before: str, after: str, tolerance: float) -> Iterator[str]:
+    """How the prediction has changed for an input that two audits have, under those two names."""
+    label = new.answers[after]
+    if old.answers[before] != label:
+        yield f"top class {old.answers[before]} → {label}"
+    elif before in old.predictions and after in new.predictions:
+        if new.scale == "raw":
+            tolerance *= abs(old.predictions[before])
+        if abs(new.predictions[after] - old.predictions[before]) > tolerance:
+            yield f"{label} {old.predictions[before]:.4g} → {new.predictions[after]:.4g}"
+
+
+def _has_other_answer(old: Explanation, new: Explanation) -> bool:
+    return old.answer is not None and new.answer is not None and old.answer.text != new.answer.text
+
+
+def _has_same_parts(old: Explanation, new: Explanation) -> bool:
+    return old.parts == new.parts and _unit(old) == _unit(new)
 
 
 def _unit(explanation: Explanation) -> tuple[str, NamedOutput | None]:
@@ -83,18 +134,18 @@ def _answer_change(old: str, new: str) -> str:
     return f"{printable(repr(old), width)} → {printable(repr(new), width)}"
 
 
-def _prediction_changes(old: Explanation, new: Explanation, tolerance: float) -> Iterator[Found]:
+def _prediction_changes(old: Explanation, new: Explanation, tolerance: float) -> Iterator[str]:
     before = old.prediction
     after = new.prediction
     if before.scale == "raw":
         tolerance *= max(abs(before.value), abs(old.effects.baseline or 0))
     if before.top_class != after.top_class:
-        yield Found("prediction", f"top class {before.top_class.label} → {after.top_class.label}")
+        yield f"top class {before.top_class.label} → {after.top_class.label}"
     if before.target == after.target and abs(after.value - before.value) > tolerance:
-        yield Found("prediction", f"{after.target.label} {before.value:.4g} → {after.value:.4g}")
+        yield f"{after.target.label} {before.value:.4g} → {after.value:.4g}"
 
 
-def _moved_effects(old: Explanation, new: Explanation, threshold: float) -> Iterator[Found]:
+def _moved_effects(old: Explanation, new: Explanation, threshold: float, claims: Claims) -> Iterator[Found]:
     """Effects with |new − old| > threshold · √(old error² + new error²) + rounding, the largest excess first."""
     rounding = _rounding_allowance(old, new)
     new_effects = _effects(new)
@@ -102,13 +153,18 @@ def _moved_effects(old: Explanation, new: Explanation, threshold: float) -> Iter
         after = new_effects.get(family, before)
         error = np.hypot(before.stderr, after.stderr)
         excess = np.abs(after.values - before.values) - threshold * error - rounding
-        moved = [index for index in np.argsort(-excess) if excess[index] > 0]
+        by_cause = defaultdict(list)
+        for index in sorted(np.flatnonzero(excess > 0), key=lambda index: -excess[index]):
+            causes = [claims.parts[part] for part in before.members[index] if part in claims.parts]
+            by_cause[min(causes, default=None)].append(index)
         kind = "attribution" if family == _PARTS else "pair"
-        for index in moved[:_LISTED_FOR_AN_INPUT]:
-            values = f"{before.values[index]:+.3g} → {after.values[index]:+.3g} ± {error[index]:.2g}"
-            yield Found(kind, f"{_effect_name(new, family, index)}: {values} {new.prediction.scale}")
-        if len(moved) > _LISTED_FOR_AN_INPUT:
-            yield Found(kind, f"and {len(moved) - _LISTED_FOR_AN_INPUT} more")
+        for cause, moved in by_cause.items():
+            for index in moved[:_LISTED_FOR_AN_INPUT]:
+                name = _effect_name(new, family, before.members[index])
+                values = f"{before.values[index]:+.3g} → {after.values[index]:+.3g} ± {error[index]:.2g}"
+                yield Found(kind, f"{name}: {values} {new.prediction.scale}", cause)
+            if len(moved) > _LISTED_FOR_AN_INPUT:
+                yield Found(kind, f"and {len(moved) - _LISTED_FOR_AN_INPUT} more", cause)
 
 
 def _rounding_allowance(old: Explanation, new: Explanation) -> float:
@@ -120,17 +176,17 @@ def _rounding_allowance(old: Explanation, new: Explanation) -> float:
     return share * largest + _ROUNDING_OF_OUTPUT * abs(old.prediction.output)
 
 
-def _effect_name(explanation: Explanation, family: str, index: int) -> str:
-    names = [printable(name, 30) for name in explanation.parts]
-    if family == _PARTS:
-        return names[index]
-    rows, columns = np.triu_indices(len(names), 1)
-    return f"{names[rows[index]]} + {names[columns[index]]} ({family})"
+def _effect_name(explanation: Explanation, family: str, members: Array) -> str:
+    name = " + ".join(printable(explanation.parts[part], 30) for part in members)
+    return name if family == _PARTS else f"{name} ({family})"
 
 
 def _effects(explanation: Explanation) -> dict[str, _Effects]:
     """The parts' effects, and those of each kind of pair."""
-    effects = {_PARTS: _Effects(np.array(explanation.effects.attributions), np.array(explanation.effects.errors))}
+    parts = np.arange(len(explanation.parts))[:, None]
+    effects = {
+        _PARTS: _Effects(parts, np.array(explanation.effects.attributions), np.array(explanation.effects.errors))
+    }
     for matrix in explanation.pairs.symmetric:
         effects[matrix.kind] = _pair_effects(matrix)
     return effects
@@ -146,4 +202,4 @@ def _pair_effects(matrix: PairMatrix) -> _Effects:
     if matrix.estimated_parts:
         is_estimated &= np.isin(upper, matrix.estimated_parts).all(axis=0)
     errors = np.where(is_estimated, np.array(matrix.stderr or np.zeros((n, n)))[upper], np.inf)
-    return _Effects(np.array(matrix.values)[upper] / shrinkage, errors / shrinkage)
+    return _Effects(np.column_stack(upper), np.array(matrix.values)[upper] / shrinkage, errors / shrinkage)

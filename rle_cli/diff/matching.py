@@ -60,8 +60,13 @@ _RULES = (
     _Rule(lambda one: (one.selection, one.id), needs_id=True),
     _Rule(lambda one: (_file_name(one.input), one.selection)),
 )
-# One class may be asked for by its label, by its index, or as the top class.
-_TARGET_KEYS: tuple[Callable[[Stored], Hashable], ...] = (lambda one: one.requested_target, lambda one: one.target)
+# One class may be asked for by its label, by its index, or as the top class. Results with the same --against go first.
+_TARGET_KEYS: tuple[Callable[[Stored], Hashable], ...] = (
+    lambda one: (one.requested_target, one.against),
+    lambda one: (one.target, one.against),
+    lambda one: one.requested_target,
+    lambda one: one.target,
+)
 
 
 def match_results(old: list[Stored], new: list[Stored]) -> Matching:

@@ -11,7 +11,7 @@ from rle_cli.folders import MANIFEST_FILE, RECORD_FILE, natural_order
 from rle_cli.results.explanation import Provenance
 from rle_cli.results.files import read_explanation
 from rle_cli.results.identity import Observation, Rows, Selection, Slot, column_names, file_of, row_prefix
-from rle_cli.results.manifest import Entry, read_manifest, selection_of
+from rle_cli.results.manifest import Entry, question_of, read_manifest, selection_of
 from rle_cli.results.signatures import is_result_folder
 from rle_cli.results.staleness import STALE_ERROR, is_marked_stale
 
@@ -28,6 +28,7 @@ class Stored:
     id_column: str | None
     method: str
     requested_target: str | None
+    against: str | None  # --against as it was given
     target: int
     sha256: str
     model: str
@@ -48,6 +49,7 @@ class Archive:
     results: list[Stored]
     failures: list[tuple[str, str]]  # input, error
     unreadable: list[str]
+    failed_ids: dict[str, str]  # of the failures that have one, by input
 
     def latest(self) -> list[Stored]:
         """Each model's latest results, in the order of their inputs' names."""
@@ -82,13 +84,16 @@ def open_archive(root: Path) -> Archive:
         failures=[(entry["input"], entry["error"]) for entry in failures]
         + [(name, STALE_ERROR) for name in stale_inputs],
         unreadable=unreadable,
+        failed_ids={stored.input: stored.id for stored in stale if stored.id is not None}
+        | {entry["input"]: str(entry["id"]) for entry in failures if entry.get("id") is not None},
     )
 
 
 def repeated_ids(results: Iterable[Stored]) -> list[str]:
     """The ids that several rows of one file share."""
     counts = Counter(
-        (one.id, row_prefix(one.input), one.selection, one.method, one.requested_target, one.model) for one in results
+        (one.id, row_prefix(one.input), one.selection, one.method, one.requested_target, one.against, one.model)
+        for one in results
     )
     repeated = {key[0] for key, count in counts.items() if count > 1}
     return sorted((row_id for row_id in repeated if row_id is not None), key=natural_order)
@@ -142,6 +147,7 @@ def _read_stored(folder: Path) -> Stored:
         id_column=settings.get("id_column"),
         method=explanation.provenance.method,
         requested_target=explanation.prediction.requested_target,
+        against=settings.get("against"),
         target=explanation.target.index,
         sha256=explanation.input.sha256,
         model=explanation.provenance.model.name,
@@ -231,9 +237,9 @@ def _with_standing(
         failures_by_input[entry["input"]].append(entry)
     rivals = defaultdict(list)
     for stored in oldest_first:
-        rivals[slots[stored.folder], stored.method, stored.requested_target].append(stored)
+        rivals[slots[stored.folder], stored.method, stored.requested_target, stored.against].append(stored)
     judged: dict[Path, Stored] = {}
-    for (slot, _, _), results in rivals.items():
+    for (slot, *_), results in rivals.items():
         if slot is None:
             judged |= {stored.folder: replace(stored, is_removed=True) for stored in results}
             continue
@@ -253,6 +259,6 @@ def _with_standing(
 
 def _is_failure_of(entry: Entry, stored: Stored) -> bool:
     """A failure is of an input or of one method on it; a deleted result is of one target."""
-    if entry["folder"] and entry["requested_target"] != stored.requested_target:
+    if entry["folder"] and question_of(entry) != (stored.requested_target, stored.against):
         return False
     return entry["method"] in (None, stored.method) and selection_of(entry) in (None, stored.selection)

@@ -21,13 +21,13 @@ from rle_cli.settings import Settings
 
 Entry = dict[str, Any]
 
-_KNOWN_KEYS = ENTRY_KEYS | {"id", "column", "sheet", "source_version"}
+_KNOWN_KEYS = ENTRY_KEYS | {"id", "against", "column", "sheet", "source_version"}
 _TOP_PARTS = 5
 
 
-def failed_entry(name: str, method: str | None, error: str | None) -> Entry:
+def failed_entry(name: str, method: str | None, error: str | None, row_id: str | None = None) -> Entry:
     """For an input that could not be explained. One that could not even be read has no method."""
-    return {
+    entry: Entry = {
         "input": name,
         "status": "failed",
         "method": method,
@@ -39,6 +39,9 @@ def failed_entry(name: str, method: str | None, error: str | None) -> Entry:
         "folder": None,
         "error": error,
     }
+    if row_id is not None:
+        entry["id"] = row_id
+    return entry
 
 
 def done_entry(explanation: Explanation, folder: str) -> Entry:
@@ -52,6 +55,7 @@ def done_entry(explanation: Explanation, folder: str) -> Entry:
         "warnings": [notice.message for notice in explanation.notices],
         "folder": folder,
         "id": explanation.input.id,
+        "against": explanation.provenance.settings.get("against"),
         "column": explanation.provenance.settings.get("column"),
         "sheet": explanation.provenance.settings.get("sheet"),
     }
@@ -62,6 +66,11 @@ def selection_of(entry: Entry) -> Selection | None:
     if "column" not in entry:
         return None
     return Selection.of(entry["input"], entry)
+
+
+def question_of(entry: Entry) -> tuple[str | None, str | None]:
+    """--target and --against as they were given. Results that differ in either do not replace each other."""
+    return entry["requested_target"], entry.get("against")
 
 
 class _RunStore(Store):
@@ -240,4 +249,4 @@ def _replaces(new: Entry, old: Entry) -> bool:
             return False
     # Only a finished result is of one target.
     both_are_done = new["status"] == old["status"] == "done"
-    return not both_are_done or new["requested_target"] == old["requested_target"]
+    return not both_are_done or question_of(new) == question_of(old)

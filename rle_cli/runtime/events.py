@@ -31,11 +31,12 @@ class Failed:
     error: str
     method: str | None = None
     misfit: bool = False  # whether the options or the model did not suit this input
+    id: str | None = None  # from --id-column
 
     @classmethod
-    def of(cls, name: str, error: InputError, method: str | None = None) -> "Failed":
+    def of(cls, name: str, error: InputError, method: str | None = None, id: str | None = None) -> "Failed":
         """For the input of this name, from the error that it raised."""
-        return cls(name, str(error), method, isinstance(error, UsageError))
+        return cls(name, str(error), method, isinstance(error, UsageError), id)
 
 
 Outcome = list[Done] | Failed  # what came of one input: a result for each target, or a failure
