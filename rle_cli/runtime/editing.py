@@ -8,7 +8,7 @@ import numpy as np
 
 from rle_cli.core import Answers, Array, NewWords, Prediction, WordSource, untouched_layout
 from rle_cli.models import replacer
-from rle_cli.models.loading import _loading_cause as loading_cause
+from rle_cli.models.loading import loading_cause
 from rle_cli.notices import Notice
 from rle_cli.runtime.jobs import Job
 from rle_cli.runtime.probe import Probe
