@@ -62,7 +62,8 @@ class Explainer:
 
     @showing_options("audit", with_defaults=False)
     def audit(self, inputs: Any, **options: Any) -> Audit:
-        """What `rle audit` finds, for inputs and options as in `explain`. With `out`, it is stored for `rle report`.
+        """What `rle audit` finds, for inputs and options as in `explain`. With `out`, it is stored for `rle report`,
+        and its examples are explained.
 
         With `fail_on` or `max_flip_rate`, the audit's `passed` says whether the command would exit 0, and its `gates`
         say why. A gate that could not be tested also gets a warning.
@@ -122,11 +123,15 @@ class _Call:
         self._refuse_clashes("audit")
         plan = self._identified(self._given.many(inputs))
         auditor = Auditor(self._runner, plan)
+        self._runner.watcher = Watcher()
         with self._store(plan, inputs) as store:
-            self._run(plan, store, auditor.add)
-            audit = auditor.audit()
+            audit = auditor.audit(store)
             if store:
                 auditor.save(audit, store)
+        if audit.failed_inputs:
+            name, error = next(iter(audit.failed_inputs.items()))
+            failed = counted(len(audit.failed_inputs), "input")
+            warnings.warn(f"rle could not audit {failed}. {name}: {error}", stacklevel=3)
         for gate in audit.gates:
             if gate.status == "untested":
                 warnings.warn(gate_text(gate), stacklevel=3)

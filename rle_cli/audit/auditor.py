@@ -1,207 +1,260 @@
-"""An audit, from finished explanations to its files."""
+"""An audit, from its inputs to its files."""
 
-import io
+import math
+from collections import defaultdict
 from pathlib import Path
 
-from PIL import Image
-
-from rle_cli.audit.editors import EDITORS
+from rle_cli.audit.caller import Caller, Progress
+from rle_cli.audit.confirming import confirm, with_accuracy, with_all_holders
+from rle_cli.audit.examples import Examples, Explained
 from rle_cli.audit.experiment import Experiment
-from rle_cli.audit.fail_on import ForbiddenName
+from rle_cli.audit.fail_on import NameCheck
 from rle_cli.audit.flip_limit import FlipLimit
+from rle_cli.audit.kinds import KINDS
 from rle_cli.audit.labels import confusion_of
-from rle_cli.audit.survey import Survey
-from rle_cli.audit.suspects import MOST_SUSPECTS, Suspect, propose
-from rle_cli.audit.trials import Outcome, plan_all, plan_within_budget
-from rle_cli.audit.verdicts import Truths, Verdict, judge
-from rle_cli.errors import InputError, UsageError
+from rle_cli.audit.named import Name, NamedTests
+from rle_cli.audit.nesting import redundant
+from rle_cli.audit.recording import Recorder, looked_for
+from rle_cli.audit.retest import Retest, recipe_of
+from rle_cli.audit.screening import Screen
+from rle_cli.audit.survey import Survey, ask_about_each
+from rle_cli.audit.suspects import Suspect
+from rle_cli.audit.verdicts import Verdict, by_harm
+from rle_cli.errors import InputError, MisfitError, UsageError
 from rle_cli.methods.registry import METHODS, resolve
 from rle_cli.presentation.wording.audit import failed_edits_text, summary_markdown
 from rle_cli.presentation.wording.numbers import counted
-from rle_cli.results.findings import (
-    AUDIT_FOLDER,
-    Audit,
-    Confusion,
-    EditedInput,
-    Finding,
-    Gate,
-    audit_files,
-    result_digest,
-)
+from rle_cli.results.findings import AUDIT_FOLDER, Audit, Confusion, Finding, Gate, audit_files
 from rle_cli.results.store import Store
-from rle_cli.runtime.events import Done, Failed
+from rle_cli.runtime.events import Failed
 from rle_cli.runtime.planning import Plan
 from rle_cli.runtime.runner import Runner
 
+_FINDINGS_WITH_EXAMPLES = 30  # a gate can add hundreds of suspects, whose examples would swamp the report
+
+
+def propose(screen: Screen) -> list[Suspect]:
+    """The audit's own suspects."""
+    suspects = KINDS[screen.experiment.caller.card.modality].search(screen)
+    return with_all_holders(screen.experiment, suspects)
+
 
 class Auditor:
-    """Is told of each explanation as it is made, and then tests what they suggest and what the user forbids.
+    """Options that an audit cannot honour are refused when it is made, which comes before the first model call."""
 
-    Options that an audit cannot honour are refused when it is made, which comes before the first explanation.
-    """
-
-    def __init__(self, runner: Runner, plan: Plan) -> None:
+    def __init__(self, runner: Runner, plan: Plan, progress: Progress | None = None) -> None:
         if len(plan.groups) != 1:
             raise UsageError("an audit is of one model; name it with --model, or the kind of input with --modality")
-        self._card = plan.groups[0].card
-        self._settings = settings = resolve(runner.settings, self._card)
-        if self._card.generates:
+        card = plan.groups[0].card
+        self._settings = settings = resolve(runner.settings, card)
+        if card.generates:
             raise UsageError("an audit needs classes or a number, and a language model's answers differ by input")
         if len(settings.target) > 1 or settings.against or not METHODS[str(settings.method)].reads_model:
             raise UsageError("an audit takes at most one --target, no --against, and a method that asks the model")
-        if self._card.modality not in EDITORS:
-            raise UsageError(f"an audit cannot edit {self._card.modality} input; it takes {', '.join(EDITORS)}")
-        self._survey = Survey(EDITORS[self._card.modality])
-        self._experiment = Experiment(runner, plan, settings, self._survey)
-        self._forbidden = [ForbiddenName(name, self._experiment) for name in dict.fromkeys(settings.fail_on)]
-        self._folders: dict[str, str] = {}
-        self._digests: dict[str, str] = {}
-        self._unexplained: list[Failed] = []
-        self._pictures: dict[str, bytes] = {}
+        if card.modality not in KINDS:
+            raise UsageError(f"an audit cannot edit {card.modality} input; it takes {', '.join(KINDS)}")
+        self._runner = runner
+        self._plan = plan
+        self._kind = KINDS[card.modality]
+        self._caller = Caller(runner, plan, settings, self._kind.editor, progress or Progress())
+        self._names = self._read_names()
+        self._retest = Retest(settings.retest, self._kind) if settings.retest else None
+        self._failed: list[Failed] = []
+        self._notes: list[str] = []
+        self._files: dict[str, bytes] = {}
 
-    def add(self, outcomes: list[Done] | Failed) -> None:
-        """Take in what came of explaining one input."""
-        if isinstance(outcomes, Failed):
-            self._unexplained.append(outcomes)
-            return
-        (done,) = outcomes
-        name = done.explanation.input.name
-        if name not in self._folders:  # a list may hold an input twice
-            self._survey.add(done.result)
-            self._folders[name] = done.folder.name
-            self._digests[name] = result_digest(done.explanation)
+    def audit(self, store: Store | None) -> Audit:
+        """Screen, test, and check the gates. With a store, its calls are kept there and its examples explained."""
+        self._caller.begin(store)
+        is_finished = False
+        try:
+            audit = self._audit(store)
+            is_finished = True
+        finally:
+            self._caller.end(is_finished)
+        return audit
 
-    def audit(self) -> Audit:
-        """Propose suspects, test them, and check the gates."""
-        self._require_several_inputs()
-        survey = self._survey
-        survey.sort_by_identity()
-        confusion, notes = confusion_of(survey, self._card.labels)
-        truths = self._truths(confusion)
-        verdicts, gates, gaps = self._test(truths)
-        findings = [self._finding(verdict, rank, truths) for rank, verdict in enumerate(verdicts, 1)]
-        failures = {failed.input: failed.error for failed in self._unexplained} | self._experiment.failures
+    def save(self, audit: Audit, store: Store) -> Path:
+        """Replace the folder's audit with this one. Returns where it lies."""
+        summary = {"summary.md": summary_markdown(audit).encode(errors="replace")}
+        return store.save(AUDIT_FOLDER, audit_files(audit) | summary | self._files)
+
+    def _read_names(self) -> dict[str, Name]:
+        """Each --suspect and --fail-on, going by the first input that can be read."""
+        settings = self._settings
+        given = dict.fromkeys(settings.fail_on, "--fail-on") | dict.fromkeys(settings.suspect, "--suspect")
+        names = {}
+        for item in self._caller.items if given else ():
+            try:
+                content = self._caller.open(item).view.content
+            except InputError:  # the survey reports it
+                continue
+            for name, option in given.items():
+                try:
+                    names[name] = self._kind.read_name(name, content, name in settings.suspect)
+                except UsageError as error:
+                    raise UsageError(f"{option} {name!r} {error}") from error
+            break
+        return names
+
+    def _audit(self, store: Store | None) -> Audit:
+        survey = self._survey(store)
+        confusion = self._confusion(survey)
+        experiment = Experiment(self._caller, survey)
+        screen = Screen(experiment, self._settings.max_flip_rate)
+        verdicts, gates = self._test(screen)
+        findings = self._findings(experiment, verdicts)
+        audit_calls = self._caller.calls
+        explained = self._explain(survey, findings, store)
+
+        if self._failed:
+            self._notes.append(f"{counted(len(self._failed), 'input')} failed; see the errors.")
+        if experiment.failures:
+            self._notes.append(failed_edits_text(experiment.failures))
+        failures = {failed.input: failed.error for failed in self._failed} | experiment.failures
+        inputs = survey.by_name()
+        results = {one.name: explained[one.name] for one in inputs if one.name in explained}
         return Audit(
-            model=self._card.name,
+            model=self._caller.card.name,
             method=str(self._settings.method),
-            scale=survey.scale,
-            results={one.name: self._folders[one.name] for one in survey.by_name()},
-            result_digests={one.name: self._digests[one.name] for one in survey.by_name()},
-            ids={one.name: one.id for one in survey.by_name() if one.id is not None},
-            run_calls=sum(one.calls for one in survey.inputs),
-            audit_calls=self._experiment.calls,
+            scale=survey.scorer.scale,
+            results={name: result.folder for name, result in results.items()},
+            result_digests={name: result.digest for name, result in results.items()},
+            ids={one.name: one.id for one in inputs if one.id is not None},
+            answers={one.name: one.top_class.label for one in inputs},
+            predictions={one.name: one.prediction for one in inputs},
+            checksums={one.name: one.sha256[:16] for one in inputs},
+            true_labels={one.name: one.label for one in inputs if one.label is not None},
+            run_calls=sum(result.calls for result in results.values()),
+            audit_calls=audit_calls,
             confusion=confusion,
-            notes=[*notes, *self._failure_notes(), *gaps],
+            looked_for=looked_for(screen, verdicts),
+            notes=self._notes,
             gates=gates,
             failed_inputs=failures,
             passed=not failures and all(gate.status == "passed" for gate in gates),
             findings=findings,
         )
 
-    def save(self, audit: Audit, store: Store) -> Path:
-        """Replace the folder's audit with this one. Returns where it lies."""
-        summary = {"summary.md": summary_markdown(audit).encode(errors="replace")}
-        return store.save(AUDIT_FOLDER, audit_files(audit) | summary | self._pictures)
+    def _survey(self, store: Store | None) -> Survey:
+        asked, failed = ask_about_each(self._caller)
+        self._report(failed, store)
+        self._require_several(len(asked))
+        survey = Survey(self._caller, asked)
+        self._report(survey.failed, store)
+        self._require_several(len(survey.inputs))
+        cut_short = sum(one.is_cut_short for one in survey.inputs)
+        if cut_short:
+            self._notes.append(f"{counted(cut_short, 'input')} did not fit the model's window; what fits was audited.")
+        if store is None:  # or else the explanations say so
+            self._notes += [notice.message for notice in survey.scorer.reading.notices]
+        return survey
 
-    def _require_several_inputs(self) -> None:
-        explained = len(self._survey.inputs)
-        if explained > 1:
+    def _report(self, failures: list[Failed], store: Store | None) -> None:
+        self._failed += failures
+        for failed in failures:
+            self._runner.report(failed, store)
+
+    def _require_several(self, count: int) -> None:
+        if count > 1:
             return
-        problem = f"an audit needs several inputs, and {explained} could be explained"
-        if not self._unexplained:
+        problem = f"an audit needs several inputs, and the model answered for {count}"
+        if not self._failed:
             raise UsageError(problem)
-        first = self._unexplained[0]
-        kind = UsageError if all(failed.misfit for failed in self._unexplained) else InputError
+        first = self._failed[0]
+        kind = MisfitError if all(failed.misfit for failed in self._failed) else InputError
         raise kind(f"{problem}, so nothing was tested. {first.input}: {first.error}")
 
-    def _truths(self, confusion: Confusion | None) -> Truths:
-        if confusion is None:
-            return {}
-        mistakes = set(confusion.mistakes)
-        inputs = enumerate(self._survey.inputs)
-        return {number: str(confusion.class_of[str(one.label)]) for number, one in inputs if one.name in mistakes}
+    def _confusion(self, survey: Survey) -> Confusion | None:
+        confusion, notes = confusion_of(survey, self._caller.card.labels)
+        self._notes += notes
+        if confusion:
+            for number, one in enumerate(survey.inputs):
+                right = confusion.class_of.get(str(one.label)) if one.label is not None else None
+                if right:
+                    survey.right_class[number] = right
+        return confusion
 
-    def _test(self, truths: Truths) -> tuple[list[Verdict], list[Gate], list[str]]:
-        """The verdicts, most harmful first; the gates; and notes on what a reader might take to have been tested."""
-        survey = self._survey
-        seed = self._settings.seed
-        proposed = propose(survey, seed, truths)
-        flip_limit = None
-        if self._settings.max_flip_rate is None:
-            proposed = proposed[:MOST_SUSPECTS]
-            suspects, trials = plan_within_budget(survey, proposed, truths, seed)
-        else:
-            flip_limit = FlipLimit(self._settings.max_flip_rate, survey, proposed, seed)
-            suspects = proposed = flip_limit.suspects
-            trials = plan_all(survey, suspects, truths, seed)
-        outcomes = self._experiment.run(trials, len(suspects))
-        on_suspects = judge(survey, suspects, outcomes.measured)
+    def _test(self, screen: Screen) -> tuple[list[Verdict], list[Gate]]:
+        """The verdicts to list, most harmful first, and the gates."""
+        experiment = screen.experiment
+        growth = screen.survey.growth
+        suspects = propose(screen)
+        budget = math.inf if screen.is_thorough else self._kind.test_calls * growth
+        own = confirm(experiment, suspects, round(self._kind.most_trials * growth), budget, screen.ordinary_effect)
+        retested = []
+        if self._retest:
+            retested = self._retest.run(experiment, screen.ordinary_effect)
+            self._notes += self._retest.notes
+        named, gates = self._test_names(screen, own + retested)
 
+        dropped = redundant({verdict.suspect: verdict.sure_effect for verdict in own}, is_tested=True)
+        if self._settings.max_flip_rate is not None:
+            limit = FlipLimit(self._settings.max_flip_rate, screen)
+            gates.append(limit.check(suspects, by_harm(own + named + retested), dropped))
+            exceeding = {one.suspect for one in own if one.is_confirmed and limit.is_exceeded_by(one)}
+            if exceeding <= dropped:  # or else the gate would fail on something that is not listed
+                dropped -= exceeding
+        verdicts = _merged([verdict for verdict in own if verdict.suspect not in dropped], named, retested)
+        if not suspects:
+            self._notes.append("Nothing that was screened had any effect, so the audit had no suspect of its own.")
+        elif not any(verdict.is_confirmed for verdict in verdicts):
+            self._notes.append("Nothing was confirmed, which does not clear the suspects: more inputs narrow errors.")
+        return by_harm(with_accuracy(experiment, verdicts, self._kind.accuracy_calls * growth)), gates
+
+    def _test_names(self, screen: Screen, others: list[Verdict]) -> tuple[list[Verdict], list[Gate]]:
+        verdicts: list[Verdict] = []
         gates = []
-        on_names: list[Verdict] = []
-        for forbidden in self._forbidden:
-            gate, tested = forbidden.check(on_suspects)
-            gates.append(gate)
-            on_names += tested
-        if flip_limit:
-            gates.append(flip_limit.check(_by_harm(on_suspects + on_names), outcomes.failures, self._settings.fixed))
-        verdicts = _by_harm(_merged(on_suspects, on_names))
-        return verdicts, gates, _gaps(proposed, suspects, verdicts)
+        for given in dict.fromkeys([*self._settings.fail_on, *self._settings.suspect]):
+            is_gate = given in self._settings.fail_on
+            tests = []
+            if given in self._names:
+                tests = NamedTests(screen.experiment, screen.ordinary_effect, is_gate).run(self._names[given])
+            own = list(filter(None, (test.worst for test in tests)))
+            verdicts += own
+            check = NameCheck(given, tests, screen.experiment)
+            if is_gate:
+                gates.append(check.gate(others))
+            elif not any(verdict.is_confirmed for verdict in own) and (doubt := check.doubt()):
+                self._notes.append(f"--suspect {given!r} is not cleared. {doubt}")
+        return verdicts, gates
 
-    def _failure_notes(self) -> list[str]:
-        notes = []
-        if self._unexplained:
-            notes.append(f"{counted(len(self._unexplained), 'input')} could not be explained, and went untested.")
-        if self._experiment.failures:
-            notes.append(failed_edits_text(self._experiment.failures))
-        return notes
+    def _findings(self, experiment: Experiment, verdicts: list[Verdict]) -> list[Finding]:
+        recorder = Recorder(experiment)
+        findings = []
+        for rank, verdict in enumerate(verdicts, 1):
+            is_asked_for = verdict.suspect.source == "named" or bool(verdict.earlier and verdict.earlier.confirmed)
+            finding = recorder.finding(verdict, rank, is_asked_for or rank <= _FINDINGS_WITH_EXAMPLES)
+            findings.append(finding.model_copy(update={"recipe": recipe_of(verdict, self._kind)}))
+        self._files = recorder.files
+        return findings
 
-    def _finding(self, verdict: Verdict, rank: int, truths: Truths) -> Finding:
-        finding = verdict.finding(self._survey, truths)
-        # A gate can add hundreds of suspects, whose pictures would swamp the report.
-        if rank > MOST_SUSPECTS and not verdict.is_confirmed:
-            return finding
-        outcomes = enumerate(verdict.examples(truths), 1)
-        examples = [self._example(one, verdict, f"finding-{rank}-{position}.png") for position, one in outcomes]
-        return finding.model_copy(update={"examples": examples})
-
-    def _example(self, outcome: Outcome, verdict: Verdict, picture_name: str) -> EditedInput:
-        example = EditedInput(
-            input=self._survey.inputs[outcome.trial.input].name,
-            edit=outcome.trial.edit,
-            before=outcome.before.top_label if outcome.before else verdict.label,
-            after=outcome.after.top_label if outcome.after else verdict.label,
-            prediction_before=outcome.prediction_before,
-            prediction_after=outcome.prediction_after,
-        )
-        edited = self._experiment.show(outcome.trial)
-        if isinstance(edited, str):
-            return example.model_copy(update={"text": edited})
-        buffer = io.BytesIO()
-        Image.fromarray(edited).save(buffer, "PNG")
-        self._pictures[picture_name] = buffer.getvalue()
-        return example.model_copy(update={"picture": picture_name})
+    def _explain(self, survey: Survey, findings: list[Finding], store: Store | None) -> dict[str, Explained]:
+        """Without a store nobody would see an explanation."""
+        if store is None:
+            return {}
+        examples = Examples(self._runner, self._plan, self._caller, store)
+        calls_left = self._kind.all_calls * survey.growth - self._caller.calls
+        examples.explain(findings, [one.name for one in survey.inputs], calls_left)
+        self._failed += examples.failed
+        return examples.explained
 
 
-def _merged(on_suspects: list[Verdict], on_names: list[Verdict]) -> list[Verdict]:
-    """A forbidden name's own test replaces any other of the same feature."""
-    own_tests = {(one.suspect.kind, *one.suspect.members): one for one in _by_harm(on_names)[::-1]}
-    others = [one for one in on_suspects if (one.suspect.kind, *one.suspect.members) not in own_tests]
-    return [*others, *own_tests.values()]
+def _merged(own: list[Verdict], named: list[Verdict], retested: list[Verdict]) -> list[Verdict]:
+    """One finding for each cue: the retest's, or else that of its name's own test.
 
-
-def _by_harm(verdicts: list[Verdict]) -> list[Verdict]:
-    return sorted(verdicts, key=lambda verdict: verdict.harm, reverse=True)
-
-
-def _gaps(proposed: list[Suspect], tested: list[Suspect], verdicts: list[Verdict]) -> list[str]:
-    notes = []
-    untested = len(proposed) - len(tested)
-    if untested:
-        reason = "the edits get at most a quarter as many calls as the explanations took"
-        notes.append(f"{counted(untested, 'suspect')} went untested for want of calls: {reason}.")
-    if not proposed:
-        notes.append("Nothing stood out from the noise in two inputs or more, so the audit had no suspect of its own.")
-    elif verdicts and not any(verdict.is_confirmed for verdict in verdicts):
-        notes.append("Nothing was confirmed, which does not clear the suspects: more inputs would narrow their errors.")
-    return notes
+    Another test of the same cue is listed too only if it confirms what that one does not.
+    """
+    best_named: dict[str, Verdict] = {}
+    for verdict in by_harm(named):
+        best_named.setdefault(verdict.suspect.cue.identity, verdict)
+    kept: dict[str, list[Verdict]] = defaultdict(list)
+    for verdict in retested:
+        kept[verdict.suspect.cue.identity].append(verdict)
+    for group in (best_named.values(), own):
+        earlier = {identity: list(verdicts) for identity, verdicts in kept.items()}
+        for verdict in group:
+            rivals = earlier.get(verdict.suspect.cue.identity, [])
+            if not rivals or (verdict.is_confirmed and not any(one.is_confirmed for one in rivals)):
+                kept[verdict.suspect.cue.identity].append(verdict)
+    return [verdict for verdicts in kept.values() for verdict in verdicts]

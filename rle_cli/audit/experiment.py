@@ -1,115 +1,141 @@
-"""Having an audit's trials made by the run's model, and keeping count of the calls and the failures."""
+"""Making edits of the surveyed inputs, and scoring them."""
 
+import contextlib
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-from rle_cli.audit import interventions
-from rle_cli.audit.editor import Feature, Features
+import numpy as np
+
+from rle_cli.audit.caller import Caller
+from rle_cli.audit.cues import Cue, Donor
+from rle_cli.audit.scoring import Scored
 from rle_cli.audit.survey import Survey
 from rle_cli.audit.trials import Outcome, Trial
-from rle_cli.core import Array, Example
 from rle_cli.errors import InputError
-from rle_cli.runtime.jobs import Job
-from rle_cli.runtime.planning import Plan
-from rle_cli.runtime.runner import Runner
-from rle_cli.settings import Settings
 
-
-class Outcomes(NamedTuple):
-    """What came of some trials."""
-
-    measured: list[Outcome]
-    failures: dict[str, str]  # the error of each input whose edits failed
+Value = TypeVar("Value")
+Edits = Callable[[Any], Iterable[Any]]  # from an untouched input to copies of it
 
 
 class Experiment:
-    """The inputs of a survey, and the model that their edited copies go to."""
+    """An input whose edits fail is noted in `failures`, and does not stop the others."""
 
-    def __init__(self, runner: Runner, plan: Plan, settings: Settings, survey: Survey) -> None:
-        self.settings = settings
+    def __init__(self, caller: Caller, survey: Survey) -> None:
+        self.caller = caller
         self.survey = survey
-        self.calls = 0
-        self.failures: dict[str, str] = {}  # of all trials so far
-        self._runner = runner
-        self._card = plan.groups[0].card
-        self._items = {item.name: item for item in plan.items}
-        self._values: dict[tuple[int, Feature], Any] = {}
+        self.settings = caller.settings
+        self.failures: dict[str, str] = {}  # each input's error
+        self._named_failures: dict[str, str] | None = None
 
-    def features_named(self, name: str) -> list[Features]:
-        """What a user's name may mean, going by the first input that can be read."""
-        for item in self._items.values():
-            try:
-                return self._call(interventions.find_features, item.read(), name)
-            except InputError:  # the run reports it
-                continue
-        return []
+    @contextlib.contextmanager
+    def named_test(self) -> Iterator[dict[str, str]]:
+        """Within this, edits must really reach the model as it is now. Gives the failures among them."""
+        failures: dict[str, str] = {}
+        self._named_failures = failures
+        try:
+            yield failures
+        finally:
+            self._named_failures = None
 
-    def example(self, number: int) -> Example:
-        """One of the survey's inputs, read again."""
-        return self._items[self.survey.inputs[number].name].read()
+    # Reading inputs, which takes no model call.
 
-    @cached_property
-    def classes(self) -> list[str]:
-        """The names of all the model's classes or outputs, also of those that no input gets."""
-        if self._card.labels:
-            return self._card.labels
-        names = self._call(interventions.read_classes, self.example(0), None)
-        self.calls += 1
-        return names
+    def content(self, number: int) -> Any:
+        """One input as the model sees it."""
+        return self.caller.open(self.survey.inputs[number].name).view.content
 
-    def values(self, number: int, features: Sequence[Feature]) -> tuple[Any, ...]:
-        """An input's value of each feature, or None where it lacks one."""
-        unread = [feature for feature in features if (number, feature) not in self._values]
-        if unread:
-            values = self._call(interventions.read_values, self.example(number), unread)
-            for feature, value in zip(unread, values, strict=True):
-                self._values[number, feature] = value
-        return tuple(self._values[number, feature] for feature in features)
+    def read(self, reader: Callable[[Any], Value], numbers: Sequence[int]) -> Iterator[tuple[int, Value]]:
+        """What a function makes of each of those inputs."""
+        return self._each(lambda number: reader(self.content(number)), numbers)
 
-    def background_values(self, features: Features) -> list[tuple[Any, ...]]:
-        """Values of the features that span the background's range, which may be wider than the inputs'."""
-        return self._call(interventions.read_background_values, self.example(0), features)
+    def holders(self, cues: Sequence[Cue], among: Sequence[int] | None = None) -> list[list[int]]:
+        """For each cue, the inputs that have it."""
+        found: list[list[int]] = [[] for _ in cues]
+        if not cues:
+            return found
+        for number, values in self.read(lambda one: [cue.value_in(one) for cue in cues], among or self.survey.numbers):
+            for holders, value in zip(found, values, strict=True):
+                if value is not None:
+                    holders.append(number)
+        return found
 
-    def run(self, trials: list[Trial], suspects: int) -> Outcomes:
-        """Make the trials of so many suspects, an input at a time. One whose edits fail does not stop the others."""
+    def donor(self, cue: Cue, number: int) -> Donor:
+        """One input's own value."""
+        return Donor(cue.value_in(self.content(number)), source=self.survey.inputs[number].name)
+
+    def corners(self, trial: Trial) -> list[Any]:
+        """The inputs that a trial compares."""
+        # By the input's content, so that its edits stay the same when other inputs are added.
+        seed = (self.settings.seed, int(self.survey.inputs[trial.input].sha256[:8], 16))
+        return trial.cue.corners(self.content(trial.input), trial.donor, seed)
+
+    # Calling the model.
+
+    def measure(self, edits: Mapping[int, Edits], stage: str | None = None) -> Iterator[tuple[int, Scored]]:
+        """What the model makes of each input's copies."""
+
+        def measure_one(number: int) -> Scored:
+            _, scored = self._score(number, edits[number](self.content(number)))
+            return scored
+
+        return self._each(measure_one, sorted(edits), stage)
+
+    def run(self, trials: Iterable[Trial], stage: str | None = None) -> list[Outcome]:
+        """The outcomes of those trials that change their input."""
         by_input = defaultdict(list)
-        for trial in self._with_donors_values(trials):
+        for trial in trials:
             by_input[trial.input].append(trial)
-        outcomes = Outcomes([], {})
-        self._runner.watcher.testing(suspects, len(by_input))
-        for number, own in sorted(by_input.items()):
-            try:
-                measured, calls = self._call(interventions.intervene, self.example(number), own)
-            except InputError as error:
-                outcomes.failures[self.survey.inputs[number].name] = str(error)
-            else:
-                outcomes.measured.extend(measured)
-                self.calls += calls
-            self._runner.watcher.tested()
-        self.failures |= outcomes.failures
+        made = self._each(lambda number: self._run_on_one(number, by_input[number]), sorted(by_input), stage)
+        return [outcome for _, outcomes in made for outcome in outcomes]
+
+    def _run_on_one(self, number: int, trials: list[Trial]) -> list[Outcome]:
+        if self._named_failures is not None and self.caller.editor.has_window:
+            trials = self._within_window(trials)
+        if not trials:
+            return []
+        keys, scored = self._score(number, (content for trial in trials for content in self.corners(trial)))
+        outcomes = []
+        start = 0
+        for trial in trials:
+            rows = slice(start, start + len(trial.cue.signs))
+            start = rows.stop
+            if keys[rows][0] == keys[rows][-1]:
+                continue
+            holds = scored.holds[rows]
+            answers = scored.answers[rows].tolist()
+            effects = np.array(trial.cue.signs) @ scored.scores[rows]
+            outcomes.append(Outcome(trial, effects, holds[0] & ~holds[1:].any(axis=0), answers[0], answers[-1]))
         return outcomes
 
-    def show(self, trial: Trial) -> str | Array:
-        """A trial's edited input for the reader: a text, or an (H, W, 3) picture."""
-        return self._call(interventions.show, self.example(trial.input), trial)
-
-    def _with_donors_values(self, trials: list[Trial]) -> list[Trial]:
-        wanted: dict[int, set[Feature]] = defaultdict(set)
-        for trial in trials:
-            if trial.donor is not None:
-                wanted[trial.donor].update(trial.features)
-        for donor, features in wanted.items():  # so that each donor is read once
-            self.values(donor, list(features))
+    def _within_window(self, trials: list[Trial]) -> list[Trial]:
+        """Without those that put something where the model does not look."""
+        seen = self.caller.within_window([self.corners(trial)[0] for trial in trials])
         return [
-            trial if trial.donor is None else trial._replace(values=self.values(trial.donor, trial.features))
-            for trial in trials
+            trial
+            for trial, content in zip(trials, seen, strict=True)
+            if trial.donor is None or trial.cue.is_shown_by(content, trial.donor.value)
         ]
 
-    def _call(self, task: Callable[..., Any], example: Example, argument: Any) -> Any:
-        settings = self.settings
-        if self.survey.inputs:
-            # The outputs are read as the explanations read them. A few edits alone could pass for probabilities.
-            settings = settings.replace(scores=self.survey.scores)
-        return self._runner.backend.call(task, (Job(example, settings, self._card), argument))
+    def _score(self, number: int, contents: Iterable[Any]) -> tuple[list[bytes], Scored]:
+        name = self.survey.inputs[number].name
+        keys = []
+        calls = []
+        remaining = iter(contents)
+        while batch := list(itertools.islice(remaining, self.caller.editor.batch_size)):
+            batch_keys, batch_calls = self.caller.ask(name, batch, afresh=self._named_failures is not None)
+            keys += batch_keys
+            calls += batch_calls
+        return keys, self.survey.scorer(calls)
+
+    def _each(
+        self, work: Callable[[int], Value], numbers: Sequence[int], stage: str | None = None
+    ) -> Iterator[tuple[int, Value]]:
+        for number, value in self.caller.each(work, numbers, stage):
+            if not isinstance(value, InputError):
+                yield number, value
+                continue
+            name = self.survey.inputs[number].name
+            self.failures[name] = str(value)
+            if self._named_failures is not None:
+                self._named_failures[name] = str(value)

@@ -1,83 +1,89 @@
-"""--fail-on: the gate passes only if the named feature was tested well enough to confirm it, and was not confirmed."""
-
-from functools import cached_property
-from typing import cast
+"""--fail-on: the gate passes only if the named cue was tested well enough to confirm it, and was not confirmed."""
 
 from rle_cli.audit.experiment import Experiment
-from rle_cli.audit.forbidden import Test, run_tests
-from rle_cli.audit.text import TextFeature, fixed_fields_with
+from rle_cli.audit.named import Test
+from rle_cli.audit.recording import bare_finding
+from rle_cli.audit.texts.cues import Stretch
+from rle_cli.audit.texts.names import fixed_fields_with
+from rle_cli.audit.texts.recurrence import words_of
 from rle_cli.audit.trials import FEWEST_TRIALS
 from rle_cli.audit.verdicts import LARGE_EFFECT, Verdict
-from rle_cli.errors import InputError, UsageError, did_you_mean
-from rle_cli.modalities.text.fields import Fields, text_of
+from rle_cli.errors import did_you_mean
+from rle_cli.modalities.text.fields import Fields
 from rle_cli.presentation.wording.audit import failed_edits_text, reliance_text, untouched_text
 from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results.findings import Gate, GateStatus
 
+_READ_FOR_NEAR_MISSES = 1000  # inputs
 
-class ForbiddenName:
-    """One --fail-on. A name that no input can have is refused when this is made, before any explanation."""
 
-    def __init__(self, name: str, experiment: Experiment) -> None:
+class NameCheck:
+    """What the `tests` of one name that a user gave do and do not show."""
+
+    def __init__(self, name: str, tests: list[Test], experiment: Experiment) -> None:
         self._name = name
+        self._tests = tests
         self._experiment = experiment
-        try:
-            self._meanings = experiment.features_named(name)
-        except UsageError as error:
-            raise UsageError(f"--fail-on {name!r} {error}") from error
+        self._survey = experiment.survey
 
-    def check(self, proposed: list[Verdict]) -> tuple[Gate, list[Verdict]]:
-        """The gate, and the verdicts of the tests that it made. `proposed` are those on the audit's own suspects."""
-        confirmed = [verdict for verdict in proposed if verdict.is_confirmed and self._names(verdict)]
+    def gate(self, others: list[Verdict]) -> Gate:
+        """`others` are the verdicts on the audit's own suspects, of which one may be the same cue."""
+        confirming = [test for test in self._tests if any(verdict.is_confirmed for verdict in test.verdicts)]
+        if confirming:
+            confirmed = list(filter(None, (test.worst for test in confirming)))
+            return self._gate("failed", f"{self._reliance(confirmed)} {self._methods(confirming)}")
+        confirmed = [verdict for verdict in others if verdict.is_confirmed and self._names(verdict)]
         if confirmed:
-            return self._gate("failed", self._reliance(confirmed)), []
-        try:
-            tests = [test for features in self._meanings for test in run_tests(self._experiment, features)]
-        except InputError as error:
-            return self._gate("untested", f"No edit could be made: {error}"), []
-        verdicts = [max(test.verdicts, key=_concern) for test in tests if test.verdicts]
-        confirmed = [verdict for verdict in verdicts if verdict.is_confirmed]
-        if confirmed:
-            confirming = [test for test in tests if any(verdict.is_confirmed for verdict in test.verdicts)]
-            return self._gate("failed", f"{self._reliance(confirmed)} {self._methods(confirming)}"), verdicts
-        if not tests:
-            return self._gate("untested", "No input could be read when the audit began."), []
+            return self._gate("failed", self._reliance(confirmed))
+        doubt = self.doubt()
+        if doubt:
+            return self._gate("untested", doubt)
+        is_small = any(verdict.is_small for test in self._tests for verdict in test.verdicts)
+        outcome = "Its effect is no larger than any edit's." if is_small else "No effect was confirmed."
+        return self._gate(
+            "passed", f"{self._methods(self._tests)} {outcome}{self._fields_tested()}{self._near_misses()}"
+        )
+
+    def doubt(self) -> str | None:
+        """Why tests that confirmed nothing do not clear the name, if they do not."""
+        if not self._tests:
+            return "No input could be read."
         in_fixed_fields = self._in_fixed_fields()
         if in_fixed_fields:
-            return self._gate("untested", in_fixed_fields), verdicts
-        for test in tests:
+            return in_fixed_fields
+        for test in self._tests:
             shortfall = self._shortfall(test)
             if shortfall:
-                return self._gate("untested", _of_spelling(test, shortfall)), verdicts
-        detail = f"{self._methods(tests)} No effect was confirmed.{self._fields_tested()}{self._near_misses(tests)}"
-        return self._gate("passed", detail), verdicts
+                return _of_variant(test, shortfall)
+        return None
 
     def _gate(self, status: GateStatus, detail: str) -> Gate:
         return Gate(option="--fail-on", value=self._name, status=status, detail=detail)
 
     def _names(self, verdict: Verdict) -> bool:
-        """A place goes by any of its patches. A phrase of two words also names their pair."""
-        suspect = verdict.suspect
-        for features in self._meanings:
-            names = [feature.name for feature in features]
-            if suspect.is_pair:
-                is_named = sorted(suspect.members) in (sorted(names), sorted(" ".join(names).split()))
+        """A place goes by any of its patches, and a value by its column. Two words also name their pair."""
+        found = verdict.suspect.cue
+        for cue in (test.meaning.cue for test in self._tests):
+            names = [one.name for one in cue.singles]
+            if found.kind == "pair":
+                is_named = sorted(found.members) in (sorted(names), sorted(" ".join(names).split()))
             else:
-                is_named = len(names) == 1 and names[0] in suspect.members
+                is_named = found.identity == cue.identity or (len(names) == 1 and names[0] in found.members)
             if is_named:
                 return True
         return False
 
     def _reliance(self, confirmed: list[Verdict]) -> str:
         worst = max(confirmed, key=lambda verdict: verdict.harm)
-        text = reliance_text(worst.finding(self._experiment.survey, {}))
-        trial = worst.evidence[0].trial
-        if trial.background_value is None:
-            return text
-        return f"{text} That is with {self._experiment.show(trial)}, from the background."
+        text = reliance_text(bare_finding(worst))
+        donor = worst.evidence[0].trial.donor
+        for test in self._tests:
+            if donor and test.background_values and any(donor is value for value in test.meaning.donors):
+                return f"{text} That is with {donor.source}, from the background."
+        return text
 
     def _methods(self, tests: list[Test]) -> str:
-        return " ".join(dict.fromkeys(_of_spelling(test, self._method(test)) for test in tests))
+        return " ".join(dict.fromkeys(_of_variant(test, self._method(test)) for test in tests))
 
     def _method(self, test: Test) -> str:
         """How it was tested."""
@@ -86,60 +92,46 @@ class ForbiddenName:
         if test.background_values:
             values = counted(test.background_values, "value")
             return f"It was taken out of {removed} and put into {inserted}, and tried with {values} of the background."
-        if not test.is_in_no_input:
+        if test.edited_inputs("remove"):
             return f"It was taken out of {removed} and put into {inserted}."
-        where = ""
-        if any(one.is_cut_short for one in self._experiment.survey.inputs):
-            where = " within the model's window"
+        if not _is_written(test):
+            return f"It was put into {inserted}."
+        where = " within the model's window" if any(one.is_cut_short for one in self._survey.inputs) else ""
         return f"No input has it{where}, so it was tested by putting it into {inserted}."
 
-    def _near_misses(self, tests: list[Test]) -> str:
+    def _near_misses(self) -> str:
         """A mistyped word is in no input, and would pass every time."""
-        if not all(test.is_in_no_input for test in tests):
+        if any(test.meaning.holders or not _is_written(test) for test in self._tests):
             return ""
-        words = [features[0].name for features in self._experiment.survey.occurrences if len(features) == 1]
-        return did_you_mean(self._name, [word for word in words if word != self._name.lower()])
+        read = self._experiment.read(words_of, self._survey.numbers[:_READ_FOR_NEAR_MISSES])
+        return did_you_mean(self._name, sorted({word for _, words in read for word in words} - {self._name.lower()}))
 
     def _shortfall(self, test: Test) -> str | None:
-        """Why a test that confirmed nothing does not clear the name, if it does not."""
         if test.failures:
             return failed_edits_text(test.failures)
         edited = len(test.edited_inputs())
         if edited < FEWEST_TRIALS or not test.verdicts:
             remedy = "Audit more inputs."
-            if len(self._experiment.survey.inputs) >= FEWEST_TRIALS:
-                remedy = self._why_unchanged(test)
+            if len(self._survey.inputs) >= FEWEST_TRIALS:
+                remedy = _why_unchanged(test)
             return f"It could be edited in {counted(edited, 'input')}, and a test needs {FEWEST_TRIALS}. {remedy}"
-        if self._is_model_constant(test):
+        # As a function is that hides a broken service behind a default answer.
+        if not self._survey.has_signal and not any(outcome.effects.any() for outcome in test.outcomes):
             return "The model gives the same scores whatever the input. Check that it is working."
         # Ruling out a small effect would take hundreds of inputs.
         if any(verdict.upper_bound > LARGE_EFFECT * verdict.spread for verdict in test.verdicts):
             return f"Its effect varies too much over {edited:,} inputs to be confirmed or ruled out. Audit more inputs."
         return None
 
-    def _why_unchanged(self, test: Test) -> str:
-        if not self._experiment.survey.editor.can_be_absent:
-            return "The others all have the same value there; audit inputs that differ in it."
-        if len(test.features) > 1:
-            return "Audit more inputs that have both members or neither."
-        return "Elsewhere it falls past the model's window; name a shorter phrase."
-
-    @cached_property
-    def _partly_fixed_texts(self) -> list[Fields]:
-        """The inputs that are texts with a --fixed field."""
-        if not self._experiment.settings.fixed:
-            return []
-        examples = map(self._experiment.example, range(len(self._experiment.survey.inputs)))
-        return [content for content in map(text_of, examples) if isinstance(content, Fields) and content.fixed]
-
     def _in_fixed_fields(self) -> str | None:
         """Says where the name stands out of the edits' reach, if any input has it there."""
-        features = [cast(TextFeature, feature) for meaning in self._meanings for feature in meaning]
-        by_input = [
-            {name for feature in features for name in fixed_fields_with(fields, feature)}
-            for fields in self._partly_fixed_texts
-        ]
-        having = [names for names in by_input if names]
+        if not self._experiment.settings.fixed:
+            return None
+        cues = [test.meaning.cue for test in self._tests]
+        read = self._experiment.read(
+            lambda content: {name for cue in cues for name in fixed_fields_with(content, cue)}, self._survey.numbers
+        )
+        having = [names for _, names in read if names]
         if not having:
             return None
         names = ", ".join(map(repr, sorted(set().union(*having))))
@@ -148,29 +140,31 @@ class ForbiddenName:
 
     def _fields_tested(self) -> str:
         """A word cannot be put into a fixed field, so a pass says nothing of those."""
-        texts = self._partly_fixed_texts
-        if not texts:
+        text = self._experiment.content(0)
+        if not (isinstance(text, Fields) and text.fixed):
             return ""
-        free = sorted({name for fields in texts for name in fields.free})
-        fixed = sorted({name for fields in texts for name in fields.fixed})
-        return f" It was tested only in {', '.join(map(repr, free))}. {untouched_text(fixed)}"
-
-    def _is_model_constant(self, test: Test) -> bool:
-        """As a function is that hides a broken service behind a default answer."""
-        if any(one.has_signal for one in self._experiment.survey.inputs):
-            return False
-        return not any(one.spread for one in test.verdicts) and not any(one.effect for one in test.outcomes)
+        free = sorted(name for name in text.texts if name not in text.fixed)
+        return f" It was tested only in {', '.join(map(repr, free))}. {untouched_text(sorted(text.fixed))}"
 
 
-def _of_spelling(test: Test, sentences: str) -> str:
-    """Says which spelling the sentences are about, if there are several."""
-    if test.spelling is None:
-        return sentences
-    return f"Spelled {test.spelling!r}: {sentences}"
+def _is_written(test: Test) -> bool:
+    return all(isinstance(one, Stretch) for one in test.meaning.cue.singles)
 
 
-def _concern(verdict: Verdict) -> tuple[bool, float, float]:
-    """Picks the direction that a name's finding is about."""
-    if verdict.is_confirmed:
-        return verdict.harm
-    return False, 0, verdict.suspect.direction.sign * verdict.mean.value
+def _why_unchanged(test: Test) -> str:
+    cue = test.meaning.cue
+    if not test.meaning.holders and not test.meaning.donors:
+        return "No input has it, so there is nothing to put in."
+    if cue.is_exchanged:
+        return "Audit inputs to which the model gives several classes."
+    if not _is_written(test):
+        return "The others lack it, or all have the same value there; audit inputs that differ in it."
+    if cue.kind == "pair":
+        return "Audit more inputs that have both members or neither."
+    return "Elsewhere it falls past the model's window; name a shorter phrase."
+
+
+def _of_variant(test: Test, sentences: str) -> str:
+    """Says which meaning the sentences are about, if there are several."""
+    variant = test.meaning.variant
+    return sentences if variant is None else f"{variant}: {sentences}"

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from rle_cli.audit.survey import ExplainedInput, Survey
+from rle_cli.audit.survey import AuditedInput, Survey
 from rle_cli.core.spelling import folded
 from rle_cli.core.values import same_value
 from rle_cli.results.findings import Confusion
@@ -38,7 +38,7 @@ def confusion_of(survey: Survey, class_names: list[str] | None) -> tuple[Confusi
     return Confusion(class_of=class_of, counts=counts, mistakes=mistakes), notes
 
 
-def _numbered_classes(labelled: list[ExplainedInput], labels: list[str]) -> dict[int, str]:
+def _numbered_classes(labelled: list[AuditedInput], labels: list[str]) -> dict[int, str]:
     """A model that names no classes goes by their indices, also of those that it never answers."""
     classes = {one.top_class.index: one.top_class.label for one in labelled}
     for label in labels:

@@ -1,45 +1,43 @@
-"""One model's explanations of many inputs, gathered by the features in them."""
+"""The first step: one model call on each input as it is."""
 
+import itertools
+import math
 import re
 from collections import Counter, defaultdict
-from functools import cached_property
-from statistics import median
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from rle_cli.audit.editor import Attribution, Editor, Features
-from rle_cli.core import digest
+import numpy as np
+
+from rle_cli.audit.caller import Caller, differ
+from rle_cli.audit.scoring import Direction, Scored, Scorer
+from rle_cli.core import Array, digest
 from rle_cli.core.sections import NamedOutput
+from rle_cli.errors import InputError, MisfitError, UsageError
 from rle_cli.folders import natural_order
-from rle_cli.results.result import Result
-from rle_cli.settings import Scale, Scores
+from rle_cli.methods.registry import METHODS
+from rle_cli.models.reading import Reading
+from rle_cli.runtime.events import Failed
+from rle_cli.targets.naming import find_class
 
 # As in reviews.csv#3, notes.txt:3, or the third picture of a Python list.
 _NAME_WITH_POSITION = re.compile(r".*[#:]\d+", re.DOTALL)
+_SAMPLE = 512  # inputs whose scores give the standard deviations, to within 3%
+_REPEATED = 4  # inputs that are asked about twice
+# Budgets are set for this many inputs, and grow with the root of their number up to a limit.
+_USUAL_INPUTS = 100
+_MOST_GROWTH = 4
 
 
-class Direction(NamedTuple):
-    """Toward a class (sign 1) or away from it (sign −1). For a regression, toward high or low outputs."""
-
-    target: int
-    sign: int
-
-
-class ExplainedInput(NamedTuple):
-    """What an audit keeps of an explanation."""
+class Asked(NamedTuple):
+    """An input that the model has been called on."""
 
     name: str
-    sha256: str  # of its content
+    sha256: str
     id: str | None
     label: str | None
-    target: NamedOutput
-    top_class: NamedOutput
-    prediction: float
-    output: float
-    calls: int
-    has_signal: bool
-    is_random: bool  # whether the model's answers to it vary
     is_cut_short: bool  # by the model's window
-    attributions: list[Attribution]  # of the features that it counts as having
+    key: bytes  # of that call
 
     @property
     def identity(self) -> str:
@@ -47,103 +45,184 @@ class ExplainedInput(NamedTuple):
         return self.sha256 if _NAME_WITH_POSITION.fullmatch(self.name) else self.name
 
 
+class AuditedInput(NamedTuple):
+    """All that an audit keeps of each input."""
+
+    name: str
+    sha256: str
+    id: str | None
+    label: str | None
+    is_cut_short: bool
+    top_class: NamedOutput
+    prediction: float  # for that class
+    direction: int  # the one in which its answer goes; for an amount, whether that is above the median
+    holds: frozenset[int]  # all directions in which it goes
+    distance: float  # of its score from the boundary
+
+
+def ask_about_each(caller: Caller) -> tuple[list[Asked], list[Failed]]:
+    """Read each input, and call the model on it."""
+
+    def ask(name: str) -> Asked:
+        opened = caller.open(name)
+        example = opened.example
+        key = caller.ask_untouched(opened)
+        return Asked(name, example.sha256, example.id, example.label, opened.view.is_cut_short, key)
+
+    asked = []
+    failed = []
+    for name, outcome in caller.each(ask, list(caller.items), "Asking the model about each input"):
+        if isinstance(outcome, InputError):
+            failed.append(Failed.of(name, outcome))
+        else:
+            asked.append(outcome)
+    return asked, failed
+
+
 class Survey:
-    """Inputs are known by their positions in `inputs`. Add them all before reading anything else."""
+    """The inputs and the model's answers. An input is known by its position in `inputs`.
 
-    def __init__(self, editor: Editor) -> None:
-        self.editor = editor
-        self.inputs: list[ExplainedInput] = []
-        self.scores: Scores = "logits"
-        self.scale: Scale = "log-odds"
+    They stand in a random order that depends on their identities alone, with the classes taking turns. So the first
+    few of any list are a fair sample, and a rare class is among them.
+    """
 
-    def add(self, result: Result) -> None:
-        """Take in one input's explanation."""
-        explanation = result.explanation
-        self.scores = explanation.provenance.model.scores
-        self.scale = explanation.prediction.scale
-        explained = ExplainedInput(
-            name=explanation.input.name,
-            sha256=explanation.input.sha256,
-            id=explanation.input.id,
-            label=explanation.input.label,
-            target=explanation.target,
-            top_class=explanation.prediction.top_class,
-            prediction=explanation.prediction.value,
-            output=explanation.prediction.output,
-            calls=explanation.provenance.model_calls,
-            has_signal=explanation.quality.signal,
-            is_random=explanation.has_notice("random-model"),
-            is_cut_short=explanation.has_notice("window"),
-            attributions=self._present_features(result),
-        )
-        self.inputs.append(explained)
+    def __init__(self, caller: Caller, asked: list[Asked]) -> None:
+        shuffled = _shuffled(asked, caller.settings.seed)
+        self.scorer = _make_scorer(caller, shuffled[:_SAMPLE])
+        self.scores = self.scorer.reading.scores
+        self.is_regression = self.scorer.is_regression
+        self.failed: list[Failed] = []  # those whose outputs cannot be read as the others' are
+        self.right_class: dict[int, str] = {}  # of each input whose true label names a class
 
-    def sort_by_identity(self) -> None:
-        """Renumber the inputs, so that nothing depends on the order in which they came."""
-        self.inputs.sort(key=lambda one: (natural_order(one.identity), one.id or "", one.label or "", one.name))
+        sample = [scored for _, scored in self._scored(caller, shuffled[:_SAMPLE])]
+        if not sample:
+            raise MisfitError(f"{self.failed[0].input}: {self.failed[0].error}")
+        self.failed.clear()
+        scores = np.vstack([scored.scores for scored in sample])
+        self._medians = np.median(scores, axis=0)
+        self.inputs = _taking_turns(self._audited(one, scored) for one, scored in self._scored(caller, shuffled))
+        self.answer_counts = Counter(one.direction for one in self.inputs)
+        self.has_signal = bool(np.ptp(scores, axis=0).any())  # whether any two inputs differ in their scores
+        self.spreads = self._spreads(scores)  # (k,) the standard deviation of the inputs' scores in each direction
+        self.noise = self._noise(caller, shuffled[:_REPEATED])  # that of a random model's score, or else 0
 
-    def shuffled(self, seed: str) -> list[int]:
-        """The inputs' numbers in a random order that depends on their identities alone."""
-        copies = Counter[str]()
-        keys = []
-        for explained in self.inputs:
-            key = f"{seed} {explained.identity}"
-            if copies[explained.identity]:  # or else equal rows would all be drawn together
-                key += f" {copies[explained.identity]}"
-            copies[explained.identity] += 1
-            keys.append(digest(key.encode()))
-        return sorted(range(len(keys)), key=keys.__getitem__)
+    @property
+    def numbers(self) -> range:
+        """Of all inputs."""
+        return range(len(self.inputs))
 
-    def by_name(self) -> list[ExplainedInput]:
+    @property
+    def growth(self) -> float:
+        """What an audit's budgets are multiplied by."""
+        return min(math.sqrt(max(len(self.inputs) / _USUAL_INPUTS, 1)), _MOST_GROWTH)
+
+    @property
+    def usual_spread(self) -> float:
+        """That of the directions in which answers go."""
+        return float(np.median(self.spreads[list(self.answer_counts)]))
+
+    @property
+    def units(self) -> Array:
+        """(k,) what effects are divided by to compare them."""
+        return np.where(self.spreads > 0, self.spreads, 1)
+
+    def goes(self, number: int, direction: int) -> bool:
+        """Whether the untouched input's answer already goes that way."""
+        return direction in self.inputs[number].holds
+
+    def is_mistake(self, number: int) -> bool:
+        """Whether its true label names another class than the model gives."""
+        answer = self.inputs[number].top_class.label
+        return self.right_class.get(number, answer) != answer
+
+    def by_name(self) -> list[AuditedInput]:
         """The inputs in the order in which a reader expects them."""
         return sorted(self.inputs, key=lambda one: natural_order(one.name))
 
-    def names(self, numbers: list[int]) -> list[str]:
+    def names(self, numbers: Iterable[int]) -> list[str]:
         """The names of those inputs, sorted."""
-        return sorted((self.inputs[number].name for number in numbers), key=natural_order)
+        return sorted({self.inputs[number].name for number in numbers}, key=natural_order)
 
-    @cached_property
-    def occurrences(self) -> dict[Features, dict[int, Attribution]]:
-        """For each feature or pair, its attribution in each input that has it."""
-        found: dict[Features, dict[int, Attribution]] = defaultdict(dict)
-        for number, explained in enumerate(self.inputs):
-            for attribution in explained.attributions:
-                found[attribution.features][number] = attribution
-        return dict(found)
+    def _scored(self, caller: Caller, asked: list[Asked]) -> Iterable[tuple[Asked, Scored]]:
+        for one in asked:
+            try:
+                yield one, self.scorer([caller.stored(one.key)])
+            except InputError as error:
+                self.failed.append(Failed.of(one.name, error))
 
-    @cached_property
-    def is_regression(self) -> bool:
-        """Whether the model gives a number and no choice among classes."""
-        return self.scores == "raw" and len({one.top_class.index for one in self.inputs}) == 1
-
-    @cached_property
-    def directions(self) -> list[Direction]:
-        """Which way each input's answer goes."""
-        threshold = 0.5
+    def _audited(self, asked: Asked, scored: Scored) -> AuditedInput:
+        scorer = self.scorer
+        answer = int(scored.answers[0])
+        holds = scored.holds[0]
         if self.is_regression:
-            threshold = median(one.prediction for one in self.inputs)
-        # A lone output is its own top class, however unlikely.
-        has_one_output = {one.top_class.label for one in self.inputs} == {"output"}
-        if self.is_regression or self.scores == "multilabel" or has_one_output:
-            is_for = [one.prediction > threshold for one in self.inputs]
-        else:
-            is_for = [one.target == one.top_class for one in self.inputs]
-        return [Direction(one.target.index, 1 if own else -1) for one, own in zip(self.inputs, is_for, strict=True)]
+            above = scored.scores[0, : len(scorer.reading.labels)] > self._medians[: len(scorer.reading.labels)]
+            holds = np.concatenate([above, ~above])
+        output = answer if scorer.has_top_class or scorer.target is None else scorer.target
+        direction = output if holds[output] else scorer.directions.index(Direction(output, -1))
+        boundary = 0.5 * scorer.directions[direction].sign if scorer.scale == "probability" else 0.0
+        return AuditedInput(
+            name=asked.name,
+            sha256=asked.sha256,
+            id=asked.id,
+            label=asked.label,
+            is_cut_short=asked.is_cut_short,
+            top_class=NamedOutput(index=answer, label=scorer.reading.labels[answer]),
+            prediction=float(scored.predictions[0, answer]),
+            direction=direction,
+            holds=frozenset(np.flatnonzero(holds).tolist()),
+            distance=abs(float(scored.scores[0, direction]) - boundary),
+        )
 
-    def class_of(self, direction: Direction) -> tuple[str, int]:
-        """The class that such inputs get, and the sign that turns an effect on their target into one on that class."""
-        inputs = [one for one, own in zip(self.inputs, self.directions, strict=True) if own == direction]
-        answers = {one.top_class.label for one in inputs}
-        if direction.sign < 0 and len(answers) == 1 and inputs[0].top_class != inputs[0].target:
-            return answers.pop(), -1
-        return inputs[0].target.label, 1
+    def _spreads(self, scores: Array) -> Array:
+        spreads = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 0)
+        if not self.scorer.is_exclusive:
+            return spreads
+        # A class that never comes near winning may hardly vary, and any effect on it would look large.
+        return np.maximum(spreads, np.median(spreads[list(self.answer_counts)]) / 2)
 
-    def _present_features(self, result: Result) -> list[Attribution]:
-        attributions = list(self.editor.attributions(result))
-        if not result.explanation.quality.signal:
-            # Its effects are only noise. A text still has its words.
-            return [one._replace(effect=0.0) for one in attributions if self.editor.can_be_absent]
-        if self.editor.can_be_absent:
-            return attributions
-        largest = max((abs(one.effect) for one in attributions), default=0)
-        return [one for one in attributions if abs(one.effect) > self.editor.leading_share * largest]
+    def _noise(self, caller: Caller, asked: list[Asked]) -> float:
+        differences = []
+        for one in asked:
+            try:
+                calls = [caller.stored(one.key), caller.ask_again(one.name)]
+                if differ(*calls):
+                    differences.append(np.diff(self.scorer(calls).scores, axis=0))
+            except InputError:  # its edits will fail too, and say why
+                continue
+        if not differences:
+            return 0.0
+        return float(np.sqrt(np.mean(np.square(differences)) / 2))
+
+
+def _make_scorer(caller: Caller, sample: list[Asked]) -> Scorer:
+    outputs = [caller.stored(one.key).outputs for one in sample]
+    ((width, _),) = Counter(map(len, outputs)).most_common(1)
+    seen = np.array([row for row in outputs if len(row) == width])
+    card = caller.card
+    settings = caller.settings
+    is_regressor = caller.open(sample[0].name).view.is_regressor and card.scores == "raw"
+    labels = card.labels
+    if is_regressor and labels is None and width > 1:
+        labels = [f"output {index}" for index in range(width)]
+    reading = Reading.of(seen, card.scores or settings.scores, labels)
+    if reading.scores == "raw" and settings.scale == "log-odds":
+        raise UsageError("--scale log-odds does not apply: the model's outputs are no probabilities")
+    target = find_class(settings.target[0], reading.labels) if settings.target else None
+    return Scorer(reading, seen, settings.scale or METHODS[str(settings.method)].scale, is_regressor, target)
+
+
+def _shuffled(asked: list[Asked], seed: int) -> list[Asked]:
+    copies = Counter[str]()
+    keys = {}
+    for one in sorted(asked, key=lambda one: (one.identity, one.id or "", one.label or "", natural_order(one.name))):
+        # With the count, or else equal rows would all be drawn together.
+        keys[one.name] = digest(f"{seed} {one.identity} {copies[one.identity]}".encode(errors="replace"))
+        copies[one.identity] += 1
+    return sorted(asked, key=lambda one: keys[one.name])
+
+
+def _taking_turns(inputs: Iterable[AuditedInput]) -> list[AuditedInput]:
+    by_answer = defaultdict(list)
+    for one in inputs:
+        by_answer[one.direction].append(one)
+    return [one for one_round in itertools.zip_longest(*by_answer.values()) for one in one_round if one]

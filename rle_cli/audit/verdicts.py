@@ -1,9 +1,9 @@
-"""From the trials' outcomes to findings."""
+"""From a suspect's trials to a verdict: is its effect sure, and how much harm does it do?"""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, get_args
 
@@ -12,18 +12,19 @@ import numpy as np
 from rle_cli.audit.survey import Survey
 from rle_cli.audit.suspects import Suspect
 from rle_cli.audit.trials import Outcome
-from rle_cli.results.findings import Finding, Intervention, Tally
+from rle_cli.results.findings import Accuracy, Earlier, Intervention
 from rle_cli.stats import FALSE_ALARM_RATE, mean_and_error, t_threshold
 
-# An effect under this many standard deviations of the inputs' own scores is not confirmed, however sure it is:
-# a model gives nearly everything that it has seen some weight. It is Cohen's "small".
-_SMALL_EFFECT = 0.2
-# The same for a value picked from a whole background, at whose far end even a slight weight adds up: Cohen's "medium".
+# Effects in standard deviations of the inputs' own scores. The last three are Cohen's.
+NEGLIGIBLE_EFFECT = 0.01  # as a solver's tolerance leaves on a weight that should be zero
+SMALL_EFFECT = 0.2
 MEDIUM_EFFECT = 0.5
-LARGE_EFFECT = 0.8  # Cohen's "large"
-_EXAMPLES = 2  # of each kind of edit
-
-Truths = Mapping[int, str]  # the right class of each input that the model gets wrong
+LARGE_EFFECT = 0.8
+_FEWEST_OF_OTHER_CLASSES = 4  # only such inputs can flip, so they alone are the evidence if there are this many
+_WEAR_SHARE = 0.5  # of an effect, which wear may explain
+_DOUBT = 4  # inputs that are taken to gain nothing, beside the few that a rare cue's accuracy rests on
+_HARM_OF_AN_EFFECT = 0.1  # one standard deviation counts as much as this flip rate, which orders what flips little
+_LARGEST_COUNTED_EFFECT = 3
 
 
 class MeanEffect(NamedTuple):
@@ -34,29 +35,66 @@ class MeanEffect(NamedTuple):
     freedom: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
-    """A suspect with the outcomes of its trials, of which at least one is evidence."""
+    """A suspect with the outcomes of its test, of which there is at least one."""
 
+    survey: Survey
     suspect: Suspect
     outcomes: list[Outcome]
-    spread: float  # the standard deviation of the untouched inputs' scores for its target
     tests: int  # how many tests share the chance of a false alarm
-    label: str  # the class that it would speak for
-    label_sign: int = 1  # turns an effect on its target into one on that class
-    needs_agreeing_donors: bool = False
-    smallest_effect: float = _SMALL_EFFECT  # that can be confirmed, in units of `spread`
+    least_effect: float  # that is more than any edit has, in units of `spread`
     one_flip_confirms: bool = False  # if its effect is large; only for real values and a model that is not random
+    labelled: list[Outcome] = field(default_factory=list)  # of taking it out of a fair sample of labelled inputs
+    on_mistakes: list[Outcome] = field(default_factory=list)  # and out of those that the model gets wrong
+    earlier: Earlier | None = None
+
+    def direction_of(self, outcome: Outcome) -> int:
+        """The one in which that trial is judged."""
+        for direction in (self.suspect.direction, outcome.trial.direction):
+            if direction is not None:
+                return direction
+        return self.survey.inputs[outcome.trial.input].direction
+
+    def effect_of(self, outcome: Outcome) -> float:
+        """Positive if it is as suspected."""
+        return float(outcome.effects[self.direction_of(outcome)])
+
+    def flips(self, outcome: Outcome) -> bool:
+        """Whether the answer went the suspect's way with it, and not without."""
+        return bool(outcome.flips[self.direction_of(outcome)])
+
+    @cached_property
+    def direction(self) -> int:
+        """The suspect's, or if it speaks for each input's own class, the one for which it did most."""
+        totals = Counter[int]()
+        for outcome in self.evidence:
+            totals[self.direction_of(outcome)] += self.effect_of(outcome)  # type: ignore[assignment]
+        return totals.most_common(1)[0][0]
+
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of the untouched inputs' scores."""
+        return float(np.mean([self.survey.spreads[self.direction_of(outcome)] for outcome in self.evidence]))
 
     @cached_property
     def evidence(self) -> list[Outcome]:
-        """The outcomes that count toward its effect."""
-        return [outcome for outcome in self.outcomes if outcome.trial.is_evidence]
+        """The outcomes that count toward its effect and its flip rate."""
+        taken_out = [one for one in self.outcomes if one.trial.edit == "remove"]
+        put_in = [one for one in self.outcomes if one.trial.edit == "insert"]
+        into_others = [one for one in put_in if not self.survey.goes(one.trial.input, self.direction_of(one))]
+        return taken_out + (into_others if len(into_others) >= _FEWEST_OF_OTHER_CLASSES else put_in)
+
+    def of_kind(self, edit: Intervention) -> list[Outcome]:
+        """The evidence from one kind of edit."""
+        return [outcome for outcome in self.evidence if outcome.trial.edit == edit]
+
+    # Whether it is confirmed.
 
     @cached_property
     def mean(self) -> MeanEffect:
         """Removals and insertions are strata: with nₖ trials of variance sₖ² in each, the error is √(Σ nₖsₖ²) / n."""
-        strata = [[one.effect for one in self._of_kind(edit)] for edit in get_args(Intervention)]
+        strata = [list(map(self.effect_of, self.of_kind(edit))) for edit in get_args(Intervention)]
         count = len(self.evidence)
         value = sum(map(sum, strata)) / count
         repeated = [effects for effects in strata if len(effects) > 1]
@@ -69,97 +107,59 @@ class Verdict:
         return MeanEffect(value, math.sqrt(variance) / count, sum(len(effects) - 1 for effects in repeated))
 
     @property
-    def is_sizeable(self) -> bool:
-        """Whether the mean effect goes the suspect's way and is not small, sure or not."""
-        return self.suspect.direction.sign * self.mean.value > self.smallest_effect * self.spread
-
-    @cached_property
-    def is_confirmed(self) -> bool:
-        """By a two-sided t test with Bonferroni's correction, or by a flip that needs no test."""
-        if self.one_flip_confirms and self.large_flips:
-            return True
-        value, error, freedom = self.mean
-        if error is None or not self.is_sizeable:
-            return False
-        if self.needs_agreeing_donors and not self._donors_agree():
-            return False
-        return abs(value) > t_threshold(freedom, FALSE_ALARM_RATE / (2 * self.tests)) * error
-
-    @property
-    def large_flips(self) -> list[Outcome]:
-        """The evidence that flipped an answer by a large effect. Any effect flips an input right at the boundary."""
-        sign = self.suspect.direction.sign
-        return [one for one in self.evidence if one.flips and sign * one.effect > LARGE_EFFECT * self.spread]
+    def margin(self) -> float:
+        """What the mean must exceed: a one-sided t test, with Bonferroni's correction."""
+        _, error, freedom = self.mean
+        if error is None:
+            return math.inf
+        return t_threshold(freedom, FALSE_ALARM_RATE / self.tests) * error
 
     @property
     def upper_bound(self) -> float:
-        """The largest effect in the suspect's direction that the trials leave possible: a one-sided t interval."""
+        """The largest effect that the trials leave possible: a one-sided t interval."""
         value, error, freedom = self.mean
         if error is None:
             return math.inf
-        return self.suspect.direction.sign * value + t_threshold(freedom) * error
+        return value + t_threshold(freedom) * error
 
-    @property
-    def flip_rate(self) -> float | None:
-        """None for a model without classes."""
-        if any(outcome.before is None for outcome in self.evidence):
-            return None
-        return sum(outcome.flips for outcome in self.evidence) / len(self.evidence)
-
-    @property
-    def harm(self) -> tuple[bool, float, float]:
-        """A sort key: the larger, the more harmful."""
-        return self.is_confirmed, self.flip_rate or 0, abs(self.mean.value)
-
-    def finding(self, survey: Survey, truths: Truths) -> Finding:
-        """As it is stored, but without examples."""
-        suspect = self.suspect
-        mistakes = [number for number in suspect.inputs if number in truths]
-        mistakes = [number for number in mistakes if self._is_answer_of(survey, number)]
-        mended = [outcome.trial.input for outcome in self.outcomes if _mends(outcome, truths)]
-        return Finding(
-            kind=suspect.kind,
-            name=suspect.name,
-            class_=self.label,
-            inputs=survey.names(suspect.inputs),
-            effect=self.label_sign * self.mean.value,
-            stderr=self.mean.error,
-            flip_rate=self.flip_rate,
-            confirmed=self.is_confirmed,
-            members=suspect.members,
-            proposed_by=survey.names(suspect.proposers),
-            removed=self._tally("remove"),
-            inserted=self._tally("insert"),
-            mistakes=survey.names(mistakes),
-            mended=survey.names(mended),
-        )
-
-    def examples(self, truths: Truths) -> list[Outcome]:
-        """The outcomes that show it best: those that mend a mistake, then flips, then the largest."""
-
-        def clarity(outcome: Outcome) -> tuple[bool, bool, float]:
-            return _mends(outcome, truths), outcome.flips, self.suspect.direction.sign * outcome.effect
-
-        ranked = sorted(self.outcomes, key=clarity, reverse=True)
-        examples = []
-        for edit in get_args(Intervention):
-            examples += [outcome for outcome in ranked if outcome.trial.edit == edit][:_EXAMPLES]
-        return examples
-
-    def _is_answer_of(self, survey: Survey, number: int) -> bool:
-        """Whether an input's answer goes the suspect's way."""
+    @cached_property
+    def is_wear(self) -> bool:
+        """Whether the edit only weakens whatever answer an input has."""
         direction = self.suspect.direction
-        return direction in (survey.directions[number], (survey.inputs[number].top_class.index, 1))
+        return self.suspect.cue.is_whole and direction is not None and wears_down(self.survey, self.outcomes, direction)
 
-    def _of_kind(self, edit: Intervention) -> list[Outcome]:
-        return [outcome for outcome in self.evidence if outcome.trial.edit == edit]
+    @cached_property
+    def is_sure(self) -> bool:
+        """Whether the effect is beyond the noise, however small."""
+        if self.mean.value <= max(self.margin, NEGLIGIBLE_EFFECT * self.spread) or self.is_wear:
+            return False
+        return not self.suspect.cue.is_known_by_effect or self._donors_agree()
 
-    def _tally(self, edit: Intervention) -> Tally | None:
-        outcomes = self._of_kind(edit)
-        if not outcomes:
-            return None
-        effect = self.label_sign * sum(outcome.effect for outcome in outcomes) / len(outcomes)
-        return Tally(trials=len(outcomes), effect=effect, flips=sum(outcome.flips for outcome in outcomes))
+    @property
+    def sure_effect(self) -> float:
+        """The mean effect if it is sure, and else 0."""
+        return self.mean.value if self.is_sure else 0.0
+
+    @property
+    def is_sizeable(self) -> bool:
+        """Whether the mean effect is more than any edit has, sure or not."""
+        return self.mean.value > self.least_effect * self.spread
+
+    @cached_property
+    def is_confirmed(self) -> bool:
+        """By the test, or by a flip that needs none."""
+        return self._has_decisive_flip or (self.is_sure and self.is_sizeable)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is sure, and small beside the differences among the inputs."""
+        return self.is_sure and self.mean.value <= SMALL_EFFECT * self.spread and not self._has_decisive_flip
+
+    @cached_property
+    def _has_decisive_flip(self) -> bool:
+        """Any effect flips an input right at the boundary, so it must be large."""
+        least = LARGE_EFFECT * self.spread
+        return self.one_flip_confirms and any(self.flips(one) and self.effect_of(one) > least for one in self.evidence)
 
     def _donors_agree(self) -> bool:
         """A donor's insertions repeat one value, so each donor counts once, in a one-sided t test.
@@ -167,40 +167,89 @@ class Verdict:
         It needs no correction for the number of suspects: both tests must pass, and the other has it (Berger, 1982).
         """
         by_donor = defaultdict(list)
-        for outcome in self._of_kind("insert"):
-            by_donor[outcome.trial.donor].append(self.suspect.direction.sign * outcome.effect)
+        for outcome in self.evidence:
+            by_donor[id(outcome.trial.donor)].append(self.effect_of(outcome))
         mean, error = mean_and_error([float(np.mean(effects)) for effects in by_donor.values()])
         if mean is None or error is None:
             return True
         return mean > t_threshold(len(by_donor) - 1) * error
 
+    # How much harm it does.
 
-def judge(survey: Survey, suspects: list[Suspect], outcomes: list[Outcome]) -> list[Verdict]:
-    """A verdict on each proposed suspect that has any evidence."""
-    spreads = score_spreads(outcomes)
-    by_suspect = defaultdict(list)
+    @cached_property
+    def flip_rate(self) -> float | None:
+        """None for a model without classes."""
+        if self.survey.is_regression:
+            return None
+        return sum(map(self.flips, self.evidence)) / len(self.evidence)
+
+    @cached_property
+    def mistakes(self) -> list[int]:
+        """The inputs that have it, and wrongly get its class."""
+        direction = self.suspect.direction
+        wrong = filter(self.survey.is_mistake, self.suspect.holders)
+        return [number for number in wrong if direction is None or self.survey.goes(number, direction)]
+
+    def is_right_without(self, outcome: Outcome) -> bool:
+        """Whether a removal left its input with the true class."""
+        answer = self.survey.scorer.reading.labels[outcome.answer_without]
+        return outcome.trial.edit == "remove" and answer == self.survey.right_class.get(outcome.trial.input)
+
+    def mends(self, outcome: Outcome) -> bool:
+        """Whether a removal put a mistake right."""
+        return self.flips(outcome) and self.is_right_without(outcome)
+
+    @cached_property
+    def accuracy(self) -> Accuracy | None:
+        """With it and without, if it was taken out of any labelled input."""
+        if not self.labelled:
+            return None
+        return Accuracy(
+            inputs=len(self.labelled),
+            right_with=sum(not self.survey.is_mistake(outcome.trial.input) for outcome in self.labelled),
+            right_without=sum(map(self.is_right_without, self.labelled)),
+        )
+
+    @cached_property
+    def harm(self) -> tuple[bool, bool, float]:
+        """A sort key: the larger, the more harmful. Its last part is a sum of shares.
+
+        They are its flip rate, the share of all answers that rest on it, the accuracy that its inputs gain without
+        it, and a little for the size of its effect.
+        """
+        shares = self.flip_rate or 0.0
+        taken_out = self.of_kind("remove") or self.labelled
+        if taken_out:
+            shares += np.mean(list(map(self.flips, taken_out))) * len(self.suspect.holders) / len(self.survey.inputs)
+        if self.accuracy:
+            shares += max(self.accuracy.right_without - self.accuracy.right_with, 0) / (self.accuracy.inputs + _DOUBT)
+        size = self.mean.value / (self.spread or 1)
+        shares += _HARM_OF_AN_EFFECT * _LARGEST_COUNTED_EFFECT * math.tanh(size / _LARGEST_COUNTED_EFFECT)
+        return self.is_confirmed, self.is_sure, float(shares)
+
+
+def wears_down(survey: Survey, outcomes: Sequence[Outcome], direction: int) -> bool:
+    """Whether an edit's effect is that of spoiling the input.
+
+    Blurring a dog makes it more of a cat, and blurring a cat more of a dog. A real cue also pushes the inputs whose
+    answer it should strengthen. Among many classes, wear shows as a gain for nearly all.
+    """
+    weakening = []
+    strengthening = []
     for outcome in outcomes:
-        by_suspect[outcome.trial.features, outcome.direction].append(outcome)
-    verdicts = []
-    for suspect in suspects:
-        own = by_suspect[suspect.features, suspect.direction]
-        if any(outcome.trial.is_evidence for outcome in own):
-            label, label_sign = survey.class_of(suspect.direction)
-            spread = spreads[suspect.direction.target]
-            agreeing = survey.editor.needs_agreeing_donors
-            verdicts.append(Verdict(suspect, own, spread, len(suspects), label, label_sign, agreeing))
-    return verdicts
-
-
-def score_spreads(outcomes: list[Outcome]) -> dict[int, float]:
-    """For each target, the standard deviation of its scores on the untouched inputs."""
-    scores: dict[int, dict[int, float]] = defaultdict(dict)
-    for outcome in outcomes:
-        scores[outcome.direction.target][outcome.trial.input] = outcome.score
-    return {target: float(np.std(list(by_input.values()))) for target, by_input in scores.items()}
-
-
-def _mends(outcome: Outcome, truths: Truths) -> bool:
-    if outcome.trial.edit != "remove" or not outcome.flips or outcome.after is None:
+        if survey.goes(outcome.trial.input, direction) == (outcome.trial.edit == "insert"):
+            strengthening.append(outcome.effects[direction])
+        else:
+            weakening.append(outcome.effects[direction])
+    if survey.scorer.has_many_classes:
+        common = np.mean([np.median(outcome.effects) for outcome in outcomes])
+        if common > _WEAR_SHARE * np.mean(weakening + strengthening):
+            return True
+    if len(weakening) < 2 or len(strengthening) < 2:
         return False
-    return outcome.after.top_label == truths.get(outcome.trial.input)
+    return bool(np.mean(strengthening) < -_WEAR_SHARE * np.mean(weakening))
+
+
+def by_harm(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """The most harmful first."""
+    return sorted(verdicts, key=lambda verdict: verdict.harm, reverse=True)

@@ -45,11 +45,13 @@ def _readable_options(config: Path | None, flags: dict[str, Any]) -> dict[str, A
 @_leaving_no_earlier_verdict
 @takes_settings("audit")
 def audit(settings: Settings) -> None:
-    """Explain a set of inputs, then find and test what the model leans on across it.
+    """Find and test what the model leans on across a set of inputs.
 
     rle audit reviews.csv --column text --id-column id --label-column label --model my-model/
 
     rle audit photos/ --label-from-folder --model my-model/ --max-flip-rate 0.5
+
+    rle audit photos/ --model retrained/ --retest rle-out --suspect logo.png --out after
     """
     from rle_cli.cli.audit_output import run_audit, show_audit_work
 

@@ -1,6 +1,9 @@
 """What `rle audit` prints."""
 
+from typing_extensions import override
+
 from rle_cli.audit.auditor import Auditor
+from rle_cli.audit.caller import Progress
 from rle_cli.audit.superseding import supersede_audit
 from rle_cli.cli import console
 from rle_cli.cli.explain_output import show_work
@@ -9,11 +12,9 @@ from rle_cli.cli.report import write_report
 from rle_cli.cli.watching import RunWatcher
 from rle_cli.plaintext import printable
 from rle_cli.presentation.wording import audit as audit_wording
-from rle_cli.presentation.wording.numbers import counted
 from rle_cli.results import manifest
-from rle_cli.results.findings import Audit
+from rle_cli.results.findings import Audit, Finding
 from rle_cli.results.ownership import refuse_clashes
-from rle_cli.runtime.events import Done, Failed
 from rle_cli.runtime.inputs import Inputs
 from rle_cli.runtime.runner import Runner
 from rle_cli.settings import Settings
@@ -21,34 +22,32 @@ from rle_cli.settings import Settings
 _FINDINGS_SHOWN = 8
 
 
-class _AuditWatcher(RunWatcher):
-    auditor: Auditor
+class _AuditProgress(Progress):
+    def __init__(self, bar: RunProgress) -> None:
+        self._bar = bar
 
-    def finished(self, outcomes: list[Done] | Failed) -> None:
-        super().finished(outcomes)
-        self.auditor.add(outcomes)
+    @override
+    def stage(self, name: str, inputs: int) -> None:
+        self._bar.next_stage(name, inputs)
 
-    def testing(self, suspects: int, inputs: int) -> None:
-        self.progress.next_stage(f"Testing {counted(suspects, 'suspect')} on {counted(inputs, 'input')}", inputs)
-
-    def tested(self) -> None:
-        self.progress.finished(worked=True)
+    @override
+    def step(self) -> None:
+        self._bar.finished(worked=True)
 
 
 def run_audit(settings: Settings, output: console.Output) -> int:
-    """Explain the inputs, audit them, and write the report. Returns the exit status."""
+    """Audit the inputs, and write the report. Returns the exit status."""
     supersede_audit(settings.out)
     refuse_clashes(settings.out, "audit")
     with RunProgress() as progress, console.resumable():
-        watcher = _AuditWatcher(output, progress)
+        watcher = RunWatcher(output, progress)
         inputs = Inputs(settings)
         with Runner(settings, watcher) as runner:
             plan = runner.plan(inputs)
-            auditor = watcher.auditor = Auditor(runner, plan)
+            auditor = Auditor(runner, plan, _AuditProgress(progress))
             watcher.planned(len(plan.items), plan.remark)
             with manifest.kept_store(settings.out, settings, plan.all_inputs) as store:
-                runner.run(runner.read(plan), store)
-                audit = auditor.audit()
+                audit = auditor.audit(store)
                 folder = auditor.save(audit, store)
     _show_findings(audit, output)
     for note in audit.notes:
@@ -62,8 +61,9 @@ def run_audit(settings: Settings, output: console.Output) -> int:
 
 
 def show_audit_work(settings: Settings, output: console.Output) -> int:
-    """List the explanations to make, for --dry-run. Returns the exit status."""
+    """List the inputs, for --dry-run. Returns the exit status."""
     status = show_work(settings, output)
+    console.note("That is what explaining every input would take. An audit explains at most 8, after its own edits.")
     if settings.fail_on or settings.max_flip_rate is not None:
         console.error("a dry run tests nothing, so --fail-on and --max-flip-rate cannot pass; leave out --dry-run")
         return status or 1
@@ -83,5 +83,17 @@ def _show_findings(audit: Audit, output: console.Output) -> None:
         if len(confirmed) > _FINDINGS_SHOWN:
             closing = f"The page lists {len(confirmed) - _FINDINGS_SHOWN} more. {closing}"
         output.console.print(closing)
+    for line in _further_lines(audit, confirmed[:_FINDINGS_SHOWN]):
+        output.console.print(line)
     if audit.confusion:
         output.console.print(printable(audit_wording.mistakes_text(audit, audit.confusion)))
+
+
+def _further_lines(audit: Audit, in_table: list[Finding]) -> list[str]:
+    """What a user who asked for it must see, or who would take an empty table for a clean model."""
+    lines = audit_wording.retest_lines(audit)[:_FINDINGS_SHOWN]
+    named = [finding for finding in audit.findings if finding.source == "named" and finding not in in_table]
+    lines += map(audit_wording.named_text, named)
+    if not in_table:
+        lines += audit_wording.looked_for_lines(audit)
+    return lines

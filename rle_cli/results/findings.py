@@ -179,6 +179,10 @@ class Audit(_Stored):
     """For each input, a mark that changes when its result's numbers do."""
     answers: dict[str, str] = {}
     """The model's class for each input. An audit of an earlier release has none, and a result for each input."""
+    predictions: dict[str, float] = {}
+    """What the model gives its class, or its one output, for each input."""
+    checksums: dict[str, str] = {}
+    """The start of each input's SHA-256, by which rle diff follows a row that has moved."""
     true_labels: dict[str, str] = {}
     """The true label of each input that has one."""
     looked_for: dict[str, Search] = {}

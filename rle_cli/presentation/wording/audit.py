@@ -102,6 +102,13 @@ def looked_for_lines(audit: Audit) -> list[str]:
     return lines
 
 
+def named_text(finding: Finding) -> str:
+    """What came of something that the user named."""
+    name = finding_name(finding)
+    effect = f"{with_error(finding.effect, finding.stderr)} for {speaks_for(finding)}"
+    return f"T{name[1:]} is {verdict_text(finding)}: its effect is {effect}."
+
+
 def retest_text(finding: Finding) -> str:
     """What became of an earlier audit's finding, or nothing if this is none."""
     earlier = finding.earlier

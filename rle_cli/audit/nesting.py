@@ -1,0 +1,37 @@
+"""One cause should be one finding: a signature, and not also each of its words; a word, and not each phrase with it."""
+
+from collections.abc import Mapping
+
+from rle_cli.audit.suspects import Suspect
+
+_NEARLY_ALL = 0.8  # of the whole's effect; a part that has so much is the cause
+_MOSTLY = 0.6  # of a part's inputs; if so many have the whole too, the part is not a cue of its own
+
+
+def redundant(effects: Mapping[Suspect, float], is_tested: bool) -> set[Suspect]:
+    """Those that another of them accounts for, going by their effects.
+
+    Screening only takes cues out, and taking out any word of a phrase can undo the phrase. So until they are tested,
+    a phrase stays beside a word that occurs nowhere else.
+    """
+    dropped = set()
+    wholes = [one for one in effects if one.cue.kind in ("phrase", "line")]
+    for whole in sorted(wholes, key=lambda one: (one.cue.kind == "line", len(one.cue.name)), reverse=True):
+        if whole in dropped:
+            continue
+        parts = [one for one in effects if one is not whole and whole.cue.contains(one.cue)]
+        inside = [part for part in parts if _lies_mostly_in(part, whole)]
+        agreeing = [part for part in parts if part.direction == whole.direction]
+        causes = [part for part in agreeing if effects[part] >= _NEARLY_ALL * effects[whole]]
+        if any(part not in inside for part in causes):
+            dropped.add(whole)
+        elif not causes or whole.cue.kind == "line":  # a line says more than a word that stands only there
+            dropped.update(part for part in inside if part in agreeing or effects[part] < effects[whole])
+        elif is_tested:
+            dropped.add(whole)
+    return dropped
+
+
+def _lies_mostly_in(part: Suspect, whole: Suspect) -> bool:
+    shared = set(part.holders).intersection(whole.holders)
+    return len(shared) >= _MOSTLY * len(part.holders)
