@@ -56,8 +56,6 @@ class Model(ABC):
     # What it offers beyond outputs.
     is_regressor = False  # whether its outputs are known to be amounts, and no scores of classes
     has_gradients = False
-    # (row, background) -> (outputs, columns) exact Shapley values, for a model whose output is a sum of trees.
-    tree_values: Callable[[Any, Any], Array] | None = None
 
     @property
     def tokenizer(self) -> Any:
