@@ -84,7 +84,7 @@ def _array_files(result: Result) -> dict[str, bytes]:
 
 
 def _png(pixels: Array) -> bytes:
-    # A photo hardly compresses: the default level takes three times as long for a file that is 6% smaller.
+    # A photo hardly compresses: the default level takes over twice as long for a file that is 7% smaller.
     return _written(lambda file: Image.fromarray(pixels).save(file, "PNG", compress_level=1))
 
 

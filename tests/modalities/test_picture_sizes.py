@@ -12,7 +12,7 @@ from PIL import Image
 import rle_cli
 from rle_cli.core import Grid
 from rle_cli.core.sections import PictureSection
-from rle_cli.errors import InputError
+from rle_cli.errors import InputError, UsageError
 from rle_cli.modalities.image.crop import Crop
 from rle_cli.modalities.image.framing import framing_notices
 from rle_cli.modalities.image.patches import Patches, Regions
@@ -135,6 +135,34 @@ def test_a_cropped_result_keeps_the_whole_file_and_says_so(rle):
     assert (found.dir / "overlay.png").read_bytes() == drawn
     whole = rle_cli.explain("wide.png", network, **options | {"image_size": "native"})
     assert (whole.heatmap.shape, "crop" in whole.warning_codes) == ((60, 240), False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sides", [("h", "w"), (16, 16)])
+def test_an_export_takes_native_sizes_only_if_its_sides_are_free(sides):
+    import onnx
+    from onnx import helper
+
+    nodes = [helper.make_node("GlobalAveragePool", ["x"], ["means"]), helper.make_node("Flatten", ["means"], ["y"])]
+    taken = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [1, 3, *sides])
+    given = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
+    onnx.save(helper.make_model(helper.make_graph(nodes, "means", [taken], [given])), "means.onnx")
+    explainer = rle_cli.Explainer("means.onnx", image_size="native", target=1, **BARELY)
+    pictures = [noise(20, 70), noise(33, 21)]
+    if sides == (16, 16):
+        with pytest.raises(UsageError, match="exported for a fixed size"):
+            explainer.explain(pictures)
+    else:
+        expected = [picture[..., 1].mean() / 255 for picture in pictures]
+        assert [found.prediction for found in explainer.explain(pictures)] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_a_transformer_refuses_native_sizes():
+    import timm
+
+    with pytest.raises(UsageError, match="built for one size"):
+        rle_cli.explain(noise(), timm.create_model("test_vit", dynamic_img_size=False), image_size="native")
 
 
 def test_flat_references_mask_as_whole_ones_do():

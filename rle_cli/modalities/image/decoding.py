@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from rle_cli import limits
 from rle_cli.core import Array
@@ -43,12 +43,12 @@ def orientation_of(picture: bytes | Image.Image) -> int:
     if isinstance(picture, bytes):
         with _opened(picture) as image:
             return orientation_of(image)
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
     return orientation if orientation in range(1, 9) else 1
 
 
 @contextlib.contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
     """Pillow decodes late, so its errors are put into words for as long as the picture is worked on."""
     if not data:
         raise InputError("is empty")
@@ -64,7 +64,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         raise InputError(f"is a damaged or truncated image ({cause(error)})") from error
 
 
-def _decode(image: Image.Image) -> tuple[Image.Image, list[Notice]]:
+def _decode(image: ImageFile.ImageFile) -> tuple[Image.Image, list[Notice]]:
     notices = []
     frames = getattr(image, "n_frames", 1)
     if frames > 1 and image.format != "MPO":  # a phone's JPEG carries previews and depth maps as extra frames

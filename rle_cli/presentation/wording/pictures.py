@@ -94,7 +94,7 @@ def region_note(explanation: Explanation, region: Region) -> str:
     if region.alone is not None:
         note += f"; alone {signed(region.alone)}"
     if shown_effect(region) is None:
-        note += ", so it depends on the others"
+        note += ", depends on the others"
     return note
 
 
@@ -171,7 +171,7 @@ def regions_heading(regions: RegionsSection) -> str:
     if len(regions.items) > _MOST_ROWS:
         heading = f"the {_MOST_ROWS} strongest of {len(regions.items)} regions"
     if regions.items[0].alone is not None:
-        heading += " (alone: what removing only that one takes from the score)"
+        heading += " (alone: the loss from removing just that one)"
     return heading
 
 
@@ -183,7 +183,8 @@ def region_rows(explanation: Explanation, regions: RegionsSection) -> list[tuple
     rows = []
     for member, name in zip(members, member_names(explanation, "regions", members), strict=True):
         region = regions.items[member]
-        rows.append((f"{name} ({region_note(explanation, region)})", region.effect, region.stderr))
+        note = region_note(explanation, region).replace(" of the picture", "")
+        rows.append((f"{name} ({note})", region.effect, region.stderr))
     return rows
 
 

@@ -23,7 +23,9 @@ class CocoFile:
         self.images: list[Json] = content["images"]
         self.file_names = [str(image.get("file_name") or image["coco_url"]) for image in self.images]
         # Some tools write an id as a number in one list and as a string in another.
-        self._categories = {str(one["id"]): str(one["name"]) for one in content.get("categories") or []}
+        self._categories = {
+            str(one["id"]): str(one.get("name") or one["id"]) for one in content.get("categories") or []
+        }
         self._annotations: dict[str, list[Json]] = defaultdict(list)
         for annotation in content["annotations"]:
             self._annotations[str(annotation["image_id"])].append(annotation)

@@ -9,6 +9,7 @@ import numpy as np
 
 from rle_cli.core import Array, sha256
 from rle_cli.core.sections import REST
+from rle_cli.modalities.image.crop import Box
 
 NO_REGION = -1
 _SHAPE_TOLERANCE = 0.02
@@ -83,6 +84,12 @@ class Polygons:
         doubled = [ring[:, 0] @ np.roll(ring[:, 1], 1) - ring[:, 1] @ np.roll(ring[:, 0], 1) for ring in self.rings]
         return float(np.abs(doubled).sum() / 2)
 
+    @property
+    def bounds(self) -> Box:
+        """A box that holds it."""
+        xs, ys = np.vstack([np.empty((0, 2)), *self.rings]).T
+        return xs.min(initial=np.inf), ys.min(initial=np.inf), xs.max(initial=0), ys.max(initial=0)
+
     def covers(self, xs: Array, ys: Array) -> Array:
         """(H, W) whether each point of (W,) xs and (H,) ys is inside."""
         inside = np.zeros((len(ys), len(xs)), dtype=bool)
@@ -110,6 +117,13 @@ class Runs:
     def area(self) -> float:
         """In the drawing's pixels."""
         return float(self.lengths[1::2].sum() / np.prod(self.scale))
+
+    @property
+    def bounds(self) -> Box:
+        """A box that holds it: its columns, from top to bottom."""
+        first = self.lengths[0] // self.height
+        last = self.lengths[: len(self.lengths) // 2 * 2].sum() // self.height
+        return first / self.scale[0], 0, (last + 1) / self.scale[0], np.inf
 
     def covers(self, xs: Array, ys: Array) -> Array:
         """(H, W) whether each point of (W,) xs and (H,) ys is inside."""
@@ -147,8 +161,14 @@ class Shapes:
         """As `Drawing.regions_at`."""
         width, height = (1, 1) if self.in_shares else self.size or size
         regions = np.full((len(down), len(across)), NO_REGION, dtype=np.int32)
+        xs = across * width
+        ys = down * height
         for index, shape in enumerate(self.shapes):
-            regions[shape.covers(across * width, down * height)] = index
+            left, top, right, bottom = shape.bounds  # so that many small shapes cost no more than one large one
+            columns = np.flatnonzero((left <= xs) & (xs <= right))
+            rows = np.flatnonzero((top <= ys) & (ys <= bottom))
+            window = np.ix_(rows, columns)
+            regions[window] = np.where(shape.covers(xs[columns], ys[rows]), index, regions[window])
         return regions
 
 

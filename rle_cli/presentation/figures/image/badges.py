@@ -16,14 +16,15 @@ from rle_cli.presentation.figures.style import FAINT, INK, colour, colour_limit
 from rle_cli.presentation.wording.pictures import shown_effect
 from rle_cli.results.explanation import Explanation
 
-TINY = 0.01  # of the picture: a badge could hide such a region, so it gets a ring and the badge stands aside
+TINY = 0.01  # of the picture: a badge could hide such a region, so it stands aside
+_RINGED = 0.002  # so small a region would be overlooked without a ring
 _NAME_LENGTH = 16  # in characters
 _NAME_SIZE = 9  # in points
 _DARK = 0.55  # of full colour, past which letters are white
 _DEPTH_SIDE = 96  # a region's innermost point is sought among at most so many pixels a side
 # In inches.
 _RADIUS = 0.12  # of a letter's badge, and half the height of any
-_RINGS = (0.09, 0.3)  # the radii of the smallest and the largest
+_SMALLEST_RING = 0.09
 _STEPS_ASIDE = (0.2, 0.45, 0.75)
 
 
@@ -64,15 +65,16 @@ def effect_limit(explanation: Explanation, regions: RegionsSection) -> float:
 def place_badges(view: View, region_map: Array, regions: RegionsSection, members: Sequence[int]) -> dict[int, Badge]:
     """For some of the (H, W) regions, by their indices. The smallest choose first, as they have least room."""
     anchors = view.at((label_places(region_map) + 0.5) / region_map.shape[::-1])
-    rings = {member: _ring_radius(view, regions.items[member].area) for member in members}
-    taken = [(anchors[member], np.full(2, ring)) for member, ring in rings.items() if ring]
+    clearances = {member: _clearance(view, regions.items[member].area) for member in members}
+    taken = [(anchors[member], np.full(2, radius)) for member, radius in clearances.items() if radius]
     badges = {}
     for member in sorted(members, key=lambda member: regions.items[member].area):
         name = printable(regions.items[member].name, _NAME_LENGTH)
         half_size = np.array([max(_RADIUS, text_width(name, _NAME_SIZE, "bold") / 2 + 0.07), _RADIUS])
-        centre = _free_place(view, anchors[member], half_size, rings[member], taken)
+        centre = _free_place(view, anchors[member], half_size, clearances[member], taken)
         taken.append((centre, half_size))
-        badges[member] = Badge(name, anchors[member], centre, half_size, rings[member])
+        ring = clearances[member] if regions.items[member].area < _RINGED else 0
+        badges[member] = Badge(name, anchors[member], centre, half_size, ring)
     return badges
 
 
@@ -93,18 +95,19 @@ def ink_on(value: float, limit: float) -> str:
     return "white" if abs(value) > _DARK * limit else INK
 
 
-def _ring_radius(view: View, area: float) -> float:
+def _clearance(view: View, area: float) -> float:
+    """The radius that badges leave free around a region with that share of the picture."""
     if area >= TINY:
         return 0
     radius_as_a_disc = np.sqrt(area * view.width * view.height / np.pi)
-    return float(np.clip(1.5 * radius_as_a_disc + 0.03, *_RINGS))
+    return max(float(radius_as_a_disc) + 0.04, _SMALLEST_RING)
 
 
-def _free_place(view: View, anchor: Array, half_size: Array, ring: float, taken: list[tuple[Array, Array]]) -> Array:
+def _free_place(view: View, anchor: Array, half_size: Array, clear: float, taken: list[tuple[Array, Array]]) -> Array:
     """(2,) the place nearest the anchor at which a badge covers least of the boxes that are taken."""
     angles = np.pi / 4 * np.array([6, 2, 0, 4, 7, 5, 1, 3])  # above, below, beside, and then the corners
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    aside = [anchor + directions * (ring + step + half_size - _RADIUS) for step in _STEPS_ASIDE]
+    aside = [anchor + directions * (clear + step + half_size - _RADIUS) for step in _STEPS_ASIDE]
     candidates = np.vstack([anchor, *aside]).clip(view.at((0, 0)) + half_size, view.at((1, 1)) - half_size)
     covered = np.zeros(len(candidates))
     for centre, other_half_size in taken:

@@ -5,7 +5,7 @@ import numpy as np
 from rle_cli.core import Array, check_fill
 from rle_cli.core.sections import EditedPicture, Interaction, RegionsSection
 from rle_cli.presentation.figures.fonts import fitted, text_width, wrapped
-from rle_cli.presentation.figures.image.badges import draw_badges, effect_limit, ink_on, label_places, place_badges
+from rle_cli.presentation.figures.image.badges import draw_badges, effect_limit, ink_on, place_badges
 from rle_cli.presentation.figures.image.patches import arc
 from rle_cli.presentation.figures.image.views import WIDE, View, resized, resized_labels, seen_aspect
 from rle_cli.presentation.figures.matrices import Panel, draw_panel
@@ -26,8 +26,6 @@ from rle_cli.presentation.wording.prediction import chance_text, claim_text, sho
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
 
-__all__ = ["label_places", "regions_page"]
-
 # Two columns, in inches. A wide photo lies across both.
 _COLUMN = 4.65
 _RIGHT_COLUMN = _COLUMN + 2.5 * MARGIN
@@ -37,6 +35,7 @@ _THUMBNAIL = 1.45
 _LINE = 0.16
 _CELL_FOR_NUMBERS = 0.3  # the smallest that has room for its value
 
+_WITHIN_NOISE = "#8c8c8c"
 _DPI = 105  # its four photos would else make it the largest file of a result
 _MOST_SHOWN = 12  # regions with a badge and a row of the matrix; more would hide the photo
 _MOST_LINKS = {"together": 4, "adjacent": 2}  # more would hide one another
@@ -66,7 +65,8 @@ def regions_page(result: Result, regions: RegionsSection) -> Page:
     _draw_photo(page, photo, result, regions)
     badges = place_badges(photo, np.asarray(result.region_map), regions, shown)
     for pair in reversed(pairs):
-        _draw_link(page, arc(*(badges[member].centre for member in pair.members[:2]), _BENDS[pair.kind]), pair)
+        start, end = (badges[member].centre for member in pair.members[:2])
+        _draw_link(page, arc(start, end, _BENDS[pair.kind]), pair)
     draw_badges(page, badges, regions, limit)
 
     page.extend(right_end - page.height)
@@ -123,9 +123,9 @@ def _list_pairs(
         value = with_error(pair.value, pair.stderr)
         _draw_link(page, np.array([(MARGIN + 0.03, y + _LINE), (MARGIN + 0.3, y + _LINE)]), pair)
         page.add(Text(MARGIN + _COLUMN, y + _LINE, value, 8, MUTED, "right"))
-        for line in wrapped(capitalised(pair_text(explanation, pair)), 9, _COLUMN - 0.55 - text_width(value, 8)):
+        for line in wrapped(capitalised(pair_text(explanation, pair)), TEXT_SIZE, _COLUMN - 0.5 - text_width(value, 8)):
             y += _LINE
-            page.add(Text(MARGIN + 0.42, y, line, 9))
+            page.add(Text(MARGIN + 0.42, y, line))
         y += 0.06
     for line in wrapped(_key_text(explanation, regions, len(pairs)), 8, _COLUMN):
         y += _LINE
@@ -180,7 +180,7 @@ def _write_values(page: Page, corner: tuple[float, float], panel: Panel, values:
     places = int(np.clip(1 - np.floor(np.log10(panel.limit)), 0, 3))
     for (row, column), value in np.ndenumerate(values):
         coloured = panel.values[row, column]
-        ink = "#8c8c8c" if coloured == 0 else ink_on(np.nan_to_num(coloured), panel.limit)
+        ink = _WITHIN_NOISE if coloured == 0 else ink_on(float(np.nan_to_num(coloured)), panel.limit)
         text = fitted(signed(round(float(value), places)), 7, cell)
         page.add(Text(corner[0] + (column + 0.5) * cell, corner[1] + (row + 0.5) * cell, text, 7, ink, "center"))
 

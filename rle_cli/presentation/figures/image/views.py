@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from rle_cli.core import Array
@@ -39,7 +40,7 @@ class View:
         """Its (width, height) in the page's pixels."""
         return round(self.width * page.dpi), round(self.height * page.dpi)
 
-    def at(self, shares: Array) -> Array:
+    def at(self, shares: ArrayLike) -> Array:
         """(..., 2) places on the page, for x and y as shares of the picture's sides."""
         return (self.left, self.top) + np.asarray(shares) * (self.width, self.height)
 
@@ -52,7 +53,7 @@ def seen_aspect(result: Result) -> float:
     """Width over height of what the model saw, as it is in the file: a squashed picture gets its shape back."""
     frame = result.explanation.picture
     if frame is None:
-        height, width, _ = np.shape(result.picture)  # type: ignore[arg-type]
+        height, width, _ = np.asarray(result.picture).shape
         return width / height
     left, top, right, bottom = frame.seen
     return (right - left) / (bottom - top)
