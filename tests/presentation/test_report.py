@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -8,9 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
+from scipy.ndimage import distance_transform_edt, maximum_filter, uniform_filter
 
 from benchmarks import marks
-from tests.support import CAT, FIXTURES, QUICK, toy, write_photos, write_reviews
+from rle_cli.core import Grid
+from rle_cli.results.findings import Search
+from tests.made_audits import finding, write_audit
+from tests.support import CAT, FIXTURES, QUICK, bright_corner, toy, write_photos, write_reviews
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = [
@@ -87,24 +92,118 @@ def test_pointing_lights_partners_and_shows_values(rle, opened):
     assert "pair “bad + not”" in page.inner_text(".recurring")
     page.click(".card:has-text('for once')")
     page.hover("dialog .words span:text-is('not')")
-    assert "bad" in page.locator(".partner").all_inner_texts()
+    assert "bad" in page.locator(".words .partner").all_inner_texts()
     assert page.inner_text("#readout").startswith(f"not: {record['attributions'][0]:+.2g}\nnot + bad +4 (together)")
-    page.locator("canvas").first.hover(position={"x": 90 + 45, "y": 90 + 15})
-    assert page.locator(".lit").all_inner_texts() == ["not", "bad"]
+    page.locator("canvas").first.hover(position={"x": 48 + 45, "y": 48 + 15})
+    assert page.locator(".words .lit").all_inner_texts() == ["not", "bad"]
     assert "being adjacent: +4" in page.inner_text("#readout")
     page.locator("canvas").first.focus()
     page.keyboard.press("ArrowRight")
-    assert (page.locator(".lit").all_inner_texts(), page.inner_text("#viewer-title")) == (["not", "for"], text)
+    assert (page.locator(".words .lit").all_inner_texts(), page.inner_text("#viewer-title")) == (["not", "for"], text)
 
 
-def test_a_photo_shows_its_summary_and_lettered_regions(rle, opened):
+def point_at(page, selector, across, down):
+    """Move the pointer to those shares of an element's sides."""
+    page.locator(selector).scroll_into_view_if_needed()
+    box = page.locator(selector).bounding_box()
+    page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
+    return page.inner_text("#readout")
+
+
+def number_after(words, text):
+    return float(re.search(rf"{words}([+−]?[\d.e+-]+)", text)[1].replace("−", "-"))
+
+
+def pixels_of(locator):
+    return np.asarray(Image.open(io.BytesIO(locator.screenshot())).convert("RGB")).astype(int)
+
+
+def test_a_photos_map_regions_pairs_and_checks_answer_to_the_pointer(rle, opened):
     Image.fromarray(marks.with_marks(marks.read_photo(CAT), False, np.random.default_rng(0))).save("a.png")
     record = rle("explain", "a.png", *toy("both_marks"), "--image-size", marks.SIDE, "--no-pictures", "--json").record
+    heatmap, region_map = (np.load(Path(record["dir"], name)) for name in ("heatmap.npy", "regions.npy"))
     page = opened("rle-out")
     page.click(".card")
-    assert page.inner_text("dialog .summary") == record["summary"]
-    assert page.locator("dialog .letter").all_inner_texts() == list("ABCDEFG")
-    assert page.locator("dialog td:text-is('A and B count only together')").count() == 1
+    assert page.inner_text("dialog .lead") == record["summary"]
+
+    # At the map's peak, and at the calmest place of the same patch, which has one attribution for both.
+    side = len(heatmap)
+    smooth = uniform_filter(heatmap, 3)
+    patches = Grid(side=7).patch_map(heatmap.shape)
+    calm = np.where(patches == patches.flat[smooth.argmax()], maximum_filter(np.abs(heatmap), 3), np.inf)
+    told = []
+    for y, x in (np.unravel_index(index, heatmap.shape) for index in (smooth.argmax(), calm.argmin())):
+        readout = point_at(page, "dialog .patches", (x + 0.5) / side, (y + 0.5) / side)
+        told.append(number_after("The map here: (?:about )?", readout))
+        assert told[-1] == pytest.approx(float(heatmap[y, x]), abs=0.1 * float(heatmap.max()))
+    assert told[0] > 2 * told[1]
+
+    regions = record["regions"]
+    assert page.locator("dialog .letter").all_inner_texts() == [region["name"] for region in regions]
+    depth = distance_transform_edt(np.pad(region_map == len(regions) - 1, 1))[1:-1, 1:-1]
+    depth[: side // 2] = 0  # away from one of its ends, so not only its badge is tried
+    y, x = np.unravel_index(depth.argmax(), depth.shape)
+    readout = point_at(page, "dialog svg:has(.region)", x / side, y / side)
+    assert readout.startswith("The rest: ")
+    assert page.locator(".region.lit").count() == page.locator("tr.lit:has-text('rest')").count() == 1
+
+    page.hover("dialog td:text-is('A and B count only together')")
+    assert (page.locator(".letter.lit").all_inner_texts(), page.locator(".pair.together.lit").count()) == (
+        ["A", "B"],
+        1,
+    )
+    assert page.locator("dialog canvas").count() == 1
+    page.locator("dialog canvas").hover(position={"x": 48 + 45, "y": 48 + 15})
+    value = number_after("count only together: ", page.inner_text("#readout"))
+    assert value == pytest.approx(record["region_relations"][0][1], abs=0.1)
+
+    picture = np.asarray(Image.open(Path(record["dir"], "input.png")))
+    assert page.locator(".check .picture").count() == len(record["checks"]) > 0
+    for check, shown in zip(record["checks"], page.locator(".check .picture").all(), strict=True):
+        kept = np.isin(region_map, check["members"]) == (check["edit"] == "keep")
+        drawn = np.asarray(Image.fromarray(pixels_of(shown).astype(np.uint8)).resize((side, side))).astype(int)
+        is_right = np.abs(drawn - np.where(kept[..., None], picture, check["fill"])).max(axis=2) < 40
+        assert min(is_right[kept].mean(), is_right[~kept].mean()) > 0.5
+        assert is_right.mean() > 0.9
+
+
+def test_a_users_regions_keep_their_names(rle, opened):
+    Image.fromarray(bright_corner()).save("a.png")
+    boxes = {"<b>lamp": [0, 0, 28, 56], "floor": [28, 0, 28, 56]}
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png", "width": 56, "height": 56}],
+        "categories": [{"id": k, "name": name} for k, name in enumerate(boxes)],
+        "annotations": [
+            {"id": k, "image_id": 1, "category_id": k, "bbox": box} for k, box in enumerate(boxes.values())
+        ],
+    }
+    Path("regions.json").write_text(json.dumps(coco))
+    rle("explain", "a.png", *toy("corner"), "--image-size", 56, "--regions", "regions.json", "--no-pictures")
+    page = opened("rle-out")
+    page.fill("[name=search]", "floor")
+    page.click(".card")
+    assert (page.locator("dialog .letter").all_inner_texts(), page.locator(".region.rest").count()) == (list(boxes), 0)
+    assert point_at(page, "dialog svg:has(.region)", 0.1, 0.1).startswith("“<b>lamp”: +")
+
+
+def test_an_answers_sentences_have_whole_sources_with_values(opened):
+    (stored,) = FIXTURES.glob("format-1-audited/out/Tom-*")
+    path = Path(shutil.copytree(stored, Path("out", stored.name)), "explanation.json")
+    record = json.loads(path.read_text())
+    long_source = "word " * 120 + "end."
+    others = [0] * (len(record["parts"]) - 2)
+    sentences = [
+        {"text": text, "prediction": -1, "attributions": [*effects, *others], "stderr": None, "interactions": []}
+        for text, effects in (("He is in Oslo.", (1.5, 4)), ("It rains.", (-1, 0)))
+    ]
+    path.write_text(json.dumps(record | {"parts": [long_source, *record["parts"][1:]], "answer_sentences": sentences}))
+    page = opened("out")
+    page.click(".card")
+    first, second = page.locator(".sentence").all()
+    assert first.locator("td").all_inner_texts() == ["+4", record["parts"][1], "+1.5", long_source]
+    assert "No part" in second.inner_text()
+    first.locator("tr").last.hover()
+    assert page.locator(".words .lit").all_inner_texts() == [long_source]
 
 
 def test_every_kind_of_result_opens_among_a_thousand(opened):
@@ -120,7 +219,7 @@ def test_every_kind_of_result_opens_among_a_thousand(opened):
     for number in range(len(stored)):
         expect(page.locator("#viewer-title")).to_have_text(f"input {number}")
         page.locator("dialog [tabindex]").first.hover()
-        assert page.locator(".lit").count() == 1
+        expect(page.locator(".lit")).to_have_count(1)
         page.keyboard.press("ArrowRight")
     page.click("#close")
     page.fill("[name=search]", "input 987")
@@ -209,6 +308,122 @@ def test_a_phone_in_the_dark_and_a_keyboard(rle, opened):
     page.tap("a.card")
     first, second, _ = (word.bounding_box() for word in page.locator("dialog .words span").all())
     assert first["x"] > second["x"]
-    page.locator("canvas").first.tap(position={"x": 90 + 75, "y": 90 + 45})
+    page.locator("canvas").first.tap(position={"x": 48 + 75, "y": 48 + 45})
     assert page.inner_text("#readout").startswith("not + bad\nbeing present together: +4")
     assert page.evaluate("[document.documentElement, viewer].every(one => one.scrollWidth <= one.clientWidth)")
+
+
+def write_loans():
+    """Approved if the income is above twice the debt."""
+    Path("m.py").write_text(
+        "import numpy as np\n"
+        "def f(rows): return np.column_stack([0 * rows['debt'], (rows['income'] - 2 * rows['debt']) / 5])\n"
+        "f.labels, f.scores = ['refused', 'approved'], 'logits'"
+    )
+    rows = [f"p{row},{20 + 7 * row % 50},{5 + 11 * row % 30},{row % 3}" for row in range(12)]
+    Path("t.csv").write_text("\n".join(["id,income,debt,branch", *rows]))
+    return "t.csv", "--id-column", "id", "--model", "m.py:f", "--no-pictures"
+
+
+def test_a_table_is_told_in_values_and_its_run_in_figures(rle, opened):
+    records = rle("explain", *write_loans(), "--json").records
+    record = next(one for one in records if one["top_class"]["label"] == "refused")
+    page = opened("rle-out")
+    widths = page.locator("#overview .figure img").evaluate_all("images => images.map(one => one.naturalWidth)")
+    assert (len(widths), min(widths) > 300) == (2, True)
+    page.fill("[name=search]", "branch")
+    assert len(names(page)) == 12
+    page.fill("[name=search]", f"income={record['values'][0]}")
+    page.click(".card")
+    assert re.search(r"income = \d+ usual: \d+", page.inner_text("dialog .bar:has-text('income')"))
+
+    change = next(check for check in record["checks"] if check["edit"] == "change")
+    cells = [
+        [record[key][part] for key in ("parts", "values")] + [change["values"][part]] for part in change["members"]
+    ]
+    assert page.locator(".check").first.locator("td").all_inner_texts() == np.ravel(cells).tolist()
+    assert "a row of usual values" in page.inner_text("dialog .blank")
+    page.click("dialog .terms summary")
+    assert {"Baseline", "Usual value", "Background", "Blank"} <= set(page.locator("dialog dt").all_inner_texts())
+    assert "Region" not in page.locator("dialog dt").all_inner_texts()
+
+
+def test_a_failed_row_is_found_by_its_id_and_a_contrast_hides_nothing(rle, opened):
+    Path("t.csv").write_text("id,review\nfirst,a good film\nsecond,boom\nthird,\n")
+    run = ("explain", "t.csv", "--column", "review", "--id-column", "id", *toy("fussy"), *QUICK)
+    rle(*run)
+    rle(*run, "--against", 0)
+    page = opened("rle-out")
+    for search, expected in (("second", "second (t.csv#2)"), ("third", "third (t.csv#3)")):
+        page.fill("[name=search]", search)
+        assert names(page) == [expected]
+    page.fill("[name=search]", "review first")
+    assert sorted("rather than" in text for text in page.locator(".card > strong").all_inner_texts()) == [False, True]
+
+
+def test_back_returns_to_the_place_and_a_phone_keeps_its_controls(opened):
+    (stored,) = FIXTURES.glob("format-1/it-was-not-bad_rle_*")
+    for number in range(70):
+        record = Path(shutil.copytree(stored, f"many/{number}"), "explanation.json")
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"input": f"input {number}"}))
+    page = opened("many")
+    page.set_viewport_size({"width": 390, "height": 600})
+    page.click("#more")
+    card = page.locator(".card").nth(66)
+    card.scroll_into_view_if_needed()
+    card.focus()
+    place = page.evaluate("scrollY")
+    expect(page.locator("[name=search]")).to_be_in_viewport(ratio=1)
+
+    page.keyboard.press("Enter")
+    page.evaluate("viewer.scrollTo(0, 1e6)")
+    assert page.evaluate("viewer.scrollTop") > 100
+    for button in ("#close", "#next"):
+        expect(page.locator(button)).to_be_in_viewport(ratio=1)
+    page.go_back()
+    expect(card).to_be_focused()
+
+    page.click(".recurring a >> nth=0")
+    expect(page.locator("#selection")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator(".recurring a >> nth=0")).to_be_focused()
+    expect(page.locator(".recurring a >> nth=0")).to_be_in_viewport()
+
+    page.evaluate(f"scrollTo(0, {place})")
+    page.click("#unfold")
+    place = page.evaluate("scrollY")
+    page.select_option("[name=show]", "failed")
+    expect(page.locator("#count")).to_have_text("0 matching")
+    page.go_back()
+    expect(page.locator(".card")).to_have_count(70)
+    assert page.evaluate("scrollY") == place > 5000
+
+
+def test_a_mark_is_shown_by_cut_outs_and_edits_with_its_retest(rle, opened):
+    rle("explain", "--text", "a good film", *toy("sentiment"), *QUICK)
+    folder = Path("rle-out/audit")
+    folder.mkdir()
+    inks = {"cut": (250, 210, 0), "control": (0, 90, 0), "before": (20, 20, 200), "after": (200, 20, 20)}
+    for name, ink in inks.items():
+        Image.new("RGB", (32, 24), ink).save(folder / f"{name}.png")
+    pictures = {"picture": "after.png", "picture_before": "before.png"}
+    edited = {"before": "dog", "after": "cat", "prediction_before": 0.1, "prediction_after": 0.9}
+    shown = {
+        "cutouts": [{"input": "0.png", "box": (0, 0, 0.5, 0.5), "picture": "cut.png", "control": "control.png"}],
+        "examples": [{"input": "1.png", "edit": "insert"} | edited | pictures],
+    }
+    earlier = {"model": "v1", "effect": 7, "stderr": 0.3, "flip_rate": 0.8, "confirmed": True, "outcome": "gone"}
+    findings = [finding("as in 0.png", 5, 0.6, **shown), finding("as in 2.png", 0.1, 0, earlier=earlier)]
+    search = Search(what="marks in any place", candidates=9, tested=2, smallest_effect=0.5)
+    write_audit(Path("rle-out"), findings, cats=6, looked_for={"mark": search})
+    page = opened("rle-out")
+    images = page.locator(".finding[open] img").all()
+    assert [image.get_attribute("alt") for image in images] == ["Cut-out", "Control patch", "Before", "After"]
+    for image, ink in zip(images, inks.values(), strict=True):
+        assert pixels_of(image)[20, 20] == pytest.approx(ink, abs=8)
+    assert page.inner_text(".finding[open] .example strong") == "Pasted in: dog → cat"
+    assert {"gone", "80% → 0%"} <= set(page.inner_text("#retest summary").splitlines())
+    page.click("#looked-for summary")
+    assert "marks in any place" in page.inner_text("#looked-for").lower()
+    page.click("text=Show the 6 inputs >> visible=true")
+    expect(page.locator(".card > .name")).to_have_text([f"{number}.png" for number in range(6)])

@@ -12,8 +12,9 @@ import rle_cli
 from benchmarks import retrainings
 from rle_cli.diff import compare_runs
 from rle_cli.diff.reliance import Move, Yardstick, common_gain
-from rle_cli.results.findings import Audit, Finding, Search, audit_files
+from rle_cli.results.findings import Search
 from tests import toys
+from tests.made_audits import NAMES, finding, write_audit
 from tests.support import QUICK, noise, toy
 
 PLAIN = ["a good film", "so dull", "a bad plot", "great cast", "a fine end", "dull and bad"]
@@ -166,32 +167,19 @@ def test_no_common_factor_makes_a_cause(effects, factor):
     assert yardstick.causes([Move(old, factor * old, 0, 20) for old in olds], len(olds)) == []
 
 
-# Audits, written by hand so that each way of comparing them is met
-
-NAMES = [f"{number}.png" for number in range(10)]
+# Audits, made up so that each way of comparing them is met
 
 
-def finding(name, effect, flip_rate, **more):
-    keys = {"kind": "mark", "class": "cat", "inputs": NAMES[:6], "stderr": 0.2, "confirmed": effect > 1}
-    empty = {"members": [], "proposed_by": [], "removed": None, "inserted": None, "mistakes": [], "mended": []}
-    return Finding.model_validate(keys | empty | {"name": name, "effect": effect, "flip_rate": flip_rate} | more)
-
-
-def write_audit(rle, out, findings, cats, **more):
+def write_audited(rle, out, findings, cats, **more):
     """Beside one explanation, of an input that the other audit has not explained."""
-    record = rle("explain", "--text", out, *toy("sentiment"), *QUICK, "--out", out, "--json").record
-    answers = {name: "cat" if name in NAMES[:cats] else "dog" for name in NAMES} | {"old": "dog", "new": "dog"}
-    counts = {"run_calls": 1, "audit_calls": 1, "confusion": None, "notes": [], "ids": {}, "results": {}}
-    audit = Audit(model="m", method="rle", scale=record["scale"], answers=answers, findings=findings, **counts, **more)
-    Path(out, "audit").mkdir(exist_ok=True)
-    for name, content in audit_files(audit).items():
-        Path(out, "audit", name).write_bytes(content)
+    rle("explain", "--text", out, *toy("sentiment"), *QUICK, "--out", out)
+    write_audit(Path(out), findings, cats, others=["old", "new"], **more)
 
 
 def test_a_retested_mark_shows_its_flips_and_accounts_for_the_answers(rle):
     fur = finding("fur", 2, 0.2, inputs=NAMES[4:])
-    write_audit(rle, "old", [finding("the stamp", 7, 0.8), fur], cats=6)
-    write_audit(rle, "new", [fur, finding("the stamp", 0.01, 0)], cats=2)
+    write_audited(rle, "old", [finding("the stamp", 7, 0.8), fur], cats=6)
+    write_audited(rle, "new", [fur, finding("the stamp", 0.01, 0)], cats=2)
     ran = rle("diff", "old", "new")
     headline, _, closing = ran.out.splitlines()
     assert headline == "the stamp: flipped 80%, now 0%; +7 before, 0 now, in 6 inputs, 4 answers changed"
@@ -200,9 +188,9 @@ def test_a_retested_mark_shows_its_flips_and_accounts_for_the_answers(rle):
 
 def test_two_audits_of_one_model_do_not_differ_by_their_examples(rle):
     for out in ("old", "new"):
-        write_audit(rle, out, [finding("the stamp", 7, 0.8)], cats=6)
+        write_audited(rle, out, [finding("the stamp", 7, 0.8)], cats=6)
     assert rle("diff", "old", "new").status == 0
-    write_audit(rle, "new", [finding("the stamp", 7, 0.8)], cats=7)
+    write_audited(rle, "new", [finding("the stamp", 7, 0.8)], cats=7)
     assert [(one["input"], one["kind"]) for one in rle("diff", "old", "new", "--json").records] == [
         ("6.png", "prediction")
     ]
@@ -211,22 +199,22 @@ def test_two_audits_of_one_model_do_not_differ_by_their_examples(rle):
 @pytest.mark.parametrize(("smallest", "expected"), [(0.5, ["new"]), (4, []), (None, [])])
 def test_what_the_other_audit_did_not_find_counts_only_if_it_would_have(rle, smallest, expected):
     search = Search(what="marks", candidates=9, tested=3, smallest_effect=smallest)
-    write_audit(rle, "old", [finding("the stamp", 7, 0.8)], cats=6)
-    write_audit(rle, "new", [], cats=6, looked_for={"mark": search})
+    write_audited(rle, "old", [finding("the stamp", 7, 0.8)], cats=6)
+    write_audited(rle, "new", [], cats=6, looked_for={"mark": search})
     assert [cause.not_found for cause in causes()] == expected
 
 
 def test_marks_of_two_audits_are_one_if_they_lie_in_the_same_places(rle):
     boxes = dict.fromkeys(NAMES[:6], (0.1, 0.1, 0.4, 0.3))
     search = {"mark": Search(what="marks", candidates=9, tested=3, smallest_effect=0.5)}
-    write_audit(rle, "old", [finding("a mark in 0.png", 7, 0.8, boxes=boxes)], cats=6, looked_for=search)
-    write_audit(rle, "new", [finding("a mark in 3.png", 6, 0.7, boxes=boxes)], cats=6, looked_for=search)
+    write_audited(rle, "old", [finding("a mark in 0.png", 7, 0.8, boxes=boxes)], cats=6, looked_for=search)
+    write_audited(rle, "new", [finding("a mark in 3.png", 6, 0.7, boxes=boxes)], cats=6, looked_for=search)
     assert causes() == []
 
 
 def test_an_audit_without_a_verdict_is_left_out_and_a_damaged_one_is_an_error(rle):
-    write_audit(rle, "old", [finding("the stamp", 7, 0.8)], cats=6, superseded=True)
-    write_audit(rle, "new", [finding("the stamp", 0, 0)], cats=6)
+    write_audited(rle, "old", [finding("the stamp", 7, 0.8)], cats=6, superseded=True)
+    write_audited(rle, "new", [finding("the stamp", 0, 0)], cats=6)
     ran = rle("diff", "old", "new", "--json")
     assert ("cause" in [one["kind"] for one in ran.records], "audit is out of date" in ran.err) == (False, True)
     Path("new/audit/findings.json").write_text(json.dumps([{}]))

@@ -6,17 +6,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from skimage.segmentation import find_boundaries
 
 from rle_cli.core import Array
-from rle_cli.presentation.figures.style import colour
 
-# The outlines are white throughout, in three strengths.
-_CLEAR = 0
-_PALED = 1
-_OUTLINED = 2
-_OPACITIES = bytes((0, 150, 255))
-_WHITE = (255, 255, 255)
+# RGB for a share of −1, 0 and +1. A map is multiplied with its photo, so its neutral colour is white in either theme.
+MAP_INKS = {"against": (33, 102, 172), "neutral": (255, 255, 255), "toward": (178, 24, 43)}
+MAP_STEPS = 50  # of colour on each side of zero
 
 
 def photo(pixels: Array, side: int) -> str:
@@ -27,23 +22,26 @@ def photo(pixels: Array, side: int) -> str:
 
 
 def tint(heatmap: Array, limit: float, side: int) -> str:
-    """The colours of an (H, W) map. It is smooth, so half the photo's resolution is enough."""
+    """The colours of an (H, W) map. It is smooth, so a third of the photo's resolution is enough.
+
+    Each step has a colour of its own, from which the page reads the value under the pointer.
+    """
     image = Image.fromarray(np.asarray(heatmap, dtype=np.float32))
-    image.thumbnail((side // 2, side // 2), Image.Resampling.BOX)
-    colours = colour(np.asarray(image), limit)[..., :3]
-    return photo((255 * colours).astype(np.uint8), side)
+    image.thumbnail((side // 3, side // 3), Image.Resampling.BOX)
+    steps = np.rint(MAP_STEPS * (1 + np.clip(np.asarray(image) / limit, -1, 1)))
+    coloured = Image.fromarray(steps.astype(np.uint8))
+    shares = np.linspace(-1, 1, 2 * MAP_STEPS + 1)
+    channels = [np.interp(shares, [-1, 0, 1], inks) for inks in zip(*MAP_INKS.values(), strict=True)]
+    coloured.putpalette(np.rint(channels).T.astype(np.uint8).tobytes())
+    return _data_url(coloured, "PNG")
 
 
-def outlines(region_map: Array, side: int) -> str:
-    """From (H, W) indices: clear over the lettered regions, pale over the rest, and white at their edges."""
-    small = Image.fromarray(region_map.astype(np.uint8))
-    small.thumbnail((side, side), Image.Resampling.NEAREST, reducing_gap=None)
-    regions = np.asarray(small)
-    veil = np.where(regions == region_map.max(), _PALED, _CLEAR)
-    veil[find_boundaries(regions, mode="inner")] = _OUTLINED
-    image = Image.fromarray(veil.astype(np.uint8))
-    image.putpalette(_WHITE * len(_OPACITIES))
-    return _data_url(image, "PNG", transparency=_OPACITIES)
+def cover(is_covered: Array, fill: tuple[int, int, int], side: int) -> str:
+    """That colour over the (H, W) pixels that are covered, and clear elsewhere."""
+    image = Image.fromarray(is_covered.astype(np.uint8))
+    image.thumbnail((side, side), Image.Resampling.NEAREST, reducing_gap=None)
+    image.putpalette([*fill, *fill])
+    return _data_url(image, "PNG", transparency=0)
 
 
 def png(data: bytes) -> str:

@@ -15,6 +15,8 @@ const SHOWN = {
   clean: (card) => isCurrent(card) && card.warnings.length === 0,
   paired: (card) => isCurrent(card) && card.pairs > 0,
   failed: (card) => card.status === "failed",
+  explained: isCurrent,
+  audited: (card) => card.status === "audited",
   superseded: (card) => card.status === "superseded",
 };
 const FIDELITIES = {
@@ -27,7 +29,7 @@ const ORDERS = {
   label: (a, b) => alphabet.compare(a.label ?? "", b.label ?? ""),
   prediction: rising((card) => card.prediction),
   fidelity: rising((card) => card.fidelity),
-  warnings: rising((card) => (card.error ? -Number.MAX_SAFE_INTEGER : -card.warnings.length)),
+  warnings: rising((card) => (card.error ? -Number.MAX_SAFE_INTEGER : -(card.warnings?.length ?? 0))),
 };
 // Controls that offer each value of the cards' key of the same name.
 const CHOICES = ["label", "model", "method"];
@@ -41,24 +43,45 @@ const filters = () => ({ ...state(), open: "" });
 
 // Change the state. With `replace`, it makes no new step in the browser's history.
 function go(changes, { replace = false } = {}) {
-  const hash = hashOf({ ...state(), ...changes });
-  if (replace) history.replaceState(null, "", hash);
-  else history.pushState(null, "", hash);
+  visit(hashOf({ ...state(), ...changes }), { replace });
+}
+
+function visit(hash, { replace = false, from = document.activeElement } = {}) {
+  if (replace) {
+    history.replaceState(null, "", hash);
+  } else {
+    rememberPlace(from);
+    history.pushState(null, "", hash);
+  }
   show();
 }
 
+// A step of the history that has been visited before is shown as it was left.
 function show() {
+  const place = history.state;
   const asked = filters();
   const before = drawnFilters;
-  if (!before || hashOf(asked) !== hashOf(before)) showGallery(asked);
-  if (asked.set && asked.set !== before?.set) goToInputs();
+  const hasOtherFilters = !before || hashOf(asked) !== hashOf(before);
+  if (hasOtherFilters) showGallery(asked);
   const { open } = state();
   showResult(open && cards.find((card) => card.key === open));
+  if (place) returnToPlace(place);
+  else if (asked.set && asked.set !== before?.set) goToInputs();
+  else if (hasOtherFilters && byId("inputs").getBoundingClientRect().top < 0) byId("inputs").scrollIntoView();
 }
 
 function goToInputs() {
   byId("inputs").scrollIntoView();
   byId("inputs").focus({ preventScroll: true });
+}
+
+// Links within the page go through `visit`, so that the place that they leave is remembered.
+function followLink(event) {
+  const anchor = event.target.closest("a[href^='#']");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (anchor.hash === location.hash) goToInputs();
+  else visit(anchor.getAttribute("href"), { from: anchor });
 }
 
 // The gallery
@@ -74,6 +97,8 @@ function showGallery(asked) {
     byId("selection").replaceChildren(make("strong", "", `Only those ${set.title}. `), showAll);
   }
   byId("count").textContent = `${matching.length} matching`;
+  const chosen = [...byId("filters").querySelectorAll("select")].filter((control) => control.value).length;
+  byId("unfold").textContent = chosen > 0 ? `Filters (${chosen})` : "Filters";
   byId("gallery").replaceChildren();
   showMore();
 }
@@ -123,6 +148,10 @@ function cardNode(card) {
     const node = make("div", "card failed", make("strong", "error", "Failed"), name, make("p", "", card.error));
     return having(node, { tabIndex: 0 });
   }
+  if (card.status === "audited") {
+    const note = make("span", "muted", "Audited, not explained");
+    return having(make("div", "card", make("strong", "", card.headline), truthLine(card), name, note), { tabIndex: 0 });
+  }
   const detail = detailOf(card);
   const hasSeveralModels = !controls.model.parentElement.hidden;
   const facts = hasSeveralModels ? [card.model, ...card.facts] : card.facts;
@@ -150,11 +179,14 @@ function showResult(card) {
   byId("viewer-body").replaceChildren(...new ResultView(card).nodes);
   if (!viewer.open) viewer.showModal();
   viewer.scrollTop = 0;
+  const viewable = matching.filter((one) => one.key);
+  byId("previous").ariaDisabled = String(viewable.indexOf(card) <= 0);
+  byId("next").ariaDisabled = String(viewable.at(-1) === card);
 }
 
 // Open the result so many places after the open one.
 function turn(places) {
-  const viewable = matching.filter((card) => !card.error);
+  const viewable = matching.filter((card) => card.key);
   const { open } = state();
   const card = viewable[viewable.findIndex((one) => one.key === open) + places];
   if (card) go({ open: card.key }, { replace: true });
@@ -169,30 +201,31 @@ function turnByKey(event) {
 
 // The start
 
-// Failures come first, and then all go by name. A card's number is its place in the page's data.
+// Failures come first and inputs without an explanation last, each by name. A card's number is its place in the page's data.
 function prepareCards() {
   cards.forEach((card, number) => {
-    const texts = [card.name, card.label, card.truth, card.method, card.words, card.error, ...(card.warnings ?? [])];
+    const texts = [card.name, card.label, card.truth, card.method, card.words, card.columns, card.error, card.warnings];
     card.number = number;
-    card.searched = texts.join(" ").toLowerCase();
+    card.searched = texts.flat().join(" ").toLowerCase();
   });
-  const failuresFirst = rising((card) => (card.error ? 0 : 1));
-  cards.sort((a, b) => failuresFirst(a, b) || alphabet.compare(a.name, b.name));
+  const byStatus = rising((card) => ({ failed: 0, audited: 2 })[card.status] ?? 1);
+  cards.sort((a, b) => byStatus(a, b) || alphabet.compare(a.name, b.name));
 }
 
 function fillControls() {
-  const explained = cards.filter((card) => !card.error);
   for (const name of CHOICES) {
-    const values = [...new Set(explained.map((card) => card[name]))].sort(alphabet.compare);
+    const values = [...new Set(cards.map((card) => card[name]).filter(Boolean))].sort(alphabet.compare);
     controls[name].append(...values.map((value) => new Option(value, value)));
     controls[name].parentElement.hidden = name !== "label" && values.length < 2;
   }
   if (!audit?.confusion) controls.show.querySelector("[value=wrong]").remove();
+  if (!cards.some(SHOWN.audited)) controls.show.querySelector("[value=explained]").remove();
 }
 
 function showTotals() {
   const totals = [`${cards.filter(isCurrent).length} explained`];
-  for (const [kind, text] of Object.entries({ warned: "with warnings", failed: "failed", superseded: "superseded" })) {
+  const kinds = { warned: "with warnings", audited: "more audited", failed: "failed", superseded: "superseded" };
+  for (const [kind, text] of Object.entries(kinds)) {
     const count = cards.filter(SHOWN[kind]).length;
     if (count > 0) totals.push(`${count} ${text}`);
   }
@@ -206,10 +239,8 @@ function listen() {
     go({ [target.name]: target.value }, { replace: isTyping });
   };
   byId("controls").onsubmit = (event) => event.preventDefault();
-  // A link to the set that is shown changes no hash, and so causes no event.
-  byId("overview").onclick = ({ target }) => {
-    if (state().set && target.closest("a")?.hash === location.hash) goToInputs();
-  };
+  document.body.onclick = followLink;
+  byId("unfold").onclick = ({ target }) => (target.ariaExpanded = String(target.ariaExpanded !== "true"));
   byId("more").onclick = () => showMore()[0].focus();
   byId("previous").onclick = () => turn(-1);
   byId("next").onclick = () => turn(1);
@@ -218,8 +249,9 @@ function listen() {
     if (!byId("viewer").open && state().open) go({ open: "" });
   };
   byId("viewer").onkeydown = turnByKey;
-  window.onhashchange = show;
+  window.onpopstate = show;
   darkMode.onchange = () => {
+    rememberPlace();
     showGallery(drawnFilters);
     show();
   };
@@ -228,5 +260,6 @@ function listen() {
 prepareCards();
 fillControls();
 showTotals();
+byId("terms").append(termList(terms), ...(audit ? [section("In the audit", termList(auditTerms))] : []));
 listen();
 show();

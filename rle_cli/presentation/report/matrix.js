@@ -11,19 +11,16 @@ const ARROW_KEYS = {
 const LARGEST_CELL = 30;
 const LARGEST_MATRIX = 400;
 const LABEL_HEIGHT = 10;
-const GUTTER_FOR_PATCHES = 44;
-const GUTTER_FOR_NAMES = 90;
+const NARROW_GUTTER = 48;
+const WIDE_GUTTER = 90;
 const LONGEST_LABEL = 14; // letters
 
-function shortLabel(name) {
-  const letters = [...name];
-  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : name;
-}
-
 class MatrixView {
-  // `choose` hears of the parts of the cell that is pointed at, tapped or stepped to.
-  constructor(detail, matrix, choose) {
-    this.parts = detail.parts;
+  // `parts` may be regions too, whose own effects then colour the diagonal. `choose` hears of those of the cell that
+  // is pointed at, tapped or stepped to.
+  constructor(parts, matrix, choose, { showsOwnEffects = false } = {}) {
+    this.parts = parts;
+    this.showsOwnEffects = showsOwnEffects;
     this.matrix = matrix;
     this.choose = choose;
     this.heading = MATRIX_HEADINGS[matrix.kind];
@@ -36,7 +33,7 @@ class MatrixView {
       this.cells.set(`${b} ${a}`, cell);
     }
     // The labels stand in the gutter, on the left and on top.
-    this.gutter = detail.overlay.kind === "picture" ? GUTTER_FOR_PATCHES : GUTTER_FOR_NAMES;
+    this.gutter = matrix.rows.every((row) => parts[row].name.length <= 6) ? NARROW_GUTTER : WIDE_GUTTER;
     this.step = Math.min(LARGEST_CELL, Math.floor(LARGEST_MATRIX / this.size));
     this.side = this.gutter + this.size * this.step;
     this.canvas = this.makeCanvas();
@@ -100,11 +97,13 @@ class MatrixView {
     this.drawFrames(pen, lit);
   }
 
-  drawCells(pen, diagonalColour) {
+  drawCells(pen, grey) {
     const { step, gutter, matrix } = this;
     matrix.rows.forEach((a, row) => {
       matrix.rows.forEach((b, column) => {
-        pen.fillStyle = row === column ? diagonalColour : colour(this.cellOf(a, b)?.share ?? 0);
+        const ownShare = this.showsOwnEffects ? this.parts[a].share : null;
+        const share = row === column ? ownShare : (this.cellOf(a, b)?.share ?? 0);
+        pen.fillStyle = share === null ? grey : colour(share);
         pen.fillRect(gutter + column * step, gutter + row * step, step - 1, step - 1);
       });
     });
@@ -116,7 +115,7 @@ class MatrixView {
     pen.font = "11px system-ui, sans-serif";
     pen.textBaseline = "middle";
     for (let row = 0; row < size; row += Math.ceil(LABEL_HEIGHT / step)) {
-      const label = shortLabel(parts[matrix.rows[row]].name);
+      const label = shortened(parts[matrix.rows[row]].name, LONGEST_LABEL);
       const middle = gutter + (row + 0.5) * step;
       pen.textAlign = "right";
       pen.fillText(label, room, middle, room);

@@ -18,8 +18,8 @@ _MOST_UNTESTED_CELLS = 300  # which keeps the page small
 
 
 def matrix_views(explanation: Explanation) -> list[dict[str, Any]]:
-    """`together` first. A picture that is told in regions has them only if a pair of patches stands out."""
-    if explanation.regions and not explanation.pairs.cells():
+    """`together` first. A picture that is told in regions has their matrix instead."""
+    if explanation.regions:
         return []
     return [_matrix_view(explanation, matrix) for matrix in reversed(explanation.pairs.symmetric)]
 

@@ -1,7 +1,7 @@
 // Small makers. Users' text reaches the page only as text nodes or on a canvas, never as markup.
 
 const byId = (id) => document.getElementById(id);
-const { cards, sets, audit, panels } = JSON.parse(byId("index").textContent);
+const { cards, sets, audit, panels, terms, auditTerms, map } = JSON.parse(byId("index").textContent);
 const darkMode = matchMedia("(prefers-color-scheme: dark)");
 
 // RGB for a share of −1, 0 and +1.
@@ -16,6 +16,15 @@ function make(tag, className, ...children) {
   return node;
 }
 
+const SVG = "http://www.w3.org/2000/svg";
+
+function shape(tag, attributes, ...children) {
+  const node = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
 // These two set something on a node, and return the node.
 const having = (node, properties) => Object.assign(node, properties);
 
@@ -26,7 +35,14 @@ function styled(node, style) {
 
 const image = (src, className, alt = "") => having(make("img", className), { src, alt });
 const section = (heading, ...children) => make("section", "", make("h3", "", heading), ...children);
+const hint = (text) => make("p", "hint muted", text);
+const wide = (node) => having(node, { className: "wide" });
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+function shortened(text, length) {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
+}
 
 // The part of an address that stands for a state of the page, such as { set: "mistakes", open: "cat_rle_1f" }.
 function hashOf(state) {
@@ -42,15 +58,25 @@ function table(header, rows) {
   return make("div", "scrolls", make("table", "", row("th", header), ...body));
 }
 
+const bodyRows = (node) => [...node.querySelectorAll("tr")].slice(1);
+
+// A text in pieces, some of which an edit took out or put in.
+function markedText(pieces) {
+  const nodes = pieces.map(({ text, mark }) => (mark ? make(mark, "", text) : text));
+  return having(make("p", "edit", ...nodes), { dir: "auto" });
+}
+
 const themeInks = () => (darkMode.matches ? DARK_INKS : LIGHT_INKS);
 
-// For an effect as a share of the one that gets full colour.
-function colour(share, inks = themeInks()) {
+// Red, green and blue for an effect as a share of the one that gets full colour.
+function channels(share, inks) {
   const full = share < 0 ? inks.against : inks.toward;
   const strength = Math.min(Math.abs(share), 1);
-  const channels = inks.neutral.map((neutral, k) => Math.round(neutral + strength * (full[k] - neutral)));
-  return `rgb(${channels})`;
+  return inks.neutral.map((neutral, k) => Math.round(neutral + strength * (full[k] - neutral)));
 }
+
+const colour = (share, inks = themeInks()) => `rgb(${channels(share, inks)})`;
+const isDark = (share) => Math.abs(share) > 0.6; // so that letters on it must be white
 
 // `limit` is the effect that gets full colour, worded with its plus sign.
 function colourScale(limit, inks = themeInks()) {
@@ -59,7 +85,10 @@ function colourScale(limit, inks = themeInks()) {
   return make("div", "scale", limit.replace("+", "−"), bar, limit);
 }
 
+// Layers that lie on one another, in the shape that the picture has in its file.
+const framed = (aspect, ...layers) => styled(make("div", "picture", ...layers), { aspectRatio: `${aspect} / 1` });
+
 // A photo with a heat map laid over it.
-function tinted({ picture, tint }) {
-  return make("div", "picture", image(picture, "faded", "Attributions on the picture"), image(tint, "tint"));
+function tinted({ picture, tint, aspect = 1 }) {
+  return framed(aspect, image(picture, "faded", "The map on the picture"), image(tint, "tint"));
 }

@@ -13,9 +13,31 @@ function fullPicture({ overlay, parts }) {
   return { node, partNodes };
 }
 
+// The value that the map shows at a pointer's place, in words. It is read from the very pixel that is drawn there.
+function mapValueAt(event, picture, { limit, mapUnit }) {
+  const tint = picture.querySelector(".tint");
+  const box = tint.getBoundingClientRect();
+  const pixelAt = (share, count) => Math.max(0, Math.min(count - 1, Math.floor(share * count)));
+  const x = pixelAt((event.clientX - box.left) / box.width, tint.naturalWidth);
+  const y = pixelAt((event.clientY - box.top) / box.height, tint.naturalHeight);
+  const pen = having(make("canvas"), { width: 1, height: 1 }).getContext("2d");
+  pen.drawImage(tint, -x, -y);
+  const share = shareOfColour(pen.getImageData(0, 0, 1, 1).data);
+  const size = (Math.abs(share) * limit).toPrecision(2);
+  const value = share === 0 ? "0" : `${share > 0 ? "+" : "−"}${Number(size)}`;
+  const unit = mapUnit && { patch: " for an area of one patch", pixel: " for one pixel" }[mapUnit];
+  return `${Math.abs(share) === 1 ? `${value} or beyond` : `about ${value}`}${unit ?? ""}`;
+}
+
+// The step of a map whose colour is nearest. Some browsers blur what a page reads from a canvas.
+function shareOfColour(pixel) {
+  const shares = Array.from({ length: 2 * map.steps + 1 }, (_, step) => step / map.steps - 1);
+  const distance = (share) => Math.hypot(...channels(share, map.inks).map((value, k) => value - pixel[k]));
+  return shares.reduce((best, share) => (distance(share) < distance(best) ? share : best));
+}
+
 function wordNode({ name, share }) {
-  const isDark = Math.abs(share) > 0.6;
-  return styled(make("span", "", name), { background: colour(share), color: isDark ? "#fff" : "" });
+  return styled(make("span", "", name), { background: colour(share), color: isDark(share) ? "#fff" : "" });
 }
 
 // The words from `start` up to `end`, with a heading where a field begins, and a mark where some are left out.
@@ -66,6 +88,7 @@ function smallBars({ parts }) {
 function fullBars({ overlay, parts }) {
   const partNodes = parts.map((part) => {
     const node = barNode(part);
+    if (part.usual !== undefined) node.firstChild.append(make("small", "muted", " usual: ", make("bdi", "", part.usual)));
     node.append(make("span", "muted", part.effect));
     return node;
   });
@@ -79,7 +102,7 @@ const OVERLAYS = {
   picture: {
     small: (detail) => tinted(detail.overlay),
     full: fullPicture,
-    scale: (limit) => colourScale(limit, LIGHT_INKS),
+    scale: (limit) => colourScale(limit, map.inks),
   },
   words: {
     small: smallWords,

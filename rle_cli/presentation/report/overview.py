@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from rle_cli.audit.editors import EDITORS
-from rle_cli.audit.survey import Survey
-from rle_cli.audit.suspects import recurring
+from rle_cli.audit.recurring import Recurring
 from rle_cli.core import Array
 from rle_cli.evaluation.scores import Scores
 from rle_cli.evaluation.summary import readable_table, summarise
@@ -36,6 +34,7 @@ class _Likeness(NamedTuple):
     modality: str
     scale: str
     target: str  # as it was asked for; empty for the top class
+    against: str
 
 
 class Overview:
@@ -55,6 +54,7 @@ class Overview:
             modality=explanation.input.modality,
             scale=explanation.prediction.scale,
             target=explanation.prediction.requested_target or "",
+            against=f"against {explanation.prediction.against.label}" if explanation.prediction.against else "",
         )
         if scores:
             self._scores[likeness.model][explanation.input.name][likeness.method] = scores
@@ -62,7 +62,7 @@ class Overview:
         if method and not method.reads_model:  # random numbers say nothing of a model
             return
         if likeness not in self._groups:
-            self._groups[likeness] = _Group(likeness.modality)
+            self._groups[likeness] = _Group()
         self._groups[likeness].add(result, card)
 
     def panels(self, audit: Audit | None) -> list[View]:
@@ -78,12 +78,12 @@ class Overview:
         if len(self._groups) > 1:
             prefix = "/".join(filter(None, likeness)) + "/"
         is_audited = audit is not None and (audit.model, audit.method) == (likeness.model, likeness.method)
+        about = [likeness.model, likeness.method, likeness.target, likeness.against]
         return {
-            "title": f"Across {counted(len(group.cards), 'input')}",
-            "subtitle": printable(", ".join(filter(None, [likeness.model, likeness.method, likeness.target]))),
+            "title": f"Across {counted(len(group.cards), 'explained input')}",
+            "subtitle": printable(", ".join(filter(None, about))),
             "scale": likeness.scale,
             "maps": group.maps(self.sets, prefix),
-            "columns": group.columns(),
             "recurring": [] if is_audited else group.recurring(self.sets, prefix),
         }
 
@@ -98,45 +98,33 @@ def _evaluation_panel(model: str, inputs: _ScoresByInput) -> View:
 
 
 class _Group:
-    """Like results, of which only sums are kept."""
+    """Like results, of which no matrix and no picture is kept."""
 
-    def __init__(self, modality: str) -> None:
+    def __init__(self) -> None:
         self.cards: list[int] = []
-        # What recurs can be told only for a kind of field that an audit can edit.
-        self._survey = Survey(EDITORS[modality]) if modality in EDITORS else None
+        self._recurring = Recurring()
         self._class_cards: dict[str, list[int]] = defaultdict(list)
         self._class_sums: dict[str, Array] = {}  # of `_small_planes`
-        self._column_sizes: dict[str, list[float]] = defaultdict(list)
 
     def add(self, result: Result, card: int) -> None:
         explanation = result.explanation
         self.cards.append(card)
-        if self._survey:
-            self._survey.add(result)
+        self._recurring.add(result)
         if result.picture is not None and result.heatmap is not None:
             label = short_label(explanation)
             planes = _small_planes(result.picture, result.heatmap, explanation.quality.signal)
             self._class_sums[label] = self._class_sums.get(label, 0) + planes
             self._class_cards[label].append(card)
-        if explanation.row:
-            for name, attribution in zip(explanation.parts, explanation.effects.attributions, strict=True):
-                self._column_sizes[name].append(abs(attribution))
 
     def recurring(self, sets: Sets, prefix: str) -> list[View]:
-        """The words, pairs and places that an audit would test."""
-        if self._survey is None:
-            return []
+        """The words, pairs and places that stand out in several results."""
         views = []
-        for suspect in recurring(self._survey):
-            if suspect.kind == "column":  # those have their bars
-                continue
-            label, sign = self._survey.class_of(suspect.direction)
-            name = printable(f"{suspect.kind} “{suspect.name}”", 200)
-            key = f"{prefix}{suspect.kind}/{printable(suspect.name)}/{printable(label)}"
-            sets[key] = {"title": f"with the {name}", "cards": [self.cards[number] for number in suspect.inputs]}
-            effect = signed(sign * suspect.direction.sign * float(np.mean(suspect.effects)))
-            inputs = f"{len(suspect.inputs):,}"
-            views.append({"set": key, "name": name, "label": class_text(label), "effect": effect, "inputs": inputs})
+        for found in self._recurring.strongest():
+            name = printable(f"{found.kind} “{found.name}”", 200)
+            key = f"{prefix}{found.kind}/{printable(found.name)}/{printable(found.label)}"
+            sets[key] = {"title": f"with the {name}", "cards": [self.cards[number] for number in found.results]}
+            view = {"set": key, "name": name, "label": class_text(found.label), "effect": signed(found.effect)}
+            views.append(view | {"inputs": f"{len(found.results):,}"})
         return views
 
     def maps(self, sets: Sets, prefix: str) -> list[View]:
@@ -152,18 +140,9 @@ class _Group:
             mean = self._class_sums[label] / len(cards)
             heat = mean[..., 3]
             photo = embedding.photo(mean[..., :3].astype(np.uint8), _MAP_SIDE)
-            tint = embedding.tint(heat, np.abs(heat).max() or 1, 2 * _MAP_SIDE)
+            tint = embedding.tint(heat, np.abs(heat).max() or 1, 3 * _MAP_SIDE)
             views.append({"set": key, "caption": f"{label}: {len(cards):,}", "picture": photo, "tint": tint})
         return views
-
-    def columns(self) -> list[View]:
-        """Each column's mean absolute effect, and that as a share of the largest."""
-        means = sorted(((float(np.mean(sizes)), name) for name, sizes in self._column_sizes.items()), reverse=True)
-        largest = max((mean for mean, _ in means), default=0) or 1
-        return [
-            {"name": printable(name, 200), "effect": signed(mean).lstrip("+"), "share": round(mean / largest, 2)}
-            for mean, name in means
-        ]
 
 
 def _small_planes(picture: Array, heatmap: Array, signal: bool) -> Array:

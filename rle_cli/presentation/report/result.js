@@ -1,10 +1,10 @@
 // One result in full.
 
 const PARTNERS_TOLD = 5;
+const LONGEST_NAME_IN_A_PAIR = 60; // letters
 
 const detailOf = (card) => JSON.parse(byId(`detail-${card.number}`).textContent);
-const quoted = (text) => having(make("p", "edit", text), { dir: "auto" });
-const wide = (node) => having(node, { className: "wide" });
+const quoted = (text) => having(make("p", "summary", text), { dir: "auto" });
 const effectRows = (pairs) => pairs.map(({ name, effect }) => [name, effect]);
 
 function truthLine({ truth, wrong }) {
@@ -15,25 +15,9 @@ function truthLine({ truth, wrong }) {
 
 function inputSection({ overlay }) {
   if (!overlay.picture) return null;
-  return section("As the model saw it", make("div", "picture", image(overlay.picture, "", "The model's input")));
-}
-
-function letterNode({ name, left, top }) {
-  return styled(make("b", "letter", name), { left: `${left}%`, top: `${top}%` });
-}
-
-function regionSections({ overlay, regions, noPairs }) {
-  if (!regions) return [];
-  const letters = regions.items.slice(0, -1).map(letterNode); // the last is the rest of the picture
-  const photo = image(overlay.picture, "", "The regions, outlined");
-  const rows = regions.items.map(({ name, area, effect }) => [name, area, effect]);
-  let pairs = make("p", "muted", noPairs);
-  if (regions.pairs.length > 0) pairs = table(["Pair", "Effect"], effectRows(regions.pairs));
-  return [
-    section("Regions", make("div", "picture", photo, image(regions.outlines), ...letters)),
-    section("Each region", table(["Region", "Area", "Effect"], rows)),
-    section("Regions together", pairs),
-  ];
+  if (overlay.file) return fileSection(overlay.file);
+  const meaning = hint("After its resizing and cropping.");
+  return section("As the model saw it", meaning, framed(overlay.aspect, image(overlay.picture, "", "The model's input")));
 }
 
 function scoresSection({ scores }) {
@@ -42,27 +26,17 @@ function scoresSection({ scores }) {
   return section("Scores", table(["Measure", "Score"], rows));
 }
 
-function checksSection({ checks }) {
-  if (checks.length === 0) return null;
-  const nodes = checks.flatMap(({ sentence, text }) => [
-    make("p", "", sentence),
-    text && make("div", "muted summary", quoted(text)),
-  ]);
-  return wide(section("Checked by real edits", ...nodes));
-}
-
-// Choosing a part, a cell or a listed pair lights up the others, and tells its value at the foot of the viewer.
+// Choosing a part, a region, a cell or a pair lights it up wherever it is shown, and tells its value at the foot of
+// the viewer. What is chosen is a list of `members`, which are `of` the parts or the regions.
 class ResultView {
   constructor(card) {
     this.detail = detailOf(card);
     this.form = OVERLAYS[this.detail.overlay.kind];
-    this.overlay = this.form.full(this.detail);
-    this.overlay.partNodes.forEach((node, part) => this.lightWhenChosen(node, [part]));
-    this.matrices = this.detail.matrices
-      .filter((matrix) => matrix.cells.length > 0)
-      .map((matrix) => new MatrixView(this.detail, matrix, (parts) => this.light(parts)));
-    this.nodes = [...this.headNodes(card), make("div", "columns", ...this.sections())].filter(Boolean);
-    this.light([]);
+    this.choosables = [];
+    this.matrices = [];
+    const body = make("div", "", ...this.headNodes(card), make("div", "columns", ...this.sections()));
+    this.nodes = [withTerms(body)];
+    this.light("parts", []);
   }
 
   headNodes(card) {
@@ -72,7 +46,7 @@ class ResultView {
       make("p", "", make("strong", "", card.headline), superseded),
       truthLine(card),
       make("p", "muted", facts.join(" · ")),
-      summary && make("p", "summary", summary),
+      summary && make("p", "summary lead", summary),
       ...card.warnings.map((warning) => make("p", "warning", `⚠ ${warning}`)),
     ];
   }
@@ -81,10 +55,11 @@ class ResultView {
     const { detail } = this;
     return [
       ...detail.texts.map(({ heading, text }) => wide(section(heading, quoted(text)))),
+      sentencesSection(detail, (node, members) => this.choosable(node, "parts", members)),
       inputSection(detail),
       this.effectsSection(),
-      ...regionSections(detail),
-      ...this.matrices.map((view) => section(view.heading, view.canvas, colourScale(view.matrix.limit))),
+      ...this.regionSections(),
+      ...detail.matrices.filter(({ cells }) => cells.length > 0).map((matrix) => this.matrixSection("parts", matrix)),
       this.pairsSection(),
       scoresSection(detail),
       checksSection(detail),
@@ -92,63 +67,127 @@ class ResultView {
   }
 
   effectsSection() {
-    const { unit, limit, sum } = this.detail;
-    const scale = this.form.scale?.(limit);
-    const node = section(`Each part's ${unit}`, this.overlay.node, scale, sum && make("p", "summary sum", sum));
-    return this.form.isWide ? wide(node) : node;
+    const { overlay, heading, key, limit, sum } = this.detail;
+    const { node, partNodes } = this.form.full(this.detail);
+    partNodes.forEach((partNode, part) => this.choosable(partNode, "parts", [part]));
+    if (overlay.tint) {
+      // The map may be finer than the patches, so its own value is told first.
+      node.onpointermove = node.onpointerdown = (event) => {
+        const part = partNodes.indexOf(event.target);
+        if (part >= 0) this.light("parts", [part], `The map here: ${mapValueAt(event, node, overlay)}`);
+      };
+    }
+    const sums = sum ? [make("p", "summary sum", sum.text), make("p", "summary muted", sum.meaning)] : [];
+    const shown = section(overlay.tint ? "The map" : heading, hint(key), node, this.form.scale?.(limit), ...sums);
+    if (overlay.tint) shown.append(make("p", "hint below muted", `${heading}.`));
+    return this.form.isWide ? wide(shown) : shown;
+  }
+
+  regionSections() {
+    const { regions, noPairs } = this.detail;
+    if (!regions) return [];
+    const picture = regionsPicture(this.detail, (node, members) => this.choosable(node, "regions", members, false));
+    const hasAlone = regions.items.some((item) => item.alone !== null);
+    const hasGrey = regions.items.some((item) => item.share === null);
+    const rows = regions.items.map(({ name, area, effect, alone }) => [name, area, effect, ...(hasAlone ? [alone] : [])]);
+    const each = table(["Region", "Area", "Effect", ...(hasAlone ? ["Alone"] : [])], rows);
+    each.classList.add("long");
+    bodyRows(each).forEach((row, index) => this.choosable(row, "regions", [index]));
+    const pairs = regions.pairs.length > 0 ? this.pairTable("regions", "Pair", regions.pairs) : make("p", "muted", noPairs);
+    return [
+      section("Regions", hint("Lines join pairs; dotted ones are adjacent pairs."), picture),
+      section("Each region", each, hasGrey && hint("Grey: its effect and its removal alone differ in sign.")),
+      regions.matrix.rows.length > 1 && this.matrixSection("regions", regions.matrix),
+      section("Regions together", pairs),
+    ];
+  }
+
+  matrixSection(of, matrix) {
+    const showsOwnEffects = of === "regions";
+    const view = new MatrixView(this.named(of), matrix, (members) => this.light(of, members), { showsOwnEffects });
+    this.matrices.push({ of, view });
+    const heading = showsOwnEffects ? "Regions, and pairs of them" : view.heading;
+    const meaning = showsOwnEffects ? "Own effects on the diagonal." : "A cell is one pair's effect.";
+    return section(heading, hint(meaning), view.canvas, colourScale(matrix.limit));
   }
 
   pairsSection() {
     const { listings, regions, noPairs } = this.detail;
     if (listings.length > 0) {
-      return section("Strongest pairs", make("div", "columns", ...listings.map((one) => this.pairTable(one))));
+      const tables = listings.map(({ heading, pairs }) => this.pairTable("parts", capitalised(heading), pairs));
+      return section(regions ? "Pairs of patches" : "Strongest pairs", make("div", "columns", ...tables));
     }
     if (regions) return null; // they have their own section of pairs
     return section("Strongest pairs", make("p", "muted", noPairs));
   }
 
-  pairTable({ heading, pairs }) {
-    const node = table([capitalised(heading), "Effect"], effectRows(pairs));
-    const rows = [...node.querySelectorAll("tr")].slice(1);
-    rows.forEach((row, index) => this.lightWhenChosen(row, pairs[index].members));
+  pairTable(of, heading, pairs) {
+    const node = table([heading, "Effect"], effectRows(pairs));
+    bodyRows(node).forEach((row, index) => this.choosable(row, of, pairs[index].members));
     return node;
   }
 
-  lightWhenChosen(node, parts) {
-    node.tabIndex = 0;
-    node.onpointerenter = () => this.light(parts);
-    node.onfocus = () => this.light(parts);
+  named(of) {
+    return of === "regions" ? this.detail.regions.items : this.detail.parts;
   }
 
-  light(lit) {
-    const pairs = lit.length === 1 ? this.pairsOf(lit[0]) : [];
-    const partners = new Set(pairs.flatMap((pair) => pair.parts));
-    this.overlay.partNodes.forEach((node, part) => {
-      node.classList.toggle("lit", lit.includes(part));
-      node.classList.toggle("partner", partners.has(part) && !lit.includes(part));
-    });
-    for (const view of this.matrices) view.draw(lit);
-    byId("readout").textContent = this.readout(lit, pairs);
+  // What is drawn on a photo has a row in a table too, so the keyboard need not stop at both.
+  choosable(node, of, members, takesFocus = true) {
+    this.choosables.push({ node, of, members });
+    node.onpointerenter = () => this.light(of, members);
+    if (takesFocus) {
+      node.tabIndex = 0;
+      node.onfocus = () => node.matches(":focus-visible") && this.light(of, members);
+    }
+    return node;
   }
 
-  // The first few cells that have this part, each with the kind of its matrix.
-  pairsOf(part) {
-    const cells = this.detail.matrices.flatMap(({ kind, cells }) => cells.map((cell) => ({ ...cell, kind })));
-    return cells.filter((cell) => cell.parts.includes(part)).slice(0, PARTNERS_TOLD);
+  light(of, lit, mapValue = null) {
+    const pairs = lit.length === 1 ? this.pairsOf(of, lit[0]) : [];
+    const partners = new Set(pairs.flatMap((pair) => pair.members));
+    for (const { node, of: own, members } of this.choosables) {
+      const isLit = own === of && members.every((member) => lit.includes(member));
+      // A partner of the chosen one, or the link between the two.
+      const isLinked = members.length === 1 ? partners.has(members[0]) : lit.length === 1 && members.includes(lit[0]);
+      const isPartner = own === of && isLinked;
+      node.classList.toggle("lit", isLit);
+      node.classList.toggle("partner", isPartner && !isLit);
+    }
+    for (const { of: own, view } of this.matrices) view.draw(own === of ? lit : []);
+    byId("readout").textContent = [mapValue, ...this.readout(of, lit, pairs)].filter(Boolean).join("\n");
   }
 
-  readout(lit, pairs) {
-    const { parts } = this.detail;
-    const names = (members) => members.map((part) => parts[part].name).join(" + ");
-    if (lit.length === 0) return "Point at or tap a part, a cell or a pair to see its value ± one standard error.";
+  // The first few pairs that have this member.
+  pairsOf(of, member) {
+    const { regions, matrices } = this.detail;
+    const cellsOf = ({ kind, cells }) => cells.map(({ parts, effect }) => ({ members: parts, effect, kind }));
+    const pairs = of === "regions" ? regions.pairs : matrices.flatMap(cellsOf);
+    return pairs.filter((pair) => pair.members.includes(member)).slice(0, PARTNERS_TOLD);
+  }
+
+  // Its lines.
+  readout(of, lit, pairs) {
+    const named = this.named(of);
+    const names = (members) => members.map((one) => shortened(named[one].name, LONGEST_NAME_IN_A_PAIR)).join(" + ");
+    if (lit.length === 0) return ["Point at or tap a part, a cell or a pair to see its value ± one standard error."];
     if (lit.length === 1) {
-      const told = pairs.map((pair) => `${names(pair.parts)} ${pair.effect} (${pair.kind})`);
-      return `${names(lit)}: ${parts[lit[0]].effect}\n${told.join(" · ")}`;
+      const told = pairs.map((pair) => `${names(pair.members)} ${pair.effect} (${pair.kind})`);
+      return [this.describe(of, lit[0]), told.join(" · ")];
     }
-    if (lit.length === 2) {
-      const told = this.matrices.map((view) => view.describe(...lit));
-      return `${names(lit)}\n${told.join(" · ")}`;
-    }
-    return names(lit);
+    const isChosen = ({ members }) => members.length === lit.length && members.every((one) => lit.includes(one));
+    const listed = of === "regions" ? this.detail.regions.pairs : this.detail.listings.flatMap((one) => one.pairs);
+    const views = lit.length === 2 ? this.matrices.filter((matrix) => matrix.of === of) : [];
+    const inMatrices = views.map(({ view }) => view.describe(...lit));
+    const inLists = listed.filter(isChosen).map(({ name, effect }) => `${name}: ${effect}`);
+    const prefersLists = inLists.length > 0 && (of === "regions" || inMatrices.length === 0);
+    return [names(lit), (prefersLists ? inLists : inMatrices).join(" · ")];
+  }
+
+  describe(of, member) {
+    const { name, title, effect, note, value, usual } = this.named(of)[member];
+    if (of === "regions") return `${capitalised(title)}: ${effect} (${note})`;
+    if (this.detail.overlay.tint) return `The outlined patch ${name} as a whole: ${effect}`;
+    if (value === undefined) return `${shortened(name, LONGEST_NAME_IN_A_PAIR)}: ${effect}`;
+    return `${name} = ${value}${usual === undefined ? "" : `, where ${usual} is usual`}: ${effect}`;
   }
 }

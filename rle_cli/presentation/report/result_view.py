@@ -7,31 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from rle_cli.core.sections import EditedText, RegionsSection
+from rle_cli.core.sections import AnswerSentence
 from rle_cli.evaluation.scores import MEASURES, Scores
+from rle_cli.methods.registry import METHODS
 from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.presentation.figures.drawing import draw_picture
-from rle_cli.presentation.figures.image.regions import label_places
 from rle_cli.presentation.figures.image.tint import heat_limit
+from rle_cli.presentation.figures.image.views import seen_aspect
 from rle_cli.presentation.figures.registry import FIGURES
 from rle_cli.presentation.figures.style import attribution_limit
 from rle_cli.presentation.report import embedding
+from rle_cli.presentation.report.checks_view import blank_text, check_views
 from rle_cli.presentation.report.matrix_view import matrix_views
-from rle_cli.presentation.wording.checks import check_text
+from rle_cli.presentation.report.regions_view import regions_view
 from rle_cli.presentation.wording.facts import facts
-from rle_cli.presentation.wording.listings import texts_beside_parts
-from rle_cli.presentation.wording.names import sentence
 from rle_cli.presentation.wording.numbers import signed, with_error
-from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, no_pairs_text, pair_text
-from rle_cli.presentation.wording.prediction import sum_text, unit_text
-from rle_cli.results.explanation import CheckedEdit, Explanation
+from rle_cli.presentation.wording.pairs import interaction_name, interactions_by_heading, no_pairs_text
+from rle_cli.presentation.wording.pictures import outline_text
+from rle_cli.presentation.wording.prediction import claim_text, is_amount, scale_text, score_name, sum_text, unit_text
+from rle_cli.presentation.wording.quoting import cell_text
+from rle_cli.results.explanation import Explanation
 from rle_cli.results.result import Result
+from rle_cli.stats import above_noise
 
 View = dict[str, Any]
 
-# Rows in a list of pairs.
-_PAIRS_OF_PARTS = 8
-_PAIRS_OF_REGIONS = 10
+_MOST_PAIRS = 8  # in one list
+_MOST_SOURCES = 3  # of one sentence of an answer
+_SOURCE_SHARE = 0.1  # of a sentence's largest effect, which a source needs
 
 
 def detail(result: Result, folder: str, side: int, scores: Scores | None) -> View:
@@ -39,21 +42,23 @@ def detail(result: Result, folder: str, side: int, scores: Scores | None) -> Vie
     explanation = result.explanation
     provenance = explanation.provenance
     limit = attribution_limit(explanation) if result.picture is None else heat_limit(result)
-    texts = texts_beside_parts(explanation)
     return {
         "summary": printable(explanation.summary or ""),
         "facts": [*facts(explanation), printable(provenance.model.name), f"seed {provenance.seed}", printable(folder)],
         "overlay": _overlay(result, limit, side),
         "parts": _parts(explanation, limit),
         "limit": signed(limit),
-        "unit": unit_text(explanation),
-        "sum": sum_text(explanation),
-        "texts": [{"heading": printable(heading, 60), "text": printable(text)} for heading, text in texts],
-        "regions": _regions(result, explanation.regions, side) if explanation.regions else None,
+        "heading": f"Each {'column' if explanation.row else 'part'}'s {unit_text(explanation)}",
+        "key": _colour_key(explanation),
+        "sum": _sum(explanation),
+        "texts": _texts(explanation),
+        "sentences": _sentences(explanation),
+        "regions": regions_view(result, explanation.regions) if explanation.regions else None,
         "matrices": matrix_views(explanation),
         "listings": _listings(explanation),
         "noPairs": no_pairs_text(explanation),
-        "checks": [_check(explanation, check) for check in explanation.checks],
+        "checks": check_views(result, side),
+        "blank": blank_text(explanation),
         "scores": _scores(scores) if scores else [],
     }
 
@@ -62,8 +67,16 @@ def _overlay(result: Result, limit: float, side: int) -> View:
     """Which of the page's overlays shows the parts, and what else that one needs. Bars suit any kind of field."""
     explanation = result.explanation
     if result.picture is not None and result.heatmap is not None:
-        photo = embedding.photo(result.picture, side)
-        return {"kind": "picture", "picture": photo, "tint": embedding.tint(result.heatmap, limit, side)}
+        method = METHODS.get(explanation.provenance.method)
+        return {
+            "kind": "picture",
+            "picture": embedding.photo(result.picture, side),
+            "tint": embedding.tint(result.heatmap, limit, side),
+            "aspect": round(seen_aspect(result), 3),
+            "limit": limit,
+            "mapUnit": method.map_unit if method else "",
+            "file": _whole_file(result, side),
+        }
     if explanation.text:
         return {"kind": "words", "rightToLeft": is_right_to_left(explanation.text.text)}
     figures = FIGURES.get(explanation.input.modality)
@@ -72,44 +85,82 @@ def _overlay(result: Result, limit: float, side: int) -> View:
     return {"kind": "bars"}
 
 
+def _whole_file(result: Result, side: int) -> View | None:
+    """If the model's crop cuts some away: the file, and the box that the model saw, in percent."""
+    frame = result.explanation.picture
+    if frame is None or result.overview is None:
+        return None
+    seen = np.clip(100 * np.array(frame.seen) / np.tile([frame.width, frame.height], 2), 0, 100)
+    if np.allclose(seen, [0, 0, 100, 100]):
+        return None
+    picture = embedding.photo(result.overview, 2 * side // 3)
+    return {"picture": picture, "seen": seen.round(1).tolist(), "note": outline_text(result.explanation)}
+
+
 def _parts(explanation: Explanation, limit: float) -> list[View]:
     """`share` is a part's attribution as a share of the one that gets full colour."""
     effects = explanation.effects
     shares = np.round(np.array(effects.attributions) / limit, 4).tolist()
     errors = effects.errors
+    row = explanation.row
     parts = []
     for part, name in enumerate(explanation.parts):
         effect = with_error(effects.attributions[part], errors[part])
-        view = {"name": printable(name, 400), "share": shares[part], "effect": effect}
+        view = {"name": printable(name), "share": shares[part], "effect": effect}
         if explanation.part_fields:
             view["field"] = printable(explanation.part_fields[part], 40)
-        if explanation.row:
-            view["value"] = printable(explanation.row.values[part], 60) or "(empty)"
+        if row:
+            view["value"] = cell_text(row.values[part])
+        if row and row.usual:
+            view["usual"] = cell_text(row.usual[part])
         parts.append(view)
     return parts
 
 
-def _regions(result: Result, regions: RegionsSection, side: int) -> View:
-    """A region's `left` and `top` place its letter, in percent of the picture."""
-    explanation = result.explanation
-    region_map = np.asarray(result.region_map)
-    height, width = region_map.shape
-    places = (100 * (label_places(region_map) + 0.5) / (width, height)).round(1).tolist()
-    items = [
-        {
-            "name": printable(region.name, 10),
-            "area": f"{region.area:.0%}",
-            "effect": with_error(region.effect, region.stderr),
-            "left": left,
-            "top": top,
-        }
-        for region, (left, top) in zip(regions.items, places, strict=True)
+def _colour_key(explanation: Explanation) -> str:
+    if is_amount(explanation):
+        return f"Red raises {score_name(explanation)}, and blue lowers it."
+    return f"Red speaks for {claim_text(explanation)}, and blue against it."
+
+
+def _sum(explanation: Explanation) -> View | None:
+    """How the attributions add up, and what they start from."""
+    text = sum_text(explanation)
+    if text is None:
+        return None
+    meaning = f"The baseline is {scale_text(explanation)} with every part masked."
+    if explanation.row:
+        meaning = (
+            f"The baseline is {scale_text(explanation)} on average over the background rows. "
+            "A column's bar is how far this row's value, in place of those rows' values, moves that."
+        )
+    return {"text": text, "meaning": meaning}
+
+
+def _texts(explanation: Explanation) -> list[View]:
+    """Each fixed field, and a language model's answer."""
+    fields = (explanation.text and explanation.text.field_texts) or {}
+    texts = [(f"{field} (fixed)", text) for field, text in fields.items() if field not in explanation.part_fields]
+    if explanation.answer:
+        texts.append(("The answer", explanation.answer.text))
+    return [{"heading": printable(heading, 60), "text": printable(text)} for heading, text in texts]
+
+
+def _sentences(explanation: Explanation) -> list[View]:
+    """Each sentence of an answer, with the parts that raise its log-probability most."""
+    sentences = explanation.answer.sentences if explanation.answer else []
+    return [
+        {"text": printable(one.text.strip()), "prediction": signed(one.prediction), "sources": _sources(one)}
+        for one in sentences
     ]
-    pairs = [
-        {"name": pair_text(explanation, pair), "effect": with_error(pair.value, pair.stderr)}
-        for pair in explanation.shown_interactions[:_PAIRS_OF_REGIONS]
-    ]
-    return {"outlines": embedding.outlines(region_map, side), "items": items, "pairs": pairs}
+
+
+def _sources(sentence: AnswerSentence) -> list[View]:
+    effects = np.array(sentence.attributions)
+    errors = np.array(sentence.stderr or np.zeros_like(effects))
+    counts = above_noise(effects, errors) & (effects > _SOURCE_SHARE * np.abs(effects).max())
+    ranked = [int(part) for part in np.argsort(-effects, kind="stable") if counts[part]]
+    return [{"part": part, "effect": with_error(effects[part], errors[part])} for part in ranked[:_MOST_SOURCES]]
 
 
 def _listings(explanation: Explanation) -> list[View]:
@@ -117,21 +168,14 @@ def _listings(explanation: Explanation) -> list[View]:
     for heading, interactions in interactions_by_heading(explanation).items():
         pairs = [
             {
-                "name": interaction_name(explanation, interaction),
+                "name": interaction_name(explanation, interaction, width=60),
                 "effect": with_error(interaction.value, interaction.stderr),
                 "members": interaction.members,
             }
-            for interaction in interactions[:_PAIRS_OF_PARTS]
+            for interaction in interactions[:_MOST_PAIRS]
         ]
         listings.append({"heading": heading, "pairs": pairs})
     return listings
-
-
-def _check(explanation: Explanation, check: CheckedEdit) -> View:
-    view = {"sentence": sentence(check_text(explanation, check))}
-    if isinstance(check.edited, EditedText):
-        view["text"] = printable(check.edited.text)
-    return view
 
 
 def _scores(scores: Scores) -> list[View]:

@@ -1,0 +1,73 @@
+"""What the page knows of a result's checks and its blank. `checks.js` lays them out."""
+
+from typing import Any
+
+import numpy as np
+
+from rle_cli.core import check_fill
+from rle_cli.core.sections import EditedPicture, EditedRow, EditedText, RowSection
+from rle_cli.plaintext import printable
+from rle_cli.presentation.report import embedding
+from rle_cli.presentation.report.marking import marked_edit
+from rle_cli.presentation.wording.checks import check_text, leading_checks
+from rle_cli.presentation.wording.edits import blank_name
+from rle_cli.presentation.wording.names import capitalised, sentence
+from rle_cli.presentation.wording.numbers import signed
+from rle_cli.presentation.wording.prediction import chance_text, is_amount, score_name, short_label
+from rle_cli.results.explanation import CheckedEdit, Explanation
+from rle_cli.results.result import Result
+
+View = dict[str, Any]
+
+_AROUND = 200  # characters on each side of an edit in a long text
+
+
+def check_views(result: Result, side: int) -> list[View]:
+    """Those that a person can act on come first."""
+    explanation = result.explanation
+    leading = leading_checks(explanation)
+    others = [check for check in explanation.checks if check not in leading]
+    return [_check(result, check, side) for check in leading + others]
+
+
+def blank_text(explanation: Explanation) -> str | None:
+    """What the model says with every part taken out, as a sentence."""
+    blank = explanation.blank
+    if blank is None:
+        return None
+    name = "a picture of one colour" if explanation.regions else blank_name(explanation)
+    if explanation.answer:
+        return f"For the blank, {name}, the answer's log-probability is {signed(blank.prediction)}."
+    chance = chance_text(explanation, blank.prediction)
+    if is_amount(explanation):
+        return f"For the blank, {name}, {score_name(explanation)} is {chance}."
+    text = f"For the blank, {name}, the model gives {short_label(explanation)} {chance}"
+    if blank.top_class != explanation.target:
+        text += f", and answers {short_label(explanation, blank.top_class)}"
+    return f"{text}."
+
+
+def _check(result: Result, check: CheckedEdit, side: int) -> View:
+    explanation = result.explanation
+    view: View = {"sentence": sentence(check_text(explanation, check))}
+    edited = check.edited
+    if isinstance(edited, EditedText) and explanation.text:
+        view["pieces"] = marked_edit(explanation.text.text, edited.text, _AROUND)
+        if edited.replacer:
+            view["note"] = f"The new words were proposed by {printable(edited.replacer.partition('@')[0])}."
+    if isinstance(edited, EditedRow) and explanation.row:
+        view["cells"] = _changed_cells(explanation, explanation.row, edited)
+    if check.of == "regions" and explanation.regions:
+        fill = edited.fill if isinstance(edited, EditedPicture) else check_fill(np.asarray(result.picture)).tolist()
+        is_member = np.isin(np.asarray(result.region_map), check.members)
+        view["cover"] = embedding.cover(~is_member if check.edit == "keep" else is_member, fill, side)
+        if isinstance(edited, EditedPicture) and edited.other_fills:
+            chances = [f"{one.fill} {chance_text(explanation, one.prediction)}" for one in edited.other_fills]
+            view["note"] = f"{capitalised(short_label(explanation))} under other fills: {', '.join(chances)}."
+    return view
+
+
+def _changed_cells(explanation: Explanation, row: RowSection, edited: EditedRow) -> list[list[str]]:
+    """Each column that differs, with its value before and after, in full."""
+    cells = zip(explanation.parts, row.values, edited.values, strict=True)
+    return [[printable(text) or "(empty)" for text in (name, old, new)] for name, old, new in cells if old != new]

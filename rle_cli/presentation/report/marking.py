@@ -1,0 +1,53 @@
+"""An edited text in pieces, with what the edit took out and put in."""
+
+import difflib
+import re
+from typing import Literal, TypedDict
+
+from rle_cli.plaintext import printable
+
+_TOKEN = re.compile(r"\w+|\s+|[^\w\s]")
+
+
+class Piece(TypedDict):
+    """A stretch of text, and the HTML element that marks it."""
+
+    text: str
+    mark: Literal["del", "ins"] | None
+
+
+def marked_edit(before: str, after: str, around: int | None = None) -> list[Piece]:
+    """Word by word. With `around`, only so many characters stay on each side of a change."""
+    old = _TOKEN.findall(before)
+    new = _TOKEN.findall(after)
+    pieces: list[Piece] = []
+    for action, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        removed = "".join(old[old_start:old_end])
+        if action == "equal":
+            pieces.append({"text": removed, "mark": None})
+        else:
+            pieces += [{"text": removed, "mark": "del"}, {"text": "".join(new[new_start:new_end]), "mark": "ins"}]
+    return _finished(pieces, around)
+
+
+def marked_words(text: str, words: list[str], mark: Literal["del", "ins"], around: int) -> list[Piece]:
+    """Each copy of those words or phrases, whatever its case."""
+    patterns = [re.escape(word) for word in words if word.strip()]
+    stretches = re.split(rf"(?<!\w)({'|'.join(patterns)})(?!\w)", text, flags=re.IGNORECASE) if patterns else [text]
+    pieces: list[Piece] = [{"text": one, "mark": mark if index % 2 else None} for index, one in enumerate(stretches)]
+    return _finished(pieces, around)
+
+
+def _finished(pieces: list[Piece], around: int | None) -> list[Piece]:
+    pieces = [piece for piece in pieces if piece["text"]]
+    finished: list[Piece] = []
+    for position, piece in enumerate(pieces):
+        text = piece["text"]
+        if around is not None:
+            is_plain = piece["mark"] is None
+            head = text[:around] if position > 0 or not is_plain or len(pieces) == 1 else ""
+            tail = text[-around:] if position < len(pieces) - 1 or not is_plain else ""
+            if len(text) > len(head) + len(tail) + 1:
+                text = f"{head}…{tail}"
+        finished.append({"text": printable(text), "mark": piece["mark"]})
+    return finished
