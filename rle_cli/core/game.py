@@ -32,8 +32,6 @@ class Game:
     editor: Editor | None = None  # for checks; None where they do not edit these parts
     # A prompt's calls are dear, and cheaper the longer the prefix that they share with another.
     is_prompt: bool = False
-    # For a sum of trees: (k,) references -> (outputs, n) Shapley values, from the TreeSHAP of a library.
-    tree_values: Callable[[Array], Array] | None = None
     # For a model of trees: makes its copy for this input, or gives None where they cannot be read on these parts.
     trees: Callable[[], TreeGame | None] = lambda: None
 

@@ -92,13 +92,6 @@ class Parts(ABC, Generic[Content]):
         """As `keys`, for m finished inputs, which other packages' methods make themselves."""
         return []
 
-    def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
-        """TreeSHAP on these parts: a function from (k,) references to (outputs, n) values, if there is one.
-
-        `by_column` takes a row and its background, and gives the model's (outputs, columns) exact values.
-        """
-        return None
-
     def canvas(
         self, ask: Callable[[Array, "Parts"], Array], score: Callable[[Any], Array], answer: Predict
     ) -> Canvas | None:

@@ -117,7 +117,6 @@ def _whole_input(job: Job, probe: Probe, budget: int) -> WholeInput:
 def _game(job: Job, probe: Probe, budget: int) -> Game:
     parts = probe.parts
     settings = job.settings
-    tree_values = probe.model.tree_values
     return Game(
         score=probe.score_layouts,
         geometry=parts.geometry,
@@ -131,6 +130,5 @@ def _game(job: Job, probe: Probe, budget: int) -> Game:
         noise=probe.noise,
         editor=ProbeEditor(job, probe) if parts.can_be_edited else None,
         is_prompt=job.card.generates,
-        tree_values=parts.tree_values(tree_values) if tree_values else None,
         trees=lambda: probe.model.tree_game(parts, probe.target),
     )

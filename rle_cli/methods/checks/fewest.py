@@ -47,15 +47,21 @@ class FewestParts:
             best = smaller
 
     def _rising_sets(self) -> Array:
-        """(m, n) the best set of each of some rising sizes up to n: the fewer calls, the fewer sizes."""
+        """(m, n) by size: the best set of each of some sizes up to n, and the copies of the commonest words.
+
+        Copies are tried whatever the surrogate says, since its samples may never have lacked them all.
+        """
         count = np.clip(self._editor.calls_left // TUNING.calls_per_size, 2, self._effort.sizes)
         sizes = np.unique(np.geomspace(1, self._n, count).round().astype(int))
-        return np.array([self._proposals.of_size(size)[0] for size in sizes.tolist()])
+        sets = [self._proposals.of_size(size)[0] for size in sizes.tolist()]
+        if self._edit == "remove":
+            many = [copies for copies in self._proposals.copies if copies.sum() >= TUNING.many_copies]
+            sets += sorted(many, key=np.count_nonzero, reverse=True)[: count // 2]
+        return np.array(sorted(sets, key=np.count_nonzero))
 
     def _other_sets(self, size: int) -> Array:
         """(m, n) untried sets under that size, as many as leave the calls to put their members back."""
         count = int(np.clip(self._editor.calls_left // 2 - size, 1, self._effort.other_sets))
-        # The copies of a word are tried whatever the surrogate says: its samples may never have lacked them all.
         copies = self._untried(self._proposals.copies[self._proposals.copies.sum(axis=1) < size])
         if len(copies):
             copies = copies[self._proposals.ranked(copies)]
@@ -85,15 +91,16 @@ class FewestParts:
         """How many members to put back at once, the most first: half, a quarter, and so on."""
         if not is_worthwhile:
             return np.empty(0, dtype=int)
-        if size <= self._effort.batch // 2:  # the batch has room for every number
+        if size <= self._batch_size() // 2:  # the batch has room for every number
             return np.arange(size - 1, 1, -1)
         counts = size >> np.arange(1, size.bit_length())
         return counts[counts > 1]
 
     def _first_that_works(self, sets: Array) -> Search[Array | None]:
         """Tries the (m, n) sets in their order, a batch at a time. The smallest of the first batch with a success."""
-        for start in range(0, len(sets), self._effort.batch):
-            batch = sets[start : start + self._effort.batch]
+        width = self._batch_size()
+        for start in range(0, len(sets), width):
+            batch = sets[start : start + width]
             untried = self._untried(batch)
             if len(untried):
                 answers = yield self._editor.parts.check_layout(self._coalitions(untried))
@@ -103,6 +110,10 @@ class FewestParts:
             if working:
                 return min(working, key=np.count_nonzero)
         return None
+
+    def _batch_size(self) -> int:
+        """A batch wastes the calls after its first success, so it is small while calls are short."""
+        return int(np.clip(self._editor.calls_left // TUNING.calls_per_batched_set, 1, self._effort.batch))
 
     def _untried(self, sets: Array) -> Array:
         return sets[np.array([members.tobytes() not in self._works for members in sets], dtype=bool)]

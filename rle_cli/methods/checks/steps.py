@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Check, Editor, Estimate, Game, Prediction, untouched_layout
+from rle_cli.core import Array, Check, Editor, Estimate, Game, Prediction, untouched_layout
 from rle_cli.errors import InputError, UsageError
 from rle_cli.estimators.one_thread import one_thread
 from rle_cli.methods.checks.changes import Changes
@@ -93,7 +93,8 @@ def _searches(
             searches.append(largest_moves(editor, changes, target))
     if not editor.has_answer:
         return searches
-    surrogate = one_thread()(surrogate)
+    if estimate.algorithm != "enumeration" and not editor.parts.has_features:
+        surrogate = _cautious(surrogate, estimate.attributions)
     searches.append(FewestParts(editor, "remove", flip, estimate, surrogate, effort).search())
     assert estimate.blank is not None
     if estimate.blank.leads:
@@ -101,6 +102,18 @@ def _searches(
     else:
         searches.append(FewestParts(editor, "keep", Goal(target, True), estimate, surrogate, effort).search())
     return searches
+
+
+def _cautious(surrogate: Surrogate, attributions: Array) -> Surrogate:
+    """A fit has few samples that lack most parts. The more are absent, the more the attributions' sum counts."""
+
+    @one_thread()
+    def predict(coalitions: Array) -> Array:
+        scores = surrogate(np.vstack([np.ones_like(coalitions[:1]), coalitions]))
+        weights = TUNING.caution * (1 - coalitions.mean(axis=1)) ** 2
+        return (1 - weights) * (scores[1:] - scores[0]) - weights * (~coalitions @ attributions)
+
+    return predict
 
 
 def _nothing_to_keep(blank: Prediction) -> Search[list[Check]]:

@@ -31,6 +31,9 @@ class CheckTuning:
     row: Effort = Effort(batch=64, sizes=32, other_sets=12, beam_width=3, beam_depth=2)  # its batches are dear
     beam_parts: int = 48  # those of the largest effects, from which the beam's sets are made
     calls_per_size: int = 5  # of those that are left; the others are for putting members back, and for the other check
+    caution: float = 0.7  # the attributions' weight beside the surrogate, for a coalition with nothing in it
+    calls_per_batched_set: int = 25
+    many_copies: int = 4  # of one word; with fewer, enough of the samples lack them all
 
     # Replacing words
     readable_removal: int = 2  # words; what a larger removal leaves is seldom a sentence

@@ -1,4 +1,4 @@
-"""A table's background rows, with all that follows from them alone. It is worked out once, for all of a table's rows."""
+"""A table's background rows, with all that follows from them alone, worked out once for all of a table's rows."""
 
 import functools
 import itertools

@@ -1,6 +1,6 @@
 """A table row cut into columns, with background rows as its references."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -121,33 +121,17 @@ class Columns(Parts[Row]):
         return ", ".join(f"{name} = {_show(column.iloc[0], missing='(empty)')}" for name, column in row.items())
 
     @override
-    def tree_values(self, by_column: Callable[[Any, Any], Array]) -> Callable[[Array], Array] | None:
-        if any(len(members) > 1 for members in self._members):  # a group's value is not the sum of its columns'
-            return None
-        positions = [members[0] for members in self._members]
-
-        def by_part(references: Array) -> Array:
-            """(k,) background rows -> (outputs, parts)."""
-            # Built as any other copy, so that fixed columns have the row's values there too.
-            nothing_present = np.tile(-1 - references[:, None], len(self.names))
-            row = self.build(untouched_layout(len(self.names))[None])
-            return by_column(row, self.build(nothing_present))[:, positions]
-
-        return by_part
-
-    @override
     def trial_layouts(self, count: int, rng: np.random.Generator) -> Array:
         return rng.integers(-self.references, 0, (count, len(self.names)))
 
     @override
     def build(self, layouts: Array) -> pd.DataFrame:
-        columns = {}
-        for name, pool, indices in zip(self._columns, self._pools, self._pool_indices(layouts).T, strict=True):
-            cells = pool.take(indices)
-            # With the type stated, pandas does not turn None among strings into NaN.
-            is_objects = isinstance(pool, pd.arrays.NumpyExtensionArray)
-            columns[name] = pd.Series(cells, dtype=pool.dtype) if is_objects else cells
-        batch = pd.DataFrame(columns)
+        indices = self._pool_indices(layouts)
+        if self._number_pools is not None:
+            cells = np.take_along_axis(self._number_pools, indices, axis=0)
+            batch = pd.DataFrame(cells, columns=self.original.cells.columns, copy=False)
+        else:
+            batch = pd.DataFrame(dict(zip(self._columns, map(_taken, self._pools, indices.T), strict=True)))
         if self._date_columns:
             batch.attrs[DATE_COLUMNS] = self._date_columns
         if self.original.stray_words:
@@ -159,6 +143,13 @@ class Columns(Parts[Row]):
         codes = np.take_along_axis(self._codes, self._pool_indices(layouts), axis=0)
         row_as_bytes = np.dtype((np.void, codes.itemsize * codes.shape[1]))
         return np.ascontiguousarray(codes).view(row_as_bytes).ravel().tolist()
+
+    @cached_property
+    def _number_pools(self) -> Array | None:
+        """(1 + references, columns) if all hold numbers of one type. pandas then need not look at each column."""
+        if all(isinstance(pool, np.ndarray) and pool.dtype == self._pools[0].dtype for pool in self._pools):
+            return np.column_stack(self._pools)
+        return None
 
     def _pool_indices(self, layouts: Array) -> Array:
         """(m, parts) layouts -> (m, columns): each cell's index in its column's pool."""
@@ -204,6 +195,13 @@ def _pool(cell: pd.Series, column: BackgroundColumn) -> Array | ExtensionArray:
     if cell.isna().all() and not types.is_numeric_dtype(background):
         cell = cell.astype(background.dtype)
     return values_of(pd.concat([cell, background], ignore_index=True))
+
+
+def _taken(pool: Array | ExtensionArray, indices: Array) -> Array | ExtensionArray | pd.Series:
+    cells = pool.take(indices)
+    if isinstance(pool, pd.arrays.NumpyExtensionArray):  # with the type stated, None among strings does not turn NaN
+        return pd.Series(cells, dtype=pool.dtype)
+    return cells
 
 
 def _show_part(cells: dict[str, str]) -> str:

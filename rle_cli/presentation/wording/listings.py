@@ -73,21 +73,6 @@ def groups_text(explanation: Explanation) -> str | None:
     return "groups: " + " ".join(_group_text(explanation, group) for group in groups[:_GROUPS])
 
 
-def texts_beside_parts(explanation: Explanation) -> list[tuple[str, str]]:
-    """The heading and the text of each fixed field, and of a language model's answer and its sentences."""
-    texts = []
-    if explanation.text and explanation.text.field_texts:
-        for field, text in explanation.text.field_texts.items():
-            if field not in explanation.part_fields:
-                texts.append((f"{field} (fixed)", text))
-    if explanation.answer:
-        texts.append(("The answer", explanation.answer.text))
-        for number, sentence in enumerate(explanation.answer.sentences, 1):
-            source = explanation.parts[sentence.source]
-            texts.append((f"Its sentence {number}", f"“{sentence.text}” rests most on “{source}”"))
-    return texts
-
-
 def _of_regions(explanation: Explanation, regions: RegionsSection) -> list[Listing]:
     entries = [Entry(*row) for row in pictures.region_rows(explanation, regions)]
     found = [Listing(pictures.regions_heading(regions), entries)]
