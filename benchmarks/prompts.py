@@ -38,7 +38,7 @@ class Prompt:
     def __init__(self, model: Any, context: str, question: str) -> None:
         options = {"template": TEMPLATE, "fixed": "question", "answer_tokens": model.longest_answer}
         self._model, self._settings = model, resolve(make_settings(options), model.card)
-        (item,) = TEXT.items_of({"context": context, "question": question}, self._settings, None, None)
+        (item,) = TEXT.object_items({"context": context, "question": question}, self._settings, None, None)
         self._example = item.read()
         job = Job(self._example, self._settings, model.card)
         self.parts = job.cut(model)

@@ -11,6 +11,7 @@ from rle_cli.core import Estimate
 from rle_cli.errors import MisfitError, UsageError
 from rle_cli.modalities.base import MODALITIES, Modality
 from rle_cli.models.base import ModelCard
+from rle_cli.models.replacer import chosen_replacer
 from rle_cli.registry import Registry
 from rle_cli.settings import DEFAULTS, Scale, Settings, flag
 
@@ -94,8 +95,9 @@ def resolve(settings: Settings, card: ModelCard) -> Settings:
     _check_options(settings, name)
     reference = _reference(settings, METHODS[name], modality)
     budget = _budget(settings, name, route)
+    replacer = chosen_replacer(settings.replacer, card) if "replacer" in METHODS[name].options else None
     return for_method(settings, name).replace(
-        modality=modality.name, permutations=budget, reference=reference, inputs=(), text=(), pair=()
+        modality=modality.name, permutations=budget, reference=reference, replacer=replacer, inputs=(), text=(), pair=()
     )
 
 

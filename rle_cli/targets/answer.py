@@ -38,6 +38,8 @@ class AnswerScore(Target):
     def __init__(self, request: TargetRequest, original: Any, seen: Array) -> None:
         if request.settings.against:
             raise UsageError("--against goes with classes; for a language model, explain each --answer")
+        for scale in ("probability", "log-odds"):
+            request.refuse_scale(scale, "a language model's answer is explained by its log-probability")
         assert isinstance(request.model, Answered)
         self._model = request.model
         labels = ["answer", *(f"sentence {number}" for number in self.details(self._model))]

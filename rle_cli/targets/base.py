@@ -9,7 +9,7 @@ import numpy as np
 
 from rle_cli.core import Array, Estimate, Prediction
 from rle_cli.core.sections import NamedOutput, Section
-from rle_cli.errors import InputError
+from rle_cli.errors import InputError, UsageError
 from rle_cli.models.base import Model
 from rle_cli.notices import Notice
 from rle_cli.registry import Registry
@@ -27,6 +27,11 @@ class TargetRequest:
     settings: Settings
     wanted: Sequence[str | int | None]  # outputs by label or index; None for the default
     scale: Scale  # the one that the method prefers
+
+    def refuse_scale(self, scale: Scale, why: str) -> None:
+        """For a target that cannot be put on that scale. It is an error if --scale asks for it."""
+        if self.settings.scale == scale:
+            raise UsageError(f"--scale {scale} does not apply: {why}")
 
 
 class Target(ABC):
@@ -72,6 +77,12 @@ class Target(ABC):
         `decided` is the class by the model's own rule, if it has one. Empty where there is nothing to hold or to flip.
         """
         return []
+
+    def leads(self, outputs: Array, decided: Array | None) -> Array:
+        """(m, k) whether each explained output holds for the (m, outputs) of edits, with their (m,) `decided`."""
+        classes = [None] * len(outputs) if decided is None else decided.tolist()
+        judged = [self.judge(row[None], top) for row, top in zip(outputs, classes, strict=True)]
+        return np.array([[prediction.leads for prediction in row] for row in judged])
 
     # For the result.
 

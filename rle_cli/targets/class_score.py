@@ -32,7 +32,10 @@ class ClassScore(Target):
         self._reading = Reading.of(seen, card.scores or request.settings.scores, card.labels)
         self.output_kind = self._reading.scores
         self.notices = self._reading.notices
-        self.scale = "raw" if self.output_kind == "raw" else request.scale
+        self.scale = request.scale
+        if self.output_kind == "raw":
+            request.refuse_scale("log-odds", "the model's outputs are no probabilities, and are explained as they are")
+            self.scale = "raw"
         by_class = self._reading.by_class(seen)
         self._floor = probability_floor(by_class)
 
@@ -58,8 +61,16 @@ class ClassScore(Target):
         by_class = self._reading.by_class(outputs)
         top = self._named(_top_class(by_class[0], decided))
         predictions = self._predictions(by_class)
-        leads = self._leads(outputs, top.index, predictions).tolist()
+        leads = self.leads(outputs, np.array([top.index]))[0].tolist()
         return [Prediction(value, top.index, top.label, lead) for value, lead in zip(predictions, leads, strict=True)]
+
+    @override
+    def leads(self, outputs: Array, decided: Array | None) -> Array:
+        by_class = self._reading.by_class(outputs)
+        if self.output_kind == "multilabel" or len(self._reading.labels) == 1:
+            return target_scores(by_class, self._indices, self.output_kind, "probability") > _THRESHOLD
+        top = by_class.argmax(axis=1) if decided is None else decided
+        return top[:, None] == np.array(self._indices)
 
     @override
     def sections(self, position: int, details: list[Estimate]) -> list[Section]:
@@ -78,12 +89,6 @@ class ClassScore(Target):
     def _predictions(self, by_class: Array) -> Array:
         """(1, classes) -> (k,) probabilities, or raw outputs."""
         return target_scores(by_class, self._indices, self.output_kind, "probability")[0]
-
-    def _leads(self, outputs: Array, top: int, predictions: Array) -> Array:
-        """(k,) whether each explained class is the model's answer."""
-        if self.output_kind == "multilabel" or len(self._reading.labels) == 1:
-            return predictions > _THRESHOLD
-        return np.equal(self._indices, top)
 
 
 def _top_class(by_class: Array, decided: int | None) -> int:

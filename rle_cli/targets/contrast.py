@@ -29,6 +29,7 @@ class Contrast(ClassScore):
 
     def __init__(self, request: TargetRequest, original: Any, seen: Array) -> None:
         super().__init__(request, original, seen)
+        request.refuse_scale("probability", "--against explains the log-odds of one class against another")
         self.scale = "raw" if self.output_kind == "raw" else "log-odds"
         self._rival = self._find_rival(request)
         self.against = self._named(self._rival)
@@ -59,8 +60,8 @@ class Contrast(ClassScore):
         return int(others.argmax())
 
     @override
-    def _leads(self, outputs: Array, top: int, predictions: Array) -> Array:
-        return self(outputs)[0] > 0
+    def leads(self, outputs: Array, decided: Array | None) -> Array:
+        return self(outputs) > 0
 
     def _find_rival(self, request: TargetRequest) -> int:
         return find_class(str(request.settings.against), self._reading.labels, "--against")

@@ -29,6 +29,7 @@ class RegressionOutput(Target):
         return model.is_regressor and model.card.scores == "raw"
 
     def __init__(self, request: TargetRequest, original: Any, seen: Array) -> None:
+        request.refuse_scale("log-odds", "a regressor's output is explained in its own unit")
         labels = request.model.card.labels
         if labels is None and seen.shape[1] > 1:
             labels = [f"output {index}" for index in range(seen.shape[1])]

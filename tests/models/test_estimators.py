@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -19,8 +19,6 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 
 import rle_cli
-from rle_cli.modalities.table.rows import Columns, Row
-from rle_cli.models.sources.estimators.trees import TreeShap
 from tests.support import ROOT, toy
 
 TRAIN = ROOT / "sample_inputs/tables/train.csv"
@@ -60,6 +58,7 @@ def test_many_rows_get_one_table_and_one_plot(rle):
     assert ran.err.count("own rows serve as the background") == 1
     (table,) = Path("rle-out").glob("rows_summary_*.csv")
     assert table.with_suffix(".png").exists()
+    assert "“a”: mean size 5; on average −4 at 1, +6 at 6." in ran.err
     header, *rows = csv.reader(table.read_text().splitlines())
     assert header == ["row", "target", "prediction", "baseline", "a", "b"]
     assert np.array([[float(cell) for cell in row[2:]] for row in rows]) == pytest.approx(
@@ -173,31 +172,12 @@ RNG = np.random.default_rng(0)
 WIDE = pd.DataFrame(RNG.normal(size=(17_000, 8)), columns=list("abcdefgh"))
 
 
-def test_a_tree_too_large_for_shap_is_sampled():
+def test_a_tree_of_any_size_has_exact_values():
     model = DecisionTreeRegressor(splitter="random", random_state=0).fit(WIDE, WIDE.sum(axis=1))
     assert model.tree_.node_count > 2**15
     exact, found = (rle_cli.explain(WIDE[:1], model, background=WIDE[1:7], permutations=n) for n in (4000, 400))
-    assert (exact.algorithm, found.algorithm) == ("enumeration", "proxy")
-    assert found.attributions == pytest.approx(exact.attributions, abs=4 * max(found.stderr))
-
-
-def test_tree_values_hold_a_fixed_column_at_the_rows_value():
-    model = RandomForestRegressor(5, random_state=0).fit(WIDE[:200], (WIDE["a"] * WIDE.sum(axis=1))[:200])
-    exact = rle_cli.explain(WIDE[:1], model, background=WIDE[1:9], fixed="a", permutations=4000)
-    parts = Columns(Row(WIDE[:1], WIDE[1:9]), fixed=["a"])
-    (values,) = parts.tree_values(TreeShap(model, model.predict))(np.arange(8))
-    assert exact.algorithm == "enumeration"
-    assert values == pytest.approx(exact.attributions, abs=1e-5)
-
-
-def test_tree_values_give_way_where_shap_reads_the_trees_otherwise_than_the_model():
-    table = WIDE[:200].assign(a=pd.Categorical(RNG.integers(10, 16, 200)))
-    forest = RandomForestRegressor(2, random_state=0).fit(table, table["b"])
-    assert len(TreeShap(forest, forest.predict)(table[:1], table[1:9])) == 1
-    assert len(TreeShap(forest, lambda rows: forest.predict(rows) + 0.1 * rows["c"])(table[:1], table[1:9])) == 0
-    booster = lightgbm.LGBMRegressor(n_estimators=3, n_jobs=1, verbose=-1, min_data_per_group=5)
-    booster.fit(table, table["a"].astype(int) % 2)
-    assert len(TreeShap(booster, booster.predict)(table[:1], table[1:9])) == 0
+    assert (exact.algorithm, found.algorithm) == ("enumeration", "trees")
+    assert found.attributions == pytest.approx(exact.attributions)
 
 
 def test_a_lightgbm_models_parts_are_named_as_in_the_file(rle):

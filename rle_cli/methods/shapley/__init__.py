@@ -15,7 +15,7 @@ so that a row sums to the part's value.
 - `proxied.py` reads the values off a proxy (`estimators.proxy`) that is fitted to a sample of coalitions.
 - `permutations.py` samples permutations. It uses `paths.py`, `control_variate.py`, `stratified.py` and
   `permutation_pairs.py`.
-- `trees.py` then swaps in TreeSHAP's exact values, if they fit.
+- `trees.py` works on a copy of a tree model, and needs the model only to check that copy.
 
 `efficiency.py` makes values add up, and `tuning.py` has the tuning values.
 """
@@ -33,7 +33,7 @@ METHODS.add(
             "tabular": Route(_EXPLAIN, budget=20_000, couples_targets=True),
         },
         scale="probability",
-        revision=3,
+        revision=4,
         options=("tolerance", "reference", "scale", "replacer", "vary"),
         smallest_budget=1,
     ),

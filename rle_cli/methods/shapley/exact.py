@@ -16,18 +16,12 @@ def exact_shapley(score: ScoreLayouts, n_parts: int, references: Array) -> list[
     coalitions = all_coalitions(n_parts)
     layouts = layouts_of(coalitions[:, None], references.astype(LAYOUT_TYPE)[:, None])  # (2ⁿ, k, n)
     scores = score(layouts.reshape(-1, n_parts)).reshape(len(coalitions), len(references), -1)
-    estimates = []
-    for worths in scores.mean(axis=1).T:
-        values, matrix = Enumeration(coalitions, worths).shapley_interactions()
-        pairs = Interactions.from_matrix("together", matrix, np.zeros_like(matrix), own=True)
-        estimates.append(
-            Estimate(
-                values,
-                np.zeros(n_parts),
-                (pairs,),
-                baseline=float(worths[0]),
-                exact=True,
-                algorithm="enumeration",
-            )
-        )
-    return estimates
+    return [from_every_coalition(coalitions, worths) for worths in scores.mean(axis=1).T]
+
+
+def from_every_coalition(coalitions: Array, worths: Array) -> Estimate:
+    """The estimate from all (2ⁿ, n) coalitions, the empty one first, and their (2ⁿ,) mean scores."""
+    values, matrix = Enumeration(coalitions, worths).shapley_interactions()
+    pairs = Interactions.from_matrix("together", matrix, np.zeros_like(matrix), own=True)
+    baseline = float(worths[0])
+    return Estimate(values, np.zeros_like(values), (pairs,), baseline=baseline, exact=True, algorithm="enumeration")

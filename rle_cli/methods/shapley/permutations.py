@@ -61,7 +61,7 @@ def permutation_shapley(game: Game, references: Array) -> list[Estimate]:
         used = turns[:count]
         scores = np.stack([forward.scores(np.arange(count)), backward.scores(np.arange(count))])
         return [
-            _estimate(Paths(scores[..., target], ranks, used), reference_scores[:, target], game.seed)
+            estimate_from_paths(Paths(scores[..., target], ranks, used), reference_scores[:, target], game.seed)
             for target in range(scores.shape[-1])
         ]
 
@@ -96,7 +96,7 @@ def _scores_between(game: Game, ranks: Array, references: Array) -> Array:
     return np.concatenate(chunks)
 
 
-def _estimate(paths: Paths, reference_scores: Array, seed: int) -> Estimate:
+def estimate_from_paths(paths: Paths, reference_scores: Array, seed: int) -> Estimate:
     """One target's estimate. `reference_scores` is (k,), and includes references that no permutation used."""
     gains = paths.mean_gains() - control_variate(paths, streams.CONTROL_PERMUTATIONS.generator(seed))
     if paths.references.max() + 1 < len(reference_scores):

@@ -46,11 +46,6 @@ def affordable_coalitions(game: Game, n_references: int) -> int:
     return min(count, 2**n) // 2 * 2
 
 
-def is_settled(estimate: Estimate) -> bool:
-    """Whether the errors are too small to be worth any more work."""
-    return _DEFAULT_RULE.excess(attribution_progress(estimate)) <= 1
-
-
 def proxied_shapley(game: Game, references: Array) -> list[Estimate]:
     """One estimate for each target, on (k,) references."""
     most = affordable_coalitions(game, len(references))

@@ -15,7 +15,7 @@ class ImeTuning:
     # A tolerance asks for the cheapest answer that is good enough. So with one, enumeration may cost only as much as
     # this many permutations.
     permutations_worth_enumerating: int = 100
-    negligible_error: float = 1e-4  # of the largest value: not worth more calls, nor TreeSHAP
+    negligible_error: float = 1e-4  # of the largest value: not worth more calls
 
     # The proxy. With more parts, or fewer coalitions for each, permutations are quicker and as good.
     most_proxy_parts: int = 40
@@ -39,9 +39,14 @@ class ImeTuning:
     # the gap that it has to bridge.
     least_reference_spread: float = 0.1
 
-    # TreeSHAP's values are taken if they lie within so many errors of the sampled ones.
-    tree_errors: float = 3
-    tree_rounding: float = 1e-5  # of the scores' size; libraries keep their leaves in float32
+    # Trees
+    calls_worth_reading_trees: int = 5000  # an enumeration of fewer is over before the compiled code has loaded
+    # The mixtures on which the copy is compared with the model. One call takes them all, for little more than one row.
+    tree_comparisons: int = 99
+    tree_comparison_share: float = 0.25  # of a small budget, so that enough is left if the copy is wrong
+    fewest_tree_comparisons: int = 10
+    most_tree_margins: int = 2**23  # for every coalition on every reference: 64 MB, or 16 parts on 100 references
+    tree_samples_per_call: int = 4  # of the budget; the copy scores a permutation's steps all at once
 
 
 TUNING = ImeTuning()

@@ -13,18 +13,17 @@ _WHOLE_NUMBER = re.compile(r"\d{1,18}")
 _NO_CATEGORY = "no category is spelled like this"
 
 
-def with_known_codes(head: Head, model: Any) -> Head:
+def with_known_codes(head: Head, codes: "KnownCodes") -> Head:
     """The head, with each code that the model knows only as a number respelled so."""
-    codes = _KnownCodes(model)
     decide = head.decide
     return replace(
         head,
         predict=lambda rows: head.predict(codes.respelled(rows)),
-        decide=(lambda row: decide(codes.respelled(row))) if decide else None,
+        decide=(lambda rows: decide(codes.respelled(rows))) if decide else None,
     )
 
 
-class _KnownCodes:
+class KnownCodes:
     """CatBoost keeps only hashes of its categories. A spelling is known if it reaches other leaves than nonsense."""
 
     def __init__(self, model: Any) -> None:

@@ -8,8 +8,18 @@ import numpy as np
 
 from rle_cli.core import Array
 from rle_cli.errors import UsageError
-from rle_cli.models.sources.estimators.steps import predicting_steps
+from rle_cli.models.sources.estimators.steps import final_step, predicting_steps
 from rle_cli.settings import Scores
+
+Decide = Callable[[Any], Array | None]  # m rows -> their (m,) classes by the estimator's own rule, if it gives them
+
+# Their `predict` is the class of the largest probability by construction, so asking it would only double the calls.
+_CHOOSE_THE_LARGEST = frozenset({
+    "DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier",
+    "GradientBoostingClassifier", "HistGradientBoostingClassifier", "LogisticRegression", "XGBClassifier",
+    "LGBMClassifier",
+})  # fmt: skip
+_LIBRARIES = ("sklearn.", "xgboost.", "lightgbm.")
 
 
 @dataclass(frozen=True)
@@ -19,26 +29,36 @@ class Head:
     predict: Callable[[Any], Any]  # m rows -> (m, outputs) or (m,)
     labels: list[str] | None
     scores: Scores
-    decide: Callable[[Any], int | None] | None = None  # one row -> its class by the estimator's own rule
+    decide: Decide | None = None
     default_target: int | None = None
 
 
-def class_finder(predict: Callable[[Any], Any], classes: Sequence[Any]) -> Callable[[Any], int | None]:
-    """From one row to the index of the class that `predict` gives it.
+def class_finder(predict: Callable[[Any], Any], classes: Sequence[Any]) -> Decide:
+    """From rows to the indices of the classes that `predict` gives them.
 
     A tuned threshold, or an SVM's margin, can overrule the largest probability.
     """
 
-    def decide(row: Any) -> int | None:
-        answers = np.ravel(predict(row))
-        if len(answers) != 1:
-            return None
+    def index_of(answer: Any) -> int | None:
         for index, label in enumerate(classes):
-            if label == answers[0] or str(label) == str(answers[0]):  # CatBoost answers "True" for True
+            if label == answer or str(label) == str(answer):  # CatBoost answers "True" for True
                 return index
         return None
 
+    def decide(rows: Any) -> Array | None:
+        count = len(rows)
+        indices = [index_of(answer) for answer in np.ravel(predict(rows))]
+        if len(indices) != count or None in indices:
+            return None
+        return np.array(indices)
+
     return decide
+
+
+def _chooses_the_largest(estimator: Any) -> bool:
+    """A user's subclass may have a rule of its own."""
+    kind = type(final_step(estimator))
+    return kind.__name__ in _CHOOSE_THE_LARGEST and kind.__module__.startswith(_LIBRARIES)
 
 
 def conventional_head(estimator: Any, name: str) -> Head:
@@ -50,7 +70,7 @@ def conventional_head(estimator: Any, name: str) -> Head:
         return _multi_output_head(estimator, classes, name)
 
     labels = [str(label) for label in classes]
-    decide = class_finder(estimator.predict, classes)
+    decide = None if _chooses_the_largest(estimator) else class_finder(estimator.predict, classes)
     if hasattr(estimator, "predict_proba"):
         return Head(estimator.predict_proba, labels, "probabilities", decide)
     if not hasattr(estimator, "decision_function"):

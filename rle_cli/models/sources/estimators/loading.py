@@ -1,8 +1,11 @@
 """A fitted estimator as a model."""
 
+import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
@@ -10,20 +13,23 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 from typing_extensions import override
 
-from rle_cli.core import Schema
+from rle_cli.core import Array, Parts, Schema
+from rle_cli.core.trees import TreeGame
 from rle_cli.errors import UsageError
 from rle_cli.modalities.base import Feed
 from rle_cli.modalities.table import TABLE
+from rle_cli.modalities.table.rows import Columns
 from rle_cli.modalities.text import TEXT
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.source import Request
 from rle_cli.models.sources.estimators.booster_files import library_of
 from rle_cli.models.sources.estimators.booster_heads import booster_head
-from rle_cli.models.sources.estimators.catboost_codes import with_known_codes
+from rle_cli.models.sources.estimators.catboost_codes import KnownCodes, with_known_codes
 from rle_cli.models.sources.estimators.fitted_columns import schema_of
 from rle_cli.models.sources.estimators.head import Head, conventional_head
-from rle_cli.models.sources.estimators.steps import predicting_steps
-from rle_cli.models.sources.estimators.trees import TreeShap, is_sum_of_trees
+from rle_cli.models.sources.estimators.steps import chained_steps, predicting_steps
+from rle_cli.models.sources.estimators.trees.copies import TreeCopier
+from rle_cli.models.sources.estimators.trees.readers import reader_for
 from rle_cli.models.sources.functions import FunctionModel
 from rle_cli.notices import Notice
 from rle_cli.settings import LoadingOptions
@@ -34,6 +40,7 @@ class EstimatorModel(FunctionModel):
 
     engine = "scikit-learn"
     is_fully_identified = False  # a file's hash covers neither the library's code nor the user's own
+    tree_copier: TreeCopier | None = None
 
     def __init__(self, card: ModelCard, head: Head, feed: Feed, settings: LoadingOptions) -> None:
         super().__init__(card, partial(_scores, head, card.schema), feed, settings)
@@ -44,10 +51,21 @@ class EstimatorModel(FunctionModel):
 
     @override
     def decide(self, inputs: Any) -> int | None:
+        classes = self.decide_each(inputs)
+        return None if classes is None else int(classes[0])
+
+    @override
+    def decide_each(self, inputs: Any) -> Array | None:
         decide = self._decide
         if decide is None:
             return None
         return self._feed.call(lambda rows: decide(_as_fitted(rows, self.card.schema)), inputs)
+
+    @override
+    def tree_game(self, parts: Parts, score: Callable[[Array], Array]) -> TreeGame | None:
+        if self.tree_copier is None or not isinstance(parts, Columns):
+            return None
+        return self.tree_copier(parts, score)
 
 
 def _scores(head: Head, schema: Schema, rows: Any) -> Any:
@@ -72,8 +90,12 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     _check_can_predict(estimator, name)
     schema = schema_of(estimator)
     head = booster_head(estimator) or conventional_head(estimator, name)
+    *transformers, last_step = chained_steps(estimator)
+    transforms = [step.transform for step in transformers]
     if library_of(estimator) == "catboost":
-        head = with_known_codes(head, estimator)
+        codes = KnownCodes(estimator)
+        head = with_known_codes(head, codes)
+        transforms = [codes.respelled]
 
     # A Pipeline that starts with a vectoriser takes strings and knows no columns.
     has_pipeline = any(isinstance(step, Pipeline) for step in predicting_steps(estimator))
@@ -83,11 +105,33 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     card = ModelCard(
         name, revision, modality.name, head.labels, head.scores, preprocessing, schema, head.default_target
     )
-    model = EstimatorModel(card, head, modality.feed(request.settings, schema), request.settings)
+    feed = modality.feed(request.settings, schema)
+    model = EstimatorModel(card, head, feed, request.settings)
     model.is_regressor = _is_regressor(estimator, head)
-    if is_sum_of_trees(estimator, head.scores):
-        model.tree_values = TreeShap(estimator, partial(_scores, head, schema))
+    model.tree_copier = _tree_copier(last_step, transforms, head, schema, feed)
     return model
+
+
+def _tree_copier(
+    last_step: Any, transforms: list[Callable[[Any], Any]], head: Head, schema: Schema, feed: Feed
+) -> TreeCopier | None:
+    read_trees = reader_for(last_step)
+    if read_trees is None:
+        return None
+    own_feed = copy.copy(feed)  # its notices are not those of any one input
+
+    def transformed(rows: Any) -> Any:
+        rows = _as_fitted(rows, schema)
+        for transform in transforms:
+            rows = transform(rows)
+        return rows
+
+    def outputs(rows: pd.DataFrame) -> Array:
+        scores = own_feed.call(partial(_scores, head, schema), rows)
+        return np.asarray(scores, dtype=float).reshape(len(rows), -1)
+
+    is_classifier = head.scores == "probabilities"
+    return TreeCopier(partial(read_trees, last_step), partial(own_feed.call, transformed), outputs, is_classifier)
 
 
 def _is_regressor(estimator: Any, head: Head) -> bool:

@@ -32,10 +32,17 @@ def predicting_steps(estimator: Any) -> Iterator[Any]:
 
 def final_step(estimator: Any) -> Any:
     """The step whose outputs the estimator passes on unchanged, or else the estimator itself."""
+    return chained_steps(estimator)[-1]
+
+
+def chained_steps(estimator: Any) -> list[Any]:
+    """The steps that transform a row at prediction, in their order, and then the final step."""
     if isinstance(estimator, Pipeline):
-        return final_step(estimator[-1])
+        # "passthrough" has no `transform`, and nor has a sampler, which only acts in training.
+        transformers = [step for _, step in estimator.steps[:-1] if hasattr(step, "transform")]
+        return [*transformers, *chained_steps(estimator[-1])]
     if isinstance(estimator, FrozenEstimator):
-        return final_step(estimator.estimator)
+        return chained_steps(estimator.estimator)
     if hasattr(estimator, "best_estimator_"):
-        return final_step(estimator.best_estimator_)
-    return estimator
+        return chained_steps(estimator.best_estimator_)
+    return [estimator]
