@@ -44,6 +44,7 @@ LAYERS = [
     "api",
 ]
 LIMIT_ROWS = {
+    "NATIVE_PIXELS": "Pixels with `--image-size native`", "REGIONS": "Regions of one picture",
     "PIXELS": "Pixels in an image", "IMAGE_FILE_BYTES": "Image file", "IMAGE_SIZE": "`--image-size`",
     "TEXT_CHARACTERS": "Characters in one text", "TEXT_FILE_BYTES": "Text, CSV, JSON or Excel file",
     "WORKBOOK_BYTES": "Excel file when unpacked", "TABLE_CELLS": "Cells in a table", "GRID": "`--grid`",

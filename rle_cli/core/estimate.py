@@ -17,7 +17,7 @@ class RegionEffects:
     effects: Array  # (regions,)
     stderr: Array  # (regions,)
     fidelity: float  # the R² of the fit on samples that were left out
-    alone: Array | None = None  # (regions,) what the score loses when only that region is removed
+    alone: Array | None = None  # (regions,) what the score loses when only that region is removed; NaN if untried
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Interactions:
     of: Literal["parts", "regions"] = "parts"
     smallest: float | Array = 0.0  # the least size that is worth showing, for all or for each
     freedom: int | None = None  # the errors' degrees of freedom, where they are few
+    false_alarm_rate: float | None = None  # with `freedom`: the family's own chance of showing a null effect
     # Whether the input has these arrangements. A family that is all False adds to another, and fills no matrix.
     in_input: Array | bool | None = None
 

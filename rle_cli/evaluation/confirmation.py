@@ -1,12 +1,13 @@
 """Measuring interactions again, on samples that no method has seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rle_cli.core import Array, Canvas, Geometry, field_numbers
 from rle_cli.estimators import streams
-from rle_cli.estimators.remeasuring import half_fraction_experiment, reinsertion_experiment, removal_experiment
+from rle_cli.estimators.enumeration import numbered_coalitions
+from rle_cli.estimators.remeasuring import Experiment, reinsertion_experiment, removal_experiment
 from rle_cli.evaluation.curves import ScoreTarget
 from rle_cli.evaluation.tuning import TUNING
 from rle_cli.methods.rle.pictures.arrangement import Stage
@@ -38,16 +39,22 @@ def remeasure_regions(canvas: Canvas, regions: Array, shown: Shown, colour: Sequ
     rng = streams.REGION_CONFIRMATION.generator(seed)
     stage = Stage(canvas.picture, regions)
     score_regions = canvas.segment_scorer(regions, np.full_like(canvas.picture, colour)[None])
-    fraction_scores = None  # every `together` pair is read off the same coalitions
     values = []
     for kind, members in shown:
         if kind == "together":
-            experiment = half_fraction_experiment(members, int(regions.max()) + 1)
-            if fraction_scores is None:
-                fraction_scores = experiment.scores(score_regions)
-            scores = fraction_scores
+            values.append(_region_experiment(members, int(regions.max()) + 1, rng).measure(_first(score_regions)))
         else:
-            experiment = stage.moving_experiment(members, np.tile(colour, (TUNING.trials, 1)), rng)
-            scores = experiment.scores(canvas.score_pictures)
-        values.append(experiment.value(scores[..., 0]))
+            trials = [stage.trial(members, number, np.array(colour), rng) for number in range(TUNING.trials)]
+            values.append(float(np.mean([trial.measure(_first(canvas.score_pictures)) for trial in trials])))
     return values
+
+
+def _region_experiment(pair: Sequence[int], n_regions: int, rng: np.random.Generator) -> Experiment:
+    """The pair amid the other regions' coalitions: all of them if they are few, which all pairs then share."""
+    if n_regions > TUNING.most_enumerated_regions:
+        return removal_experiment(pair, rng.random((TUNING.trials, n_regions)) < 0.5)
+    return removal_experiment(pair, numbered_coalitions(np.arange(2**n_regions), n_regions))
+
+
+def _first(score: Callable[[Array], Array]) -> ScoreTarget:
+    return lambda inputs: score(inputs)[:, 0]

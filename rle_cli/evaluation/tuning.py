@@ -14,6 +14,7 @@ class EvaluationTuning:
     predicted_pairs: int = 10  # the strongest of a matrix
     placement_trials: int = 6  # three in each order
     trials: int = 8  # for every other measurement of an interaction
+    most_enumerated_regions: int = 6
     others_kept: float = 0.8  # the chance of each other part, around members that count together
 
 

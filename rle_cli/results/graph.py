@@ -10,7 +10,7 @@ from rle_cli.core.sections import Interaction
 from rle_cli.plaintext import printable
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.pairs import Cell
-from rle_cli.stats import above_noise, noise_threshold
+from rle_cli.stats import above_noise, noise_threshold, t_threshold
 
 # A method without errors cannot tell which pairs are real, so it lists as many as one can read.
 _UNTESTED_PAIRS = 20
@@ -44,7 +44,7 @@ def _standing_out(family: Interactions) -> list[Interaction]:
         largest = max(largest, np.abs(family.own).max())
     is_real = (sizes > _NEGLIGIBLE * largest) & (np.abs(family.values) >= family.smallest)
     if family.stderr is not None:
-        is_real &= above_noise(family.values, family.stderr, family.freedom)
+        is_real &= _above_noise(family, family.stderr)
     strongest = [k for k in np.argsort(-sizes, kind="stable") if is_real[k]]
     if family.stderr is None:
         strongest = strongest[:_UNTESTED_PAIRS]
@@ -60,6 +60,13 @@ def _standing_out(family: Interactions) -> list[Interaction]:
         )
         for k in strongest
     ]
+
+
+def _above_noise(family: Interactions, stderr: Array) -> Array:
+    """(k,) a two-sided Bonferroni test."""
+    if family.freedom is None or family.false_alarm_rate is None:
+        return above_noise(family.values, stderr, family.freedom)
+    return np.abs(family.values) > t_threshold(family.freedom, family.false_alarm_rate / (2 * len(stderr))) * stderr
 
 
 def _with_orders(pairs: list[Interaction], directed: Interactions) -> list[Interaction]:

@@ -20,7 +20,9 @@ _EXPORT_COLUMNS = [
     "position", "part", "field", "value", "attribution", "stderr", "folder",
 ]  # fmt: skip
 _LATER_EXPORT_COLUMNS = ["column"]
-_ROW_SUMMARY_NAME = re.compile(r".+_summary_(\d+-\d+_)?[0-9a-f]{10}(\.kept(-\d+)?)?\.(csv|png|svg|pdf)")
+_ROW_SUMMARY_NAME = re.compile(
+    r".+_(summary|effects-\d+|pairs-\d+)_(\d+-\d+_)?[0-9a-f]{10}(\.kept(-\d+)?)?\.(csv|png|svg|pdf)"
+)
 _REPORT_CHECKSUM = re.compile(rb'(?<=<meta name="rle-checksum" content=")[0-9a-f]*')
 # Enough for a table's header or a page's title, and little enough to read from any file.
 _HEAD_BYTES = 4096

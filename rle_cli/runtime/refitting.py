@@ -46,7 +46,7 @@ def _check_revision(provenance: Provenance, method: Method) -> None:
 def _refit(result: Result, method: Method, fit: Callable[..., Estimate]) -> Result:
     explanation = result.explanation
     samples = result.samples
-    if samples["layouts"].shape != (len(samples["scores"]), len(explanation.parts)):
+    if "layouts" in samples and samples["layouts"].shape != (len(samples["scores"]), len(explanation.parts)):
         raise ValueError("its layouts have another number of parts")
     estimate = fit(samples, explanation.input.geometry, result.picture)
 

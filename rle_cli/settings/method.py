@@ -112,12 +112,12 @@ class MethodOptions(OptionGroup):
         1, "Method", "K", "Share the budget among K independent runs and report their agreement.", ge=1, le=100
     )
     refine: float = result_option(
-        0.8,
+        1.0,
         "Method",
         "SHARE",
-        "The share of rle's budget for a picture's map, regions and checks. Default: 0.8; 0 leaves all to the grid.",
+        "The share of rle's budget for a picture's map, regions and checks. Default: 1. The rest shuffles its patches.",
         ge=0,
-        le=0.9,
+        le=1,
     )
     scale: Literal["probability", "log-odds"] | None = result_option(
         None, "Method", "SCALE", "What ime's values add up to: probability (default) or log-odds."

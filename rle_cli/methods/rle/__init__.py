@@ -7,7 +7,7 @@ regress the score on which parts ended up adjacent:
 
 - `paper.py` is `--method rle-paper`, the paper's own algorithm. It is short; read it first.
 - `text/` is `--method rle` on a text.
-- `pictures/` is `--method rle` on a picture. Its first step is `grid/`, which shuffles square patches.
+- `pictures/` is `--method rle` on a picture. With --refine below 1, `grid/` also shuffles its square patches.
 
 `adjacency.py`, `shuffles.py` and `agreement.py` serve all of them.
 """
@@ -23,7 +23,7 @@ METHODS.add(
     "rle",
     Method(
         routes={
-            "image": _route("pictures.steps", budget=1000, couples_targets=True),
+            "image": _route("pictures.steps", budget=300, couples_targets=True),
             "text": _route("text.steps", budget=1000, couples_targets=True),
         },
         scale="log-odds",

@@ -35,15 +35,16 @@ class Evidence:
     exposure: Array  # Σ z · slope · [adjacent]
     noise: Array  # Σ (z · residual)²
 
-    def effects(self, error_floor: float) -> tuple[Array, Array]:
+    def effects(self, error_floor: float, bound: float) -> tuple[Array, Array]:
         """Symmetric (n, n) estimates, signal / exposure, and errors, √noise / exposure.
 
-        A pair that was never seen gets 0 and an infinite error.
+        A pair that was never seen gets 0 and an infinite error. So does one whose estimate or error passes the bound
+        that the scores set: it was seen only where the link is flat, and the ratio divides by next to nothing.
         """
         signal = self.signal + self.signal.T
         exposure = self.exposure + self.exposure.T
         noise = self.noise + self.noise.T
-        seen = exposure > 0
+        seen = np.maximum(np.abs(signal), np.sqrt(noise)) < bound * exposure
         exposure = np.where(seen, exposure, 1)
         stderr = np.maximum(np.sqrt(noise) / exposure, error_floor)
         return np.where(seen, signal / exposure, 0), np.where(seen, stderr, np.inf)

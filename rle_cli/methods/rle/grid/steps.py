@@ -78,16 +78,18 @@ def _estimate(layouts: Array, rates: Array, scores: Array, geometry: Geometry) -
     attributions = surrogate.effects @ contrasts
     stderr = surrogate.stderr(contrasts)
 
-    neighbours = _neighbours(geometry)
-    pairs, pair_stderr, shrinkage = shrink_pairs(*evidence.effects(surrogate.error_floor), neighbours)
+    as_they_lie = neighbours(geometry)
+    # A pair is a difference of differences of scores, so it cannot exceed twice their range.
+    effects = evidence.effects(surrogate.error_floor, bound=2 * np.ptp(scores) / spread)
+    pairs, pair_stderr, shrinkage = shrink_pairs(*effects, as_they_lie)
     # The diagonal is what is left of an attribution after half of each pair that its patch forms in the picture.
-    np.fill_diagonal(pairs, attributions - (pairs * neighbours).sum(axis=1) / 2)
-    np.fill_diagonal(pair_stderr, np.sqrt(stderr**2 + (pair_stderr**2 * neighbours).sum(axis=1) / 4))
+    np.fill_diagonal(pairs, attributions - (pairs * as_they_lie).sum(axis=1) / 2)
+    np.fill_diagonal(pair_stderr, np.sqrt(stderr**2 + (pair_stderr**2 * as_they_lie).sum(axis=1) / 4))
     family = Interactions.from_matrix("adjacent", spread * pairs, spread * pair_stderr, shrinkage, own=True)
     return Estimate(spread * attributions, spread * stderr, (family,), fidelity=fidelity)
 
 
-def _neighbours(geometry: Geometry) -> Array:
+def neighbours(geometry: Geometry) -> Array:
     """(n, n) which patches are adjacent in the picture itself."""
     neighbours = np.zeros((geometry.n, geometry.n), dtype=bool)
     neighbours[geometry.edges[:, 0], geometry.edges[:, 1]] = True

@@ -1,19 +1,26 @@
-"""rle on a picture: a map of what matters, and then tests of the few regions that the map points to.
+"""rle on a picture: one fit of what its pieces add alone and in pairs, seen as a map, as patches and as regions.
 
-A picture has too many pairs of patches to test, and square patches cut across objects. So the work narrows:
+The picture is cut into about 256 *superpixels*. Each call masks some of them, and the next call masks the others. With
+sᵢ = ±1 for present and masked, and uᵣ the mean of s over region r, all those scores are fitted as
 
-1. *Shuffles of the grid* (`methods.rle.grid`) give the patches' attributions, and a first hint for the map.
-2. *The map.* Sets of about 256 superpixels are masked, and a Gaussian process gives each one's effect.
-3. *Regions.* Superpixels are merged into a few regions, finest where the map is strong.
-4. *Together.* Sets of regions are masked. With xᵢ = ±1 for present and masked, f ≈ c + Σ aᵢxᵢ + Σ bᵢⱼxᵢxⱼ gives each
-   region's effect 2aᵢ and each pair's 4bᵢⱼ. A test of the *seams* tells such pairs from what happens on borders.
-5. *Arrangement.* One of two regions is moved away, to see whether they count more as they lie.
-6. *Checks* (`methods.checks`): the fewest regions that change or keep the model's answer.
+    f ≈ a level for each fill + ½ Σᵢ effectᵢ sᵢ + ¼ Σ pairᵣₜ uᵣ uₜ.
 
-Each step draws its own samples, so nothing is tested on the calls that chose it. A masked area is filled from one of
-13 *references* that are made from the picture itself, and only what holds across them counts.
+The map shows the effects, and a patch's attribution or a region's effect is their sum over it. The work narrows:
 
-Read `steps.py` first. The map is in `superpixels.py`, `references.py`, `map_sampling.py`, `superpixel_effects.py` and
-`heatmap.py`. The tests are in `regions.py`, `together.py`, `seams.py` and `arrangement.py`. `fit.py` turns the samples
-into an estimate, `budget.py` shares out the calls, and `tuning.py` has the values.
+1. *The map's masks* come in rounds that follow the fit so far, and zoom in where the evidence is small.
+2. *Regions* are merged from the superpixels, finest where the map is strong, unless the user has given them.
+3. *The regions' masks* try their coalitions, under several fills.
+4. Three measurements are no masks of the fit. The *seams* tell pairs from what happens on borders. An *arrangement*
+   moves one of two regions away. The *checks* are real edits that change or keep the model's answer.
+
+With --refine below 1, the other calls shuffle the grid (`methods.rle.grid`), for the pairs of adjacent patches.
+
+Read `steps.py` first. Then:
+
+- What is masked, and with what: `superpixels.py`, `regions.py` and `references.py`.
+- The calls: `map_sampling.py`; `region_tests.py`, with `together.py`, `seams.py` and `arrangement.py`; and `checks.py`.
+- What they gave: `masks.py` and `samples.py`.
+- The fit: `own_effects.py`, `pair_effects.py` and `fit.py`.
+
+`budget.py` shares out the calls, and `tuning.py` has the values.
 """

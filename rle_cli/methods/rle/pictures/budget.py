@@ -2,46 +2,42 @@
 
 from dataclasses import dataclass
 
+from rle_cli.methods.rle.pictures import together
 from rle_cli.methods.rle.pictures.tuning import TUNING
 
 
 @dataclass(frozen=True)
 class Split:
-    """The most calls for each step after the shuffles. Masks come with their complements, so some counts are even."""
+    """The most calls for each step. The map gets what the others leave."""
 
-    map: int = 0
+    map: int
     together: int = 0
-    arrangement: int = 0  # with the test of the seams
+    alone: int = 0
+    seams: int = 0
+    arrangement: int = 0
     checks: int = 0
 
     @classmethod
-    def of(cls, budget: int, share: float, runs: int = 1) -> "Split":
-        """Share out up to `share` of the budget."""
-        calls = min(int(share * budget), budget - TUNING.fewest_shuffles * runs)
-        if calls < TUNING.fewest_for_map:
-            return cls()
-        if calls < TUNING.fewest_for_regions:
-            return cls(map=even(calls))
-        together = max(even(int(TUNING.together_share * calls)), TUNING.fewest_together)
-        together = min(together, TUNING.most_for_a_test)
-        arrangement = min(int(TUNING.arrangement_share * calls), TUNING.most_for_a_test)
-        checks = min(int(TUNING.checks_share * calls), TUNING.most_checks)
-        for_map = min(calls - together - arrangement - checks, TUNING.most_for_map)
-        return cls(even(for_map), together, arrangement, checks)
+    def of(cls, calls: int, n_given_regions: int = 0, has_classes: bool = True) -> "Split":
+        """Share out so many calls. A model without classes has no answer to change, and gets no checks."""
+        if calls < (TUNING.fewest_for_given_regions if n_given_regions else TUNING.fewest_for_regions):
+            return cls(map=calls)
+        for_together = min(max(int(TUNING.together_share * calls), TUNING.fewest_together), calls // 2)
+        for_alone = 0
+        if n_given_regions and not together.is_enumerated(n_given_regions, for_together // 2):
+            for_together = int(TUNING.share_for_many_regions * calls)
+            for_alone = min(n_given_regions + 1, int(TUNING.most_alone_share * calls))
+        for_together = min(for_together, TUNING.most_for_a_test)
+        for_seams = 2 * TUNING.seam_masks
+        for_arrangement = min(int(TUNING.arrangement_share * calls), TUNING.most_for_a_test)
+        if for_arrangement < 4 * TUNING.fewest_trials:
+            for_arrangement = 0
+        for_checks = min(int(TUNING.checks_share * calls), TUNING.most_checks) if has_classes else 0
+        for_map = calls - for_together - for_alone - for_seams - for_arrangement - for_checks
+        return cls(for_map, for_together, for_alone, for_seams, for_arrangement, for_checks)
 
     @property
-    def total(self) -> int:
-        """All that the shuffles do not get."""
-        return self.map + self.together + self.arrangement + self.checks
-
-    @property
-    def n_regions(self) -> int:
-        """How many regions these calls can test, beside the rest of the picture."""
-        if self.together >= TUNING.calls_for_all_regions:
-            return TUNING.n_regions
-        return TUNING.n_regions - 1
-
-
-def even(calls: int) -> int:
-    """Rounded down to an even number."""
-    return calls // 2 * 2
+    def most_lettered(self) -> int:
+        """How many regions, beside the rest of the picture, have few enough coalitions for these calls to try all."""
+        able = (n for n in range(TUNING.most_lettered, 0, -1) if together.is_enumerated(n + 1, self.together // 2))
+        return next(able)

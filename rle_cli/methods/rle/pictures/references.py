@@ -1,35 +1,32 @@
 """What a picture's masked areas are filled from.
 
-A model reacts to any one reference in a way of its own. Only what holds across many is the picture's. Half the samples
-use flat colours from the picture, which remove everything. Half use its large pieces flattened, which keep colour.
+A model reacts to any one fill in a way of its own, and only what holds across several is the picture's. All are flat
+colours of the picture itself: a blur would leave the colour and the outline of what it hides.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from rle_cli.core import Array, Grid
-from rle_cli.methods.rle.pictures.superpixels import channel_means, cut_along_edges
+from rle_cli.core import Array, Grid, check_fill
+from rle_cli.methods.rle.pictures.superpixels import channel_means, reduced
 from rle_cli.methods.rle.pictures.tuning import TUNING
 
+MEAN = 0  # the picture's mean colour, which is also the fill of the checks and of `alone`
+MAP_FILLS = (MEAN, 1, 2)  # the others lie halfway from it to the darkest and the lightest of the picture's own colours
+REGION_FILLS = (MEAN, 3, 4, 1, 2)  # a dark and a light colour of its own come first
 
-@dataclass(frozen=True)
+
 class References:
-    """Pictures to mask with, and how often each is drawn."""
+    """The fills of one picture, numbered as above."""
 
-    pictures: Array  # (references, H, W, 3) uint8
-    chances: Array  # (references,)
-    flat_colours: Array  # (colours, 3) those of the flat pictures
+    def __init__(self, picture: Array) -> None:
+        """From an (H, W, 3) picture."""
+        small = reduced(picture)
+        patches = Grid(side=min(TUNING.colour_grid, *small.shape[:2])).patch_map(small.shape)
+        colours = channel_means(small, patches)
+        self.own_colours = colours[np.argsort(colours.sum(axis=1), kind="stable")]  # (k, 3) from dark to light
 
-    @classmethod
-    def of(cls, picture: Array, edge_strength: Array) -> "References":
-        """From an (H, W, 3) picture and its (H, W) edge strength."""
-        colours = channel_means(picture, Grid(side=TUNING.colour_grid).patch_map(picture.shape))
-        flat = [np.broadcast_to(colour, picture.shape) for colour in colours]
-        flattened = []
-        for n_pieces in TUNING.flattened_pieces:
-            pieces = cut_along_edges(edge_strength, n_pieces)
-            flattened.append(channel_means(picture, pieces)[pieces])
-        pictures = np.stack([reference.round().astype(np.uint8) for reference in flat + flattened])
-        chances = np.concatenate([np.full(len(kind), 0.5 / len(kind)) for kind in (flat, flattened)])
-        return cls(pictures, chances, colours)
+        mean = check_fill(picture)
+        darkest, lightest = self.own_colours[[0, -1]]
+        dark, light = np.quantile(self.own_colours, TUNING.dark_and_light, axis=0, method="nearest")
+        fills = np.round([mean, (mean + darkest) / 2, (mean + lightest) / 2, dark, light]).astype(np.uint8)
+        self.pictures = [np.broadcast_to(fill, picture.shape) for fill in fills]  # views, which take no memory

@@ -1,79 +1,88 @@
 """A few connected regions that follow a picture's edges, chosen by its map."""
 
-import numpy as np
-from scipy.ndimage import distance_transform_edt, label
+from collections.abc import Sequence
+from string import ascii_uppercase
 
-from rle_cli.core import Array
-from rle_cli.methods.rle.pictures.superpixel_effects import standardised
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from rle_cli.core import Array, NamedRegions
+from rle_cli.core.sections import REST
+from rle_cli.methods.rle.pictures.own_effects import OwnEffects
 from rle_cli.methods.rle.pictures.superpixels import Superpixels
 from rle_cli.methods.rle.pictures.tuning import TUNING
 
+_APART = 100  # a distance between features that no merge bridges while there is any other to make
 
-def choose_regions(superpixels: Superpixels, effects: Array, n_regions: int) -> Array:
-    """(H, W) each pixel's region, from (targets, c) effects: the weightiest segments in order, and last the rest."""
-    # A map's zero is its mean. Most of a picture is idle, so the median is nearer to "no effect".
-    effects = np.stack([standardised(target_effects) for target_effects in effects])
-    effects -= np.median(effects, axis=1, keepdims=True)
-    importance = np.maximum(effects, -effects / 2).sum(axis=0)  # evidence against a target counts half
+
+def choose_regions(superpixels: Superpixels, effects: Sequence[OwnEffects], most: int) -> NamedRegions:
+    """The segments that matter to any target, up to `most` and the weightiest first, and last the rest."""
+    areas = superpixels.areas
+    densities = np.stack([_beside_idle(target_effects.density, areas) for target_effects in effects])
+    importance = np.maximum(densities, -densities / 2).sum(axis=0)  # evidence against a target counts half
+    is_spike = np.any([target_effects.strong_spikes(areas) for target_effects in effects], axis=0)
 
     cap = TUNING.importance_cap
     features = np.column_stack(
         [
             superpixels.colours / TUNING.merge_colour_unit,
             superpixels.centres / TUNING.merge_distance_unit,
-            effects.T.clip(-cap, cap),
+            densities.T.clip(-cap, cap),
+            np.where(_small_things(superpixels, np.flatnonzero(is_spike)), _APART, 0),
         ]
     )
-    weights = superpixels.areas * (TUNING.idle_weight + np.minimum(importance / importance.mean(), cap))
-    segments = _ward_segments(features, weights, touching(superpixels.labels))
+    weights = areas * (TUNING.idle_weight + np.minimum(importance / (importance @ areas or 1), cap))
+    n_segments = most + TUNING.spare_segments + is_spike.sum()
+    segments = _ward_segments(features, weights, superpixels.neighbours, n_segments)
 
-    segment_importance = np.bincount(segments, superpixels.areas * importance)
+    segment_importance = np.bincount(segments, areas * importance)
+    n_that_matter = (segment_importance >= TUNING.least_importance * segment_importance.max()).sum()
+    n_lettered = min(n_that_matter, most, len(segment_importance) - 1)
     ranks = np.argsort(np.argsort(-segment_importance, kind="stable"))
-    region_of_superpixel = np.minimum(ranks, n_regions)[segments]
-    return _without_strays(region_of_superpixel[superpixels.labels]).astype(np.int16)
+    return lettered(np.minimum(ranks, n_lettered).astype(np.int16)[segments][superpixels.labels])
 
 
-def touching(labels: Array) -> Array:
-    """(k, k) which of the k pieces of an (H, W) cut share a border."""
-    n_pieces = labels.max() + 1
-    borders = np.zeros((n_pieces, n_pieces), dtype=bool)
-    borders[labels[:-1], labels[1:]] = True
-    borders[labels[:, :-1], labels[:, 1:]] = True
-    np.fill_diagonal(borders, False)
-    return borders | borders.T
+def lettered(slots: Array) -> NamedRegions:
+    """(H, W) regions under the letters from A on. The last is the rest."""
+    return NamedRegions(slots, [*ascii_uppercase[: slots.max()], REST])
 
 
-def _ward_segments(features: Array, weights: Array, neighbours: Array) -> Array:
-    """(c,) each superpixel's segment, from (c, k) features, (c,) weights and (c, c) neighbours, which it uses up.
+def _small_things(superpixels: Superpixels, spikes: Array) -> Array:
+    """(c,) the (j,) spikes, each with all that adjoins it in its own colour, if that is still small.
+
+    A model may need only a part of a mark, and then makes only that part a spike.
+    """
+    is_small_thing = np.isin(np.arange(len(superpixels)), spikes)
+    for spike in spikes:
+        is_alike = np.linalg.norm(superpixels.colours - superpixels.colours[spike], axis=1) < TUNING.merge_colour_unit
+        _, groups = connected_components(superpixels.neighbours & is_alike & is_alike[:, None])
+        thing = groups == groups[spike]
+        if superpixels.areas[thing].sum() <= TUNING.largest_small_thing:
+            is_small_thing |= thing
+    return is_small_thing
+
+
+def _beside_idle(density: Array, areas: Array) -> Array:
+    """(c,) densities less their median, since most of a picture is idle, and in units of their spread."""
+    departures = density - np.median(density)
+    return departures / (np.sqrt(areas @ (density - areas @ density) ** 2) or 1)
+
+
+def _ward_segments(features: Array, weights: Array, neighbours: Array, n_segments: int) -> Array:
+    """(c,) each superpixel's segment, from (c, k) features and (c,) weights, which it uses up, and (c, c) neighbours.
 
     Ward's method merges the neighbours i and j of the least cost wᵢwⱼ / (wᵢ + wⱼ) · |fᵢ − fⱼ|². The weights keep the
     cut finest where the picture matters.
     """
     segments = np.arange(len(features))
-    for _ in range(len(features) - TUNING.n_segments):
-        first, second = np.nonzero(np.triu(neighbours, 1))
+    borders = np.argwhere(np.triu(neighbours, 1))
+    for _ in range(len(features) - n_segments):
+        first, second = borders.T
         squared_distances = ((features[first] - features[second]) ** 2).sum(axis=1)
-        cheapest = np.argmin(squared_distances / (1 / weights[first] + 1 / weights[second]))
-        kept = first[cheapest]
-        merged = second[cheapest]
+        kept, merged = borders[np.argmin(squared_distances / (1 / weights[first] + 1 / weights[second]))]
         features[kept] = np.average(features[[kept, merged]], axis=0, weights=weights[[kept, merged]])
         weights[kept] += weights[merged]
-        neighbours[kept] = neighbours[:, kept] = neighbours[kept] | neighbours[merged]
-        neighbours[merged] = neighbours[:, merged] = False
         segments[segments == merged] = kept
+        borders[borders == merged] = kept
+        borders = borders[borders[:, 0] != borders[:, 1]]
     return np.unique(segments, return_inverse=True)[1]
-
-
-def _without_strays(regions: Array) -> Array:
-    """(H, W) each region in one piece, and the rest without crumbs. Stray pixels go to the nearest region."""
-    rest = regions.max()
-    is_stray = np.zeros(regions.shape, dtype=bool)
-    for region in range(rest + 1):
-        pieces, _ = label(regions == region)  # 0 is outside the region
-        sizes = np.bincount(pieces.ravel())
-        smallest_kept = sizes[1:].max()
-        if region == rest:
-            smallest_kept = min(smallest_kept, TUNING.smallest_crumb * regions.size)
-        is_stray |= (pieces > 0) & (sizes[pieces] < smallest_kept)
-    nearest = distance_transform_edt(is_stray, return_distances=False, return_indices=True)
-    return regions[tuple(nearest)]

@@ -1,96 +1,118 @@
-"""The steps in their order: the grid's shuffles, the map, the tests of regions, the fit, and checks."""
+"""The steps in their order: the map's masks, the regions' masks, the measurements beside them, the fit, and checks."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Canvas, Check, Estimate, Game, Grid, Prediction, edited
+from rle_cli.core import Array, Canvas, Estimate, Game, Grid, NamedRegions
+from rle_cli.errors import UsageError
 from rle_cli.estimators import streams
-from rle_cli.estimators.enumeration import numbered_coalitions
-from rle_cli.methods.checks.search import FEWEST_CALLS, find_checks
+from rle_cli.estimators.coalitions import as_signs
 from rle_cli.methods.rle.grid import steps as grid_steps
-from rle_cli.methods.rle.pictures import arrangement, seams, together
+from rle_cli.methods.rle.pictures import fit
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.methods.rle.pictures.fit import refined
-from rle_cli.methods.rle.pictures.heatmap import grid_weight, smoothed_grid
+from rle_cli.methods.rle.pictures.checks import CALLS_FOR_A_TRY, Checker, Surrogate
 from rle_cli.methods.rle.pictures.map_sampling import MapSampler
 from rle_cli.methods.rle.pictures.references import References
+from rle_cli.methods.rle.pictures.region_tests import RegionTests
 from rle_cli.methods.rle.pictures.regions import choose_regions
-from rle_cli.methods.rle.pictures.superpixels import Superpixels
+from rle_cli.methods.rle.pictures.samples import Arrays, Samples
+from rle_cli.methods.rle.pictures.superpixels import Outlines, Superpixels
 from rle_cli.methods.rle.pictures.tuning import TUNING
-
-Samples = dict[str, Array]  # `fit.py` lists the keys
 
 
 def explain(game: Game) -> list[Estimate]:
     """One estimate for each target. All targets share the same calls and the same regions."""
-    canvas = game.canvas
-    assert canvas
-    split = Split.of(game.budget, game.refine, game.runs)
-    estimates = grid_steps.explain(replace(game, budget=game.budget - split.total))
-    n_shuffles = len(estimates[0].samples["layouts"])
-    if game.tolerance:  # if that ended the shuffles early, the other steps keep their proportion to them
-        shrunk_budget = round((n_shuffles + game.runs) / (1 - game.refine))
-        split = Split.of(min(shrunk_budget, game.budget), game.refine, game.runs)
-    if not split.map:
+    assert game.canvas
+    calls = _calls_for_masks(game)
+    if game.canvas.given_regions and calls < TUNING.fewest_for_given_regions:
+        raise UsageError(
+            f"--regions needs {TUNING.fewest_for_given_regions} calls for its masks, and --permutations and --refine "
+            f"leave {calls}; raise them"
+        )
+    if calls == 0:
+        return grid_steps.explain(game)
+    estimates = _explain_by_masks(game, game.canvas, calls)
+    if game.refine == 1:
         return estimates
-
-    superpixels = Superpixels.of(canvas.picture)
-    references = References.of(canvas.picture, superpixels.edge_strength)
-    grid_maps = [smoothed_grid(one.attributions, canvas.grid, superpixels.labels.shape) for one in estimates]
-    sampler = MapSampler(canvas, superpixels, references, grid_maps, split.map, streams.MAP_MASKS.generator(game.seed))
-    samples, effects = sampler.run(game.may_stop_early)
-    samples["grid_weight"] = np.array(grid_weight(n_shuffles))
-
-    if split.together and effects.any():
-        regions = choose_regions(superpixels, effects, split.n_regions)
-        samples |= _test_regions(game, canvas, regions, references, split)
-
-    finished = []
-    for target, estimate in enumerate(estimates):
-        estimate = replace(estimate, samples=estimate.samples | _for_target(samples, target))
-        estimate = refined(estimate, canvas.grid, superpixels)
-        checks = _checks(canvas, estimate, target, split.checks // len(estimates))
-        finished.append(replace(estimate, checks=checks))
-    return finished
+    shuffled = grid_steps.explain(replace(game, budget=game.budget - calls))
+    return [_with_shuffles(*both, game.canvas.grid) for both in zip(estimates, shuffled, strict=True)]
 
 
-def refit(samples: Samples, grid: Grid, picture: Array) -> Estimate:
+def refit(arrays: Arrays, grid: Grid, picture: Array) -> Estimate:
     """One target's estimate from its stored samples and the (H, W, 3) picture."""
-    estimate = grid_steps.fit(samples, grid)
-    if "cells" not in samples:
+    if "superpixels" not in arrays:
+        return grid_steps.fit(arrays, grid)
+    samples = Samples.from_arrays(arrays)
+    estimate = fit.estimate(samples, Superpixels.of(picture, Outlines(picture), samples.superpixels), grid)
+    if "layouts" not in arrays:
         return estimate
-    return refined(estimate, grid, Superpixels.of(picture, samples["cells"]))
+    return _with_shuffles(estimate, grid_steps.fit(arrays, grid), grid)
 
 
-def _test_regions(game: Game, canvas: Canvas, regions: Array, references: References, split: Split) -> Samples:
-    """The samples of Together, the seams and the arrangement, for (H, W) regions."""
-    rng = streams.REGION_TESTS.generator(game.seed)
-    samples, fits = together.sample(canvas, regions, references, split.together, game.may_stop_early, rng)
-    samples["seam_scores"] = seams.sample(canvas, regions, references, samples["present"], samples["region_fills"])
-    calls = split.arrangement - TUNING.seam_calls
-    return samples | arrangement.sample(canvas, fits, references.flat_colours, calls, rng)
+def _calls_for_masks(game: Game) -> int:
+    """What --refine leaves beside the grid's shuffles and the untouched picture; 0 if that is too few for a map."""
+    if game.refine == 1:
+        return game.budget - 1
+    calls = min(int(game.refine * game.budget), game.budget - TUNING.fewest_shuffles * game.runs)
+    return calls if calls >= TUNING.fewest_beside_shuffles else 0
 
 
-def _for_target(samples: Samples, target: int) -> Samples:
-    """One target's samples. Until now, every array of scores has had the targets as its last axis."""
-    own_scores = {name: values[..., target] for name, values in samples.items() if name.endswith("scores")}
-    return samples | own_scores
+def _with_shuffles(estimate: Estimate, shuffled: Estimate, grid: Grid) -> Estimate:
+    """With the shuffles' adjacent pairs as the patches' matrix. The attributions stay those of the masks."""
+    (adjacent,) = shuffled.interactions
+    first, second = adjacent.members.T
+    as_they_lie = replace(adjacent, in_input=grid_steps.neighbours(grid)[first, second])
+    with_diagonal = as_they_lie.with_own_effects(estimate.attributions, np.asarray(estimate.stderr))
+    families = (replace(with_diagonal, in_input=None), *estimate.interactions[1:])
+    return replace(estimate, interactions=families, samples=shuffled.samples | estimate.samples)
 
 
-def _checks(canvas: Canvas, estimate: Estimate, target: int, calls: int) -> tuple[Check, ...]:
-    regions = estimate.regions
-    untouched = canvas.predict(None)
-    if regions is None or not untouched or calls < FEWEST_CALLS:
-        return ()
+def _explain_by_masks(game: Game, canvas: Canvas, calls: int) -> list[Estimate]:
+    given = canvas.given_regions
+    split = Split.of(calls, len(given.names) if given else 0, has_classes=bool(canvas.predict(None)))
+    references = References(canvas.picture)
+    sampler = MapSampler(canvas, Outlines(canvas.picture), references, streams.MAP_MASKS.generator(game.seed))
+    sampler.run(split.map // 2, game.tolerance)
+    superpixels = sampler.superpixels
+    samples = Samples(superpixels.labels, sampler.masks, np.zeros(len(superpixels), dtype=np.int16), game.runs)
 
-    def predict_edit(coalition: Array) -> Prediction:
-        picture = edited(canvas.picture, coalition[regions.slots])
-        return canvas.predict(picture[None])[target]
+    has_moved = np.ptp(sampler.masks.scores, axis=(0, 1)).any()
+    if split.together and (given or (has_moved and len(superpixels) > 1)):
+        regions = given or choose_regions(superpixels, sampler.effects, split.most_lettered)
+        samples = RegionTests(game, canvas, references, superpixels, split).run(samples, regions)
 
-    (pairs,) = (family for family in estimate.interactions if family.of == "regions" and family.kind == "together")
-    surrogate = together.RegionFit(regions, pairs).predict
-    n_regions = len(regions.effects)
-    # Every set without the last region, which is the rest of the picture. The first is empty, and removes nothing.
-    sets = numbered_coalitions(np.arange(2 ** (n_regions - 1)), n_regions)
-    return find_checks(predict_edit, surrogate, sets[1:], sets, untouched[target].leads, calls)
+    targets = range(len(sampler.effects))
+    estimates = [fit.estimate(samples.for_target(target), superpixels, canvas.grid) for target in targets]
+    if samples.regions is None:
+        return estimates
+    return _with_checks(canvas, samples.regions, estimates, split.checks)
+
+
+def _with_checks(canvas: Canvas, regions: NamedRegions, estimates: list[Estimate], calls: int) -> list[Estimate]:
+    """Each target gets an equal share of what those before it have left. The blank takes one call."""
+    if calls < 1 + 2 * CALLS_FOR_A_TRY * len(estimates):
+        return estimates
+    checker = Checker(canvas, regions.slots, regions.names)
+    checked = []
+    for target, estimate in enumerate(estimates):
+        assert estimate.regions
+        blank = checker.blank(target)
+        last_call = checker.calls + (calls - checker.calls) // (len(estimates) - target)
+        checks = checker.checks(target, estimate.regions.effects, _surrogate(estimate), last_call)
+        checked.append(replace(estimate, checks=checks, blank=blank))
+    return checked
+
+
+def _surrogate(estimate: Estimate) -> Surrogate:
+    """f ≈ c + ½ Σ effectᵣ sᵣ + ¼ Σ pairᵣₜ sᵣ sₜ, for s = ±1."""
+    assert estimate.regions
+    effects = estimate.regions.effects
+    pairs = next(family for family in estimate.interactions if family.of == "regions")
+    matrix, _, _ = pairs.matrices(len(effects))
+
+    def predict(coalitions: Array) -> Array:
+        signs = as_signs(coalitions)
+        return signs @ effects / 2 + ((signs @ matrix) * signs).sum(axis=1) / 8  # the matrix holds each pair twice
+
+    return predict

@@ -1,15 +1,43 @@
 """A picture cut into superpixels: small pieces that follow its edges. Shapes use c for their number."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, sobel
+from PIL import Image
+from scipy.ndimage import find_objects, gaussian_filter, sobel
 from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
+from skimage.measure import label
 from skimage.segmentation import watershed
 
-from rle_cli.core import Array, region_means
+from rle_cli.core import Array, check_fill, region_means
 from rle_cli.methods.rle.pictures.tuning import TUNING
+
+
+class Outlines:
+    """A picture's edges, along which it can be cut. They are found on a copy of at most `TUNING.working_pixels`."""
+
+    def __init__(self, picture: Array) -> None:
+        """From an (H, W, 3) picture."""
+        self._shape = picture.shape[:2]
+        self._lab = rgb2lab(reduced(picture))
+        self._strength = _edge_strength(self._lab)
+
+    @cached_property
+    def strength(self) -> Array:
+        """(H, W) about 1 on a strong edge."""
+        return resized(self._strength.astype(np.float32), self._shape)
+
+    def cut(self, n_pieces: int, snap: bool = False) -> Array:
+        """(H, W) labels of about so many pieces, by a compact watershed. `snap` makes their borders exact."""
+        # Compactness is a cost per pixel of distance, so it falls as pieces grow.
+        piece_side = np.sqrt(self._strength.size / n_pieces)
+        compactness = TUNING.compactness * TUNING.compactness_side / piece_side
+        labels = (watershed(self._strength, n_pieces, compactness=compactness) - 1).clip(0).astype(np.int16)
+        if snap:
+            labels = _in_one_piece(_snap_to_colours(labels, self._lab))
+        return resized(labels, self._shape)
 
 
 @dataclass(frozen=True)
@@ -18,38 +46,78 @@ class Superpixels:
 
     labels: Array  # (H, W) each pixel's superpixel
     areas: Array  # (c,) shares of the picture
-    centres: Array  # (c, 2) from 0 to 1
+    centres: Array  # (c, 2) down and across from the picture's centre, in units of the root of its area
     colours: Array  # (c, 3) CIELAB
-    edge_strength: Array  # (H, W)
+    edge_strengths: Array  # (c,)
+    contrasts: Array  # (c,) the root mean square distance of its pixels from the picture's mean colour, in RGB
 
     @classmethod
-    def of(cls, picture: Array, labels: Array | None = None) -> "Superpixels":
-        """Cut an (H, W, 3) picture, unless `labels` gives a stored cut."""
-        lab = rgb2lab(picture)
-        edge_strength = _edge_strength(lab)
-        if labels is None:
-            labels = _snap_to_colours(cut_along_edges(edge_strength, TUNING.n_superpixels), lab)
-        positions = np.indices(labels.shape).transpose(1, 2, 0) / labels.shape
+    def of(cls, picture: Array, outlines: Outlines, labels: Array) -> "Superpixels":
+        """Describe the (H, W) labels' pieces of an (H, W, 3) picture."""
+        height, width = labels.shape
+        down = np.broadcast_to(np.arange(height)[:, None] - (height - 1) / 2, labels.shape)
+        across = np.broadcast_to(np.arange(width) - (width - 1) / 2, labels.shape)
+        centres = np.column_stack([region_means(down, labels), region_means(across, labels)])
+        departures = (picture[..., channel] - np.float32(level) for channel, level in enumerate(check_fill(picture)))
         return cls(
             labels,
             areas=np.bincount(labels.ravel()) / labels.size,
-            centres=channel_means(positions, labels),
-            colours=channel_means(lab, labels),
-            edge_strength=edge_strength,
+            centres=centres / np.sqrt(labels.size),
+            colours=rgb2lab(channel_means(picture, labels) / 255),
+            edge_strengths=region_means(outlines.strength, labels),
+            contrasts=np.sqrt(sum(region_means(plane**2, labels) for plane in departures)),
         )
+
+    def __len__(self) -> int:
+        return len(self.areas)
 
     def similarity(self, length_scale: float) -> Array:
         """(c, c) exp(−d^1.5), where d is the distance in position and colour, each over its scale."""
         features = np.hstack([self.centres / length_scale, self.colours / TUNING.colour_scale])
-        return np.exp(-(cdist(features, features) ** 1.5))
+        distances = cdist(features, features)
+        return np.exp(-distances * np.sqrt(distances))
+
+    @cached_property
+    def neighbours(self) -> Array:
+        """(c, c) which share a border."""
+        return touching(self.labels)
+
+    def overlaps(self, other_labels: Array) -> Array:
+        """(k, c) the share of the picture that lies both in each of the k pieces of another (H, W) cut, and in each."""
+        n_others = int(other_labels.max()) + 1
+        both = other_labels.astype(np.int32) * len(self) + self.labels
+        return np.bincount(both.ravel(), minlength=n_others * len(self)).reshape(n_others, -1) / both.size
 
 
-def cut_along_edges(edge_strength: Array, n_pieces: int) -> Array:
-    """(H, W) labels of about so many pieces, by a compact watershed of the (H, W) edge strength."""
-    # Compactness is a cost per pixel of distance, so it falls as pieces grow.
-    piece_side = np.sqrt(edge_strength.size / n_pieces)
-    compactness = TUNING.compactness * TUNING.compactness_side / piece_side
-    return (watershed(edge_strength, n_pieces, compactness=compactness) - 1).astype(np.int16)
+def intersected(labels: Array, regions: Array) -> Array:
+    """(H, W) the pieces of one (H, W) cut, each cut again where it crosses a border of the (H, W) regions."""
+    return _renumbered(regions.astype(np.int32) * (int(labels.max()) + 1) + labels)
+
+
+def subdivided(picture: Array, labels: Array, pieces: Array) -> tuple[Array, Array]:
+    """The (H, W) labels with each of (k,) pieces cut finer, and for each new piece the old one that it lies in."""
+    finer = labels.astype(np.int32)
+    parents = list(range(labels.max() + 1))
+    boxes = find_objects(finer + 1)
+    for piece in pieces:
+        box = boxes[piece]
+        is_inside = labels[box] == piece
+        cut = Outlines(picture[box]).cut(TUNING.zoom_pieces, snap=True)
+        children = _renumbered(cut[is_inside])
+        # The first child keeps its parent's number.
+        finer[box][is_inside] = np.where(children == 0, piece, len(parents) + children - 1)
+        parents += [piece] * int(children.max())
+    return finer.astype(np.int16), np.array(parents)
+
+
+def touching(labels: Array) -> Array:
+    """(k, k) which of the k pieces of an (H, W) cut share a border."""
+    n_pieces = labels.max() + 1
+    borders = np.zeros((n_pieces, n_pieces), dtype=bool)
+    for first, second in ((labels[:-1], labels[1:]), (labels[:, :-1], labels[:, 1:])):
+        differ = first != second
+        borders[first[differ], second[differ]] = True
+    return borders | borders.T
 
 
 def channel_means(planes: Array, labels: Array) -> Array:
@@ -57,9 +125,28 @@ def channel_means(planes: Array, labels: Array) -> Array:
     return np.column_stack([region_means(planes[..., channel], labels) for channel in range(planes.shape[-1])])
 
 
+def working_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The height and width at which the geometry of a picture of this shape is worked out."""
+    scale = min(np.sqrt(TUNING.working_pixels / (shape[0] * shape[1])), 1)
+    return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
+
+
+def reduced(picture: Array) -> Array:
+    """An (H, W, 3) picture at its working shape."""
+    height, width = working_shape(picture.shape)
+    return np.asarray(Image.fromarray(picture).resize((width, height), Image.Resampling.BOX))
+
+
+def resized(plane: Array, shape: tuple[int, ...]) -> Array:
+    """An (h, w) array at another height and width, by its nearest values."""
+    rows = (2 * np.arange(shape[0]) + 1) * plane.shape[0] // (2 * shape[0])
+    columns = (2 * np.arange(shape[1]) + 1) * plane.shape[1] // (2 * shape[1])
+    return plane[rows][:, columns]
+
+
 def _edge_strength(lab: Array) -> Array:
     """(H, W) the length of the Sobel gradient, over the three blurred planes of an (H, W, 3) picture."""
-    blur = max(lab.shape) / TUNING.edge_blur_divisor
+    blur = np.sqrt(lab[..., 0].size) / TUNING.edge_blur_divisor
     planes = gaussian_filter(lab.transpose(2, 0, 1), blur, axes=(1, 2))
     strength = np.sqrt(sum(sobel(plane, axis) ** 2 for plane in planes for axis in (0, 1)))
     return strength / (np.quantile(strength, TUNING.strong_edge_quantile) + 1)
@@ -82,7 +169,17 @@ def _snap_to_colours(labels: Array, lab: Array) -> Array:
     return labels
 
 
+def _in_one_piece(labels: Array) -> Array:
+    """Each of the (H, W) labels keeps its largest connected piece. Stray pixels go to their surroundings."""
+    pieces = label(labels + 1, connectivity=1)
+    sizes = np.bincount(pieces.ravel())[pieces]
+    largest = np.zeros(labels.max() + 1, dtype=int)
+    np.maximum.at(largest, labels.ravel(), sizes.ravel())
+    seeds = np.where(sizes == largest[labels], labels + 1, 0)
+    return (watershed(np.zeros(labels.shape), seeds) - 1).astype(np.int16)
+
+
 def _renumbered(labels: Array) -> Array:
-    """The same pieces, without the numbers of those that have run empty."""
+    """The same pieces, without the numbers of those that are empty."""
     is_used = np.bincount(labels.ravel()) > 0
     return (np.cumsum(is_used) - 1).astype(np.int16)[labels]

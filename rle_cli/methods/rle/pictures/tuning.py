@@ -1,31 +1,36 @@
-"""The tuning values of rle on a picture. Those of its first step are in `methods.rle.grid.tuning`."""
+"""The tuning values of rle on a picture. Those of the grid's shuffles are in `methods.rle.grid.tuning`."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class PictureTuning:
-    """The values are judgements, with no ablation of their own. A comment says what each is for.
+    """Those marked * were varied on MobileNetV3 with photos that no benchmark uses. The others are judgements.
 
-    The rules for stopping early were tuned on 8 photos that no benchmark uses. `python -m benchmarks.marks` measures
-    all the values together. Lengths are shares of the picture's side, and colour distances are in CIELAB units.
+    `python -m benchmarks.marks` measures all the values together. Lengths are in units of the root of the picture's
+    area, and colour distances are in CIELAB units.
     """
 
-    # Sharing out the calls that --refine takes from the shuffles. The map gets what the tests leave.
+    # With --refine below 1
     fewest_shuffles: int = 10  # in each run
-    fewest_for_map: int = 60
-    fewest_for_regions: int = 200
-    together_share: float = 0.25
-    arrangement_share: float = 0.2
-    checks_share: float = 0.05
-    fewest_together: int = 72  # 36 coalitions and their complements, for 21 pairs
-    # Past these a step gains little, and the calls go to the shuffles.
-    most_for_map: int = 1500
+    fewest_beside_shuffles: int = 60  # fewer calls than these make a worse map than the shuffles do
+
+    # Sharing out the calls. The map gets what the other steps leave.
+    fewest_for_regions: int = 160  # below it the tests would leave the map too little
+    fewest_for_given_regions: int = 60  # the user's regions are what was asked for, so they come before the map
+    together_share: float = 0.28  # * at 300 calls, the 16 coalitions of five regions under two and a half fills
+    fewest_together: int = 64  # the same under two fills
+    share_for_many_regions: float = 0.4  # for regions with too many coalitions to try all
+    most_alone_share: float = 0.15  # for such regions; the strongest are removed alone, as far as these calls go
+    arrangement_share: float = 0.11
+    checks_share: float = 0.085
+    # Past these a step gains little.
     most_for_a_test: int = 1200
-    most_checks: int = 20
+    most_checks: int = 60
 
     # Superpixels
     n_superpixels: int = 256
+    working_pixels: int = 448**2  # edges are found at this size at most, which bounds the time for a large picture
     edge_blur_divisor: int = 150  # the picture is blurred by its side over this before edges are found
     strong_edge_quantile: float = 0.9  # such edges get a strength of about 1, whatever the picture's contrast
     compactness: float = 0.06  # the watershed's cost for a pixel of distance, in pieces of the side below
@@ -34,62 +39,72 @@ class PictureTuning:
     snapping_margin: float = 25  # by which another superpixel's colour has to fit a pixel better
     colour_scale: float = 40  # superpixels this far apart in colour have a similarity of 1 / e
 
-    # References
-    colour_grid: int = 3  # the flat colours are the means of so many × so many patches
-    flattened_pieces: tuple[int, ...] = (6, 12, 25, 42)
+    # Fills
+    colour_grid: int = 3  # the picture's own colours are the means of so many × so many patches
+    dark_and_light: tuple[float, float] = (0.125, 0.875)  # * their quantiles; these pairs hold best on other fills
 
-    # The map's samples. Later rounds mask smaller blobs, closer to the ranking so far.
-    map_rounds: int = 12
-    blob_sizes: tuple[float, float] = (0.18, 0.08)  # at the start, and after `calls_to_smallest_blobs`
-    calls_to_smallest_blobs: int = 300
-    exploration: tuple[float, float] = (2, 1)  # the noise in the first and last round, beside a ranking of spread 1
-    masked_share_range: tuple[float, float] = (0.15, 0.6)
-    # The map has settled when it correlates so well with that of two rounds before. On few calls the prior alone
-    # would do that.
-    settled_correlation: float = 0.95
-    fewest_rounds_to_settle: int = 5
-    fewest_calls_to_settle: int = 170
+    # The map's masks. Later rounds mask smaller blobs, closer to the ranking so far.
+    map_rounds: int = 10
+    fewest_masks_in_a_round: int = 4
+    blob_sizes: tuple[float, float] = (0.18, 0.08)  # * at the start, and after `masks_to_smallest_blobs`
+    masks_to_smallest_blobs: int = 75
+    exploration: tuple[float, float] = (2, 1)  # * the noise in the first and last round, beside a ranking of spread 1
+    masked_share_range: tuple[float, float] = (0.15, 0.6)  # *
+    fewest_masks_to_settle: int = 30  # under --tolerance; on fewer, the errors are themselves too unsure
 
-    # The map's prior. The variances stand beside 1 for its smooth part.
-    length_scale: float = 0.07
+    # The prior of the superpixels' effects. The variances stand beside 1 for its smooth part.
+    length_scale: float = 0.09  # *
     own_variance: float = 0.05
     hint_variance: float = 0.15
-    nuisance_penalty: float = 0.05  # nearly none; it only keeps nuisance terms that repeat each other solvable
-
-    # The heat map
-    grid_blur: float = 0.3  # of a patch's side, to take the corners off the grid's attributions
-    grid_weight: float = 0.4  # beside 1 for the superpixels
-    shuffles_for_full_weight: int = 550  # the fewer the shuffles, the less the grid has to add
+    mean_variance: float = 1.0
+    contrast_power: float = 0.7  # * a superpixel's spread grows so with how much masking changes it
+    least_contrast: float = 10  # in levels of 255, since the fills differ from the mean colour too
+    cutting_weights: tuple[float, ...] = (1, 0.3, 0.1, 0.01, 1e-4)  # those tried for masks that cut through regions
     least_evidence: float = 5  # the log likelihood ratio, against a map of zeros, at which the map stands out
 
+    # Small evidence
+    most_spikes: int = 8
+    strong_spike_share: float = 0.15  # of all the evidence; a superpixel of the usual size has under a hundredth
+    zoom_pieces: int = 9
+    fewest_pixels_to_zoom: int = 9 * 16
+    rounds_after_zooming: int = 3  # it takes some rounds to tell the finer pieces apart
+
     # Regions
-    n_segments: int = 12
-    n_regions: int = 7  # beside the rest of the picture; one fewer if Together has under the calls below
-    calls_for_all_regions: int = 160  # each region more needs several coalitions for each of its pairs
+    most_lettered: int = 7  # as far as the calls can try all their coalitions
+    spare_segments: int = 5  # Ward's method stops at so many more segments than there may be letters
+    least_importance: float = 0.08  # by the map, beside the strongest segment's; one with less is not tested
+    least_strength: float = 0.1  # by the tests, beside the strongest region's; one with less gets no letter
+    largest_small_thing: float = 0.025  # of the picture's area
     merge_colour_unit: float = 25
     merge_distance_unit: float = 0.15
     idle_weight: float = 0.3  # of a superpixel that does not matter, beside 1 for one of mean importance
     importance_cap: float = 2.5  # or one small thing that decides everything would be cut into slivers
-    smallest_crumb: float = 0.003  # of the picture's area; a smaller piece of the rest joins a region
 
-    # Together
-    coalitions_per_reference: int = 10  # each reference's level has to be fitted, so each serves many
+    # Pairs of regions
+    fills_for_many_regions: int = 3  # each fill's level has to be fitted
+    most_paired_regions: int = 20  # 190 terms, which is more than the calls can tell apart
+    most_curved_regions: int = 8
+    least_relevance: float = 0.1  # * of a region with no own effect, beside 1 for the strongest
     smallest_pair: float = 0.08  # of the strongest region's effect; a smaller pair is not shown, however sure it is
-    together_first_look: float = 0.75  # of its calls
-    fewest_together_to_settle: int = 150
-    together_relative_error: float = 0.15  # the median pair's error, over the strongest pair
+    false_pair_rate: float = 0.03  # * with the arrangements' 1%, under the 5% that rle promises for a run
 
     # Seams
-    seam_calls: int = 16
+    seam_masks: int = 4
     seam_width: float = 0.036  # 8 pixels at 224
     vanished_share: float = 0.2  # if the band leaves less of the pairs' spread, the model is taken to be local
 
     # Arrangement
-    calls_per_screened_pair: int = 12  # of the step's calls; the screening itself takes about two of them
-    trials_per_pair: int = 10
-    most_moved_pairs: int = 6
+    most_candidates: int = 10  # each costs a search for free places
+    neighbours_promise: float = 0.5  # beside 1 for the strongest pair
+    fewest_trials: int = 4
+    most_trials: int = 12
+    clear_arrangement_rate: float = 0.001  # one-sided; trials end early only for a pair that is well past the test
+    background_greys: tuple[int, int] = (40, 216)
     least_gap: float = 0.1  # between the two regions when they are apart
     least_move: float = 0.2
+
+    # Checks
+    most_regions_in_every_set: int = 8
 
 
 TUNING = PictureTuning()

@@ -42,6 +42,8 @@ def echo(call: Call, prompt: str | list[int]) -> Echo | None:
         written = len(pieces) - len(prompt)
     elif not isinstance(written, int):
         written = 0 if "".join(pieces).endswith(prompt) else 1
+    elif written == 0 and pieces[-1] and "".join(piece or "" for piece in pieces[:-1]).endswith(prompt):
+        written = 1  # its count leaves out a token that plainly follows the prompt
     if written not in (0, 1):
         return None
     sent = len(pieces) - written
