@@ -50,8 +50,10 @@ def test_a_new_kind_of_field_has_its_own_section_and_plot_and_opens_without_them
     loaded = rle_cli.load(folder)
     assert (loaded.to_dict(), loaded.series) == (record, record["series"])
     (axes,) = loaded.figure().axes
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["from step 4", "from step 8", "from step 0"]
-    assert [bar.get_width() for bar in axes.patches] == pytest.approx([4, 1, 0])
+    names = [text.get_text() for text in axes.texts if text.get_text().startswith("from step")]
+    assert names == ["from step 4", "from step 8", "from step 0"]
+    widths = [bar.get_path().get_extents().width for bar in axes.patches if bar.get_fill()]
+    assert [4 * width / widths[0] for width in widths] == pytest.approx([4, 1, 0])
     for command in (["report"], ["diff", "rle-out"], ["export", "--to", "all.csv"]):
         assert rle(command[0], "rle-out", *command[1:]).status == 0
     assert '"overlay":{"kind":"bars"}' in Path("rle-out/report.html").read_text()

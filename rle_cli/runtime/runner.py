@@ -83,7 +83,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 example = item.read()
                 return self._look_up(Job(example, resolved[example.modality], cards[example.modality]))
             except InputError as error:
-                return Failed.of(item.name, error)
+                return Failed.of(item.name, error, id=item.id)
 
         return map(read_item, plan.items)
 
@@ -138,7 +138,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         if isinstance(step, Failed):
             return lambda: step
         name = step.job.example.name
-        failed = partial(Failed.of, name, method=step.job.settings.method)
+        failed = partial(Failed.of, name, method=step.job.settings.method, id=step.job.example.id)
         try:
             confirmed = self._confirm(step)
             finish_explaining = self._start_explaining(confirmed, name)

@@ -71,7 +71,7 @@ def record(outcome: Outcome, store: Store | None) -> None:
     if store is None:
         return
     if isinstance(outcome, Failed):
-        manifest.append(store, manifest.failed_entry(outcome.input, outcome.method, outcome.error))
+        manifest.append(store, manifest.failed_entry(outcome.input, outcome.method, outcome.error, outcome.id))
         return
     for done in outcome:
         manifest.append(store, manifest.done_entry(done.explanation, done.folder.name))

@@ -20,7 +20,7 @@ from rle_cli.runtime.reuse import still_holds
 from rle_cli.settings import Settings
 from rle_cli.targets.base import TargetRequest
 
-_OWN_SECONDS = 0.4  # for a job's fit and pictures, roughly
+_OWN_SECONDS = 0.15  # for a job's fit and pictures, roughly
 _GRADIENT_COST = 4  # a step's cost in model calls, roughly
 
 Packed = tuple[Result, dict[str, bytes]]  # with its folder's files

@@ -136,6 +136,8 @@ def lacks_letters(explanation: Explanation) -> bool:
     written = [*explanation.parts, explanation.target.label]
     if explanation.row:
         written += explanation.row.values
+    if explanation.regions:
+        written += [region.name for region in explanation.regions.items]
     return not has_letters("".join(written))
 
 

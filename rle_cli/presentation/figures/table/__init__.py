@@ -99,7 +99,8 @@ def _steps(explanation: Explanation) -> list[_Step]:
     others = [value for part, value in enumerate(attributions) if part not in shown]
     if others:
         (rest,) = without_rounding(explanation, [sum(others)])
-        steps.append(_Step(counted(len(others), "other feature"), rest, with_error(rest, None)))
+        noun = "other feature" if shown else "feature"
+        steps.append(_Step(counted(len(others), noun), rest, with_error(rest, None)))
     return steps
 
 
