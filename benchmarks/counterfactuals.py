@@ -131,7 +131,7 @@ def by_dice(method: str) -> Callable[[Task], Found]:
         dice = dice_ml.Dice(data, dice_ml.Model(model=_AsTrained(task), backend="sklearn"), method=method)
         found = []
         for position in range(len(task.rows)):
-            np.random.seed(position)  # noqa: NPY002 (DiCE draws from the global state)
+            np.random.seed(position)  # DiCE draws from the global state
             started = time.process_time()
             frame = None
             with contextlib.suppress(UserConfigValidationException), _quiet():  # it raises if it finds none

@@ -98,12 +98,14 @@ def test_checks_stay_within_the_budget_and_are_counted(budget, listed_words):
 
 def test_a_model_that_refuses_the_empty_text_is_still_explained():
     def margin(text):
-        return leaning_positive(text) if text else np.nan
+        return leaning_positive(text) - 2 if text else np.nan
 
-    text = " ".join(["great", *(f"w{k}" for k in range(30))])
-    found = rle_cli.explain(text, classifier(margin), permutations=100)
-    assert (np.argmax(found.attributions), found.blank, found.checks) == (0, None, [])
+    words = [f"w{k}" for k in range(30)]
+    found = rle_cli.explain(" ".join(["great", *words]), classifier(margin), permutations=100)
+    assert (found.blank, [check.members for check in found.checks]) == (None, [[0]])
     assert "blank" in found.warning_codes
+    unmoved = rle_cli.explain(" ".join(["dull", *words]), classifier(margin), permutations=100)
+    assert [(check.found, len(check.members)) for check in unmoved.checks] == [(False, 30)]
 
 
 def test_a_keep_that_fails_does_not_quote_the_whole_text():

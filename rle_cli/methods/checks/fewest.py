@@ -1,5 +1,6 @@
 """The fewest parts to remove, or to keep, so that a goal is met."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -23,6 +24,9 @@ class FewestParts:
         self._goal = goal
         self._effort = effort
         self._n = len(estimate.attributions)
+        # A blank that the model refused is not sent again.
+        self._largest = self._n - 1 if edit == "remove" and estimate.blank is None else self._n
+        self._unasked: set[bytes] = set()  # sets for which no call was left
         self._works: dict[bytes, bool] = {}  # of each set that has been tried
         effects = estimate.attributions * goal.direction
         self._proposals = Proposals(
@@ -33,12 +37,15 @@ class FewestParts:
         )
 
     def search(self) -> Search[list[Check]]:
-        """The smallest set found. If none works, the set of all parts stands as the evidence."""
+        """The smallest set found. If none works, the largest stands as the evidence."""
+        if not self._largest:
+            return []
         best = yield from self._first_that_works(self._rising_sets())
         if best is None:  # a model need not be monotone, and the best of a size may be wrongly chosen
             best = yield from self._first_that_works(self._other_sets(self._n))
         if best is None:
-            return [self._check(np.ones(self._n, dtype=bool), found=False)]
+            largest = self._proposals.of_size(self._largest)[0]
+            return [] if largest.tobytes() in self._unasked else [self._check(largest, found=False)]
         while True:
             best = yield from self._put_back(best)
             smaller = yield from self._first_that_works(self._other_sets(int(best.sum())))
@@ -52,10 +59,10 @@ class FewestParts:
         Copies are tried whatever the surrogate says, since its samples may never have lacked them all.
         """
         count = np.clip(self._editor.calls_left // TUNING.calls_per_size, 2, self._effort.sizes)
-        sizes = np.unique(np.geomspace(1, self._n, count).round().astype(int))
+        sizes = np.unique(np.geomspace(1, self._largest, count).round().astype(int))
         sets = [self._proposals.of_size(size)[0] for size in sizes.tolist()]
         if self._edit == "remove":
-            many = [copies for copies in self._proposals.copies if copies.sum() >= TUNING.many_copies]
+            many = [copies for copies in self._proposals.copies if TUNING.many_copies <= copies.sum() < self._n]
             sets += sorted(many, key=np.count_nonzero, reverse=True)[: count // 2]
         return np.array(sorted(sets, key=np.count_nonzero))
 
@@ -106,6 +113,7 @@ class FewestParts:
                 answers = yield self._editor.parts.check_layout(self._coalitions(untried))
                 keys = [members.tobytes() for members in untried]
                 self._works.update(zip(keys, self._goal.is_met(answers).tolist(), strict=True))
+                self._unasked.update(itertools.compress(keys, ~answers.asked))
             working = [members for members in batch if self._works[members.tobytes()]]
             if working:
                 return min(working, key=np.count_nonzero)

@@ -41,7 +41,7 @@ def with_checks(game: Game, estimates: list[Estimate], surrogates: Sequence[Surr
     if editor is None:
         return estimates
     estimates = with_blanks(editor, estimates)
-    if estimates[0].blank is None:
+    if estimates[0].blank is None and not editor.has_answer:
         return estimates
     targets = range(editor.n_targets)
     effort = _effort(game, editor)
@@ -65,7 +65,7 @@ def with_blanks(editor: Editor, estimates: list[Estimate]) -> list[Estimate]:
     except UsageError:
         raise
     except InputError as error:  # a model may refuse an empty text, and still be worth explaining
-        notice = Notice("blank", f"No checks were made, since with every part taken out {error}.")
+        notice = Notice("blank", f"There is no blank and no keep check, since with every part taken out {error}.")
         return [replace(estimate, notices=(*estimate.notices, notice)) for estimate in estimates]
     blanks = editor.predictions(layouts[0]) if was_asked else []
     if not blanks:
@@ -96,7 +96,8 @@ def _searches(
     if estimate.algorithm != "enumeration" and not editor.parts.has_features:
         surrogate = _cautious(surrogate, estimate.attributions)
     searches.append(FewestParts(editor, "remove", flip, estimate, surrogate, effort).search())
-    assert estimate.blank is not None
+    if estimate.blank is None:  # what is kept has nothing to be set against
+        return searches
     if estimate.blank.leads:
         searches.append(_nothing_to_keep(estimate.blank))
     else:
@@ -130,9 +131,9 @@ def _flip(editor: Editor, target: int) -> Goal:
 
 def _with_replacement(editor: Editor, target: int, estimate: Estimate) -> Estimate:
     """Words are replaced where no removal works, or only a large one, or one that leaves the blank."""
-    (removal,) = (check for check in estimate.checks if check.edit == "remove")
-    size = len(removal.members)
-    has_removal = removal.found and size < len(editor.parts.names)
+    n = len(editor.parts.names)
+    size = min((len(check.members) for check in estimate.checks if check.edit == "remove" and check.found), default=n)
+    has_removal = size < n
     if has_removal and size <= TUNING.readable_removal:
         return estimate
     calls_needed = TUNING.calls_to_beat_removal if has_removal else TUNING.calls_to_replace

@@ -45,7 +45,7 @@ class CheckTuning:
     # A proposal must be at least this likely, as a share of the likeliest word for its gap.
     least_likelihood: float = 1e-3
     tries_per_round: int = 12
-    most_screened: int = 160  # words that are scored alone in a round; each costs a seventh of a sentence's time
+    most_screened: int = 100  # words that are scored alone in a round; each costs a seventh of a sentence's time
 
     # A row's counterfactuals
     counterfactuals: int = 3
