@@ -10,7 +10,7 @@ from rle_cli.presentation.figures.page import DOTS, Page, Pixels, Shape, Text
 
 def as_figure(page: Page) -> Figure:
     """With one pair of axes, which covers it and counts inches."""
-    figure = Figure((page.width, page.height), page.dpi, layout="none")
+    figure = Figure((page.width, page.height), page.dpi, constrained_layout=False)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     draw_on_axes(axes, page)
