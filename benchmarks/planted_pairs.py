@@ -8,13 +8,9 @@ import numpy as np
 from benchmarks import games
 from rle_cli.methods.rle import paper
 from rle_cli.methods.rle.grid import steps as grid
-from rle_cli.methods.rle.pictures.budget import Split
 from rle_cli.results import estimated
-from rle_cli.settings import Settings
 
 BUDGET = 1000
-# Of a picture's budget, rle shuffles only what its finer map leaves.
-SHUFFLES = BUDGET - Split.of(BUDGET, Settings().refine).total
 TYPICAL_EFFECT = 0.8  # the mean size of a standard normal effect
 PATCHES, EDGES = games.shape_of("image")
 
@@ -33,7 +29,7 @@ def shows_a_pair(sigmoid: bool, noise: float, seed: int) -> bool:
     rng = np.random.default_rng([seed, 2])
     game = games.own_effects(PATCHES, games.NULL_KINDS[seed % 4], rng)
     game = games.with_noise(games.through_sigmoid(game, PATCHES, rng) if sigmoid else game, noise, rng)
-    (estimate,) = grid.explain(games.as_game(game, "image", SHUFFLES, seed))
+    (estimate,) = grid.explain(games.as_game(game, "image", BUDGET, seed))
     return bool(estimated.pairs(estimate, signal=True, digits=None).cells())
 
 
@@ -43,7 +39,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)
-    contenders = {"rle": (grid, SHUFFLES), "rle --refine 0": (grid, BUDGET), "rle-paper": (paper, BUDGET)}
+    contenders = {"rle --refine 0": (grid, BUDGET), "rle-paper": (paper, BUDGET)}
     for anywhere, (name, (method, budget)) in product((False, True), contenders.items()):
         counts = [sum(ranks_first(method, noise, seed, budget, anywhere) for seed in seeds) for noise in (0, 0.5)]
         print(f"planted {'anywhere' if anywhere else 'in neighbours'}, {name}: {counts} of {len(seeds)}", flush=True)

@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 
 import rle_cli
 from rle_cli.core import Grid, region_means
+from rle_cli.estimators.regression.bayesian import BayesianFit
+from rle_cli.methods.rle.grid.instruments import Evidence
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.methods.rle.pictures.superpixel_effects import SuperpixelRegression
-from rle_cli.methods.rle.pictures.superpixels import Superpixels
+from rle_cli.methods.rle.pictures.masks import Masks
+from rle_cli.methods.rle.pictures.own_effects import OwnEffectsPrior
+from rle_cli.methods.rle.pictures.superpixels import Outlines, Superpixels
 from rle_cli.modalities.image.patches import Regions
 from tests.support import bright_corner, encoded, noise, toy
 
@@ -38,7 +41,7 @@ def explain(model=red_in_disc, **options):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_map_follows_a_shape_that_the_grid_cannot(seed):
-    refined, plain = explain(seed=seed), explain(seed=seed, refine=0)
+    refined, plain = explain(seed=seed), explain(seed=seed, refine=0, permutations=1000)
     assert overlap(refined.heatmap, DISC) > 0.9
     assert overlap(plain.heatmap, DISC) < 0.8
     assert np.array(refined.relations).shape == (49, 49)
@@ -66,13 +69,29 @@ def test_every_call_counts_toward_the_budget(budget):
     assert 0.85 * budget <= sum(sent) == found.model_calls <= budget
 
 
-@given(st.integers(10, 10**5), st.floats(0, 0.9), st.integers(1, 100))
-def test_the_shuffles_keep_their_part_of_any_budget(budget, share, runs):
-    split = Split.of(budget, share, runs)
-    assert split.map % 2 == split.together % 2 == 0
-    assert 0 <= split.total <= share * budget
-    assert budget - split.total >= min(budget, 10 * runs)
-    assert split.map >= 60 or not split.total
+@given(st.integers(1, 10**5), st.integers(0, 250), st.booleans())
+def test_the_steps_share_any_budget_and_leave_some_for_the_map(calls, n_regions, has_classes):
+    split = Split.of(calls, n_regions, has_classes)
+    assert sum(vars(split).values()) == calls
+    assert min(vars(split).values()) >= 0
+    assert split.map >= min(calls, 10)
+
+
+def test_a_share_below_one_buys_the_pairs_of_adjacent_patches():
+    found = explain(permutations=600, refine=0.5)
+    assert (found.relation, found.regions[0].name) == ("adjacent", "A")
+    assert region_means(found.heatmap, Grid(side=7).patch_map(DISC.shape)) == pytest.approx(
+        found.attributions, abs=1e-4
+    )
+
+
+def test_a_shuffled_pair_seen_only_where_the_link_is_flat_is_unseen():
+    exposure = np.array([[0, 1e-9, 30], [0, 0, 0], [0, 0, 0]])
+    evidence = Evidence(
+        signal=np.where(exposure > 0, 3.0, 0), exposure=exposure, noise=np.where(exposure > 0, 1e-20, 0)
+    )
+    effects, errors = evidence.effects(error_floor=0, bound=8)
+    assert (effects[0].tolist(), errors[0, 1]) == ([0, 0, 0.1], np.inf)
 
 
 def test_a_tolerance_shortens_the_map_too():
@@ -85,7 +104,7 @@ def test_targets_share_the_calls_and_each_gets_its_own_map(rle, tmp_path):
     (tmp_path / "scene.png").write_bytes(encoded(scene()))
     options = ("--image-size", SIDE, "--scores", "raw", "--no-pictures", "--json")
     records = rle("explain", "scene.png", *toy("red_and_blue"), "--target", 0, "--target", 1, *options).records
-    assert [record["model_calls"] <= 1000 for record in records] == [True, True]
+    assert [record["model_calls"] <= 300 for record in records] == [True, True]
     for record, region in zip(records, (DISC, BAR), strict=True):
         assert overlap(rle_cli.load(record["dir"]).heatmap, region) > 0.8
 
@@ -111,14 +130,33 @@ def test_tiny_and_flat_pictures_get_a_finite_map(picture):
 
 def test_superpixel_effects_are_recovered_whatever_the_fills_add():
     rng = np.random.default_rng(0)
-    superpixels = Superpixels.of(scene())
+    outlines = Outlines(scene())
+    superpixels = Superpixels.of(scene(), outlines, outlines.cut(256, snap=True))
     truth = 30.0 * region_means(DISC, superpixels.labels)
-    covered, fills = rng.random((600, len(truth))) < rng.uniform(0.2, 0.8, (600, 1)), rng.integers(5, size=600)
-    covered, fills = np.stack([covered, ~covered], axis=1).reshape(1200, -1), fills.repeat(2)
-    share = covered @ superpixels.areas
-    scores = fills * share + 3 * share**2 - covered @ (truth * superpixels.areas)
-    effects = SuperpixelRegression(superpixels, np.zeros((SIDE, SIDE))).effects(covered, fills, scores)[0]
-    assert np.average(np.abs(effects - (truth - truth @ superpixels.areas)), weights=superpixels.areas) < 0.3
+    present, fills = rng.random((600, len(truth))) < rng.uniform(0.2, 0.8, (600, 1)), np.arange(600) % 5
+    both = np.stack([present, ~present], axis=1)
+    masked_share = ~both @ superpixels.areas
+    scores = fills[:, None] * masked_share + 3 * masked_share**2 + both @ (truth * superpixels.areas)
+    density = OwnEffectsPrior(superpixels).fit(Masks(present, fills, scores, np.zeros(600, dtype=bool))).density
+    errors = density - truth
+    assert np.abs(errors - errors @ superpixels.areas) @ superpixels.areas < 0.3
+
+
+def test_the_bayesian_fit_is_the_textbooks():
+    rng = np.random.default_rng(0)
+    terms, free, weights = rng.normal(size=(30, 50)), rng.normal(size=(30, 2)), rng.uniform(0.5, 2, 30)
+    response = terms @ rng.normal(size=50) + free @ [40, -7] + 6 * rng.normal(size=30)
+    fit = BayesianFit(terms, free, response, weights)
+    design, penalties = np.hstack([terms, free]), np.diag([fit.noise_variance / fit.prior_variance] * 50 + [0, 0])
+
+    def solve(rows):
+        precision = design[rows].T * weights[rows] @ design[rows] + penalties
+        return np.linalg.solve(precision, design[rows].T @ (weights * response)[rows]), np.linalg.inv(precision)
+
+    mean, covariance = solve(slice(None))
+    assert fit.coefficients == pytest.approx(mean, abs=1e-6)
+    assert fit.stderr(np.eye(52)) == pytest.approx(np.sqrt(fit.noise_variance * np.diag(covariance)), rel=1e-4)
+    assert fit.left_out_residuals()[0] == pytest.approx(response[0] - design[0] @ solve(slice(1, None))[0], rel=1e-4)
 
 
 def test_a_region_is_filled_from_the_reference_that_the_layout_names():

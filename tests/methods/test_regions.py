@@ -5,16 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.ndimage import label
+from scipy.ndimage import gaussian_filter, label
 from scipy.special import softmax
 
 import rle_cli
 from benchmarks import marks
 from benchmarks.calibration import spread_over_error
-from rle_cli.core import Canvas, Grid, Prediction
+from rle_cli.core import Canvas, Grid, Prediction, region_sums
 from rle_cli.evaluation.confirmation import remeasure_regions
-from rle_cli.methods.checks.search import find_checks
-from rle_cli.methods.rle.pictures import together
+from rle_cli.methods.rle.pictures.checks import Checker
 from rle_cli.modalities.image.patches import Regions
 from tests.support import CAT, ROOT, noise, toy
 
@@ -61,19 +60,88 @@ def test_the_marks_get_their_true_values_and_the_smallest_edits(kind, pair, remo
         assert (check.prediction, check.top_class.index) == (pytest.approx(chances[1]), chances.argmax())
 
 
-def test_where_no_edit_changes_the_class_the_summary_says_so():
+def test_a_class_that_the_blank_has_too_is_credited_to_no_region():
     model = marks.planted("both", picture := marked())
     found = marks.explain(picture, lambda pictures: model(pictures) + np.array([0, 20]), 0)
     assert (found.checks[0].found, found.checks[0].members) == (False, list(range(len(found.regions) - 1)))
+    assert (found.checks[1].found, found.blank.top_class.index) == (False, 1)
     assert "No removal was found that changes the answer" in found.summary
+    assert "even a blank picture is class 1" in found.summary
+
+
+def test_an_edit_that_works_under_one_fill_only_is_not_found():
+    model = marks.planted("both", picture := marked())
+
+    def fooled_by_black(pictures):
+        return model(pictures) + np.outer((pictures == 0).all(axis=3).sum(axis=(1, 2)) > 100, [0, 20])
+
+    removal = marks.explain(picture, fooled_by_black, 0).checks[0]
+    assert (removal.found, removal.top_class.index) == (False, 0)
+    assert [(other.fill, other.top_class.index) for other in removal.other_fills] == [("blur", 0), ("black", 1)]
+
+
+def test_only_regions_that_matter_get_letters_and_alone_is_a_real_removal():
+    model = marks.planted("either", picture := marked())
+    found = marks.explain(picture, model, 0)
+    assert [region.name for region in found.regions] == ["A", "B", "rest"]
+    for index, region in enumerate(found.regions):
+        without = np.where((found.region_map == index)[..., None], np.uint8(found.checks[0].fill), picture)
+        assert region.alone == pytest.approx(-np.diff(model(np.stack([picture, without]))[:, 1])[0], abs=1e-4)
+
+
+def test_the_map_the_patches_and_the_regions_are_one_estimate():
+    found = marks.explain(picture := marked(), marks.planted("both", picture), 0)
+    patches = Grid(side=7).patch_map(picture.shape)
+    per_pixel = found.heatmap / (patches == 0).sum()
+    assert region_sums(per_pixel, patches) == pytest.approx(found.attributions, abs=1e-4)
+    assert region_sums(per_pixel, found.region_map) == pytest.approx([one.effect for one in found.regions], abs=1e-4)
+    relations, between_regions = np.array(found.relations), np.array(found.region_relations)
+    assert (found.relation, found.pairs) == ("together", [])
+    assert relations.sum(axis=1) == pytest.approx(found.attributions, abs=1e-4)
+    first, second = (np.unique(patches[found.region_map == region]) for region in (0, 1))
+    assert 2 * relations[np.ix_(first, second)].sum() == pytest.approx(between_regions[0, 1], abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_regions_zoom_in_on_a_small_defect(seed):
+    rng = np.random.default_rng(seed)
+    panel = np.repeat(150 + 100 * gaussian_filter(rng.normal(size=(400, 800, 1)), (1, 12, 0)), 3, axis=2)
+    top, left = rng.integers(390, size=2)
+    panel[top : top + 8, left : left + 8] = (190, 50, 30)  # 0.02% of it
+
+    def reddest(pictures):
+        return (pictures[..., 0].astype(np.int16) - pictures[..., 2]).max(axis=(1, 2)) / 12 - 3
+
+    found = rle_cli.explain(panel.astype(np.uint8), reddest, image_size="native", scores="raw", seed=seed)
+    assert (found.region_map[top : top + 8, left : left + 8] == 0).mean() > 0.5
+    assert found.regions[0].area < 0.002
+
+
+@pytest.mark.parametrize("side", [2, 6])
+def test_given_regions_get_their_true_effects_and_pair(side, tmp_path):
+    picture, slots = noise(48, 48) | 1, Grid(side=side).patch_map((48, 48))
+    Image.fromarray(slots.astype(np.uint8) + 1).save(tmp_path / "labels.png")
+
+    def model(pictures):
+        is_there = [(pictures == picture)[:, slots == slot].mean(axis=(1, 2)) > 0.5 for slot in (0, 1, 3)]
+        return 4.0 * is_there[0] * is_there[2] - is_there[1]
+
+    found = rle_cli.explain(picture, model, image_size=48, scores="raw", regions=tmp_path / "labels.png")
+    truth = np.zeros((side**2, side**2))
+    truth[:4, :4] = [[2, 0, 0, 4], [0, -1, 0, 0], [0, 0, 0, 0], [4, 0, 0, 2]]
+    assert np.abs(np.array(found.region_relations) - truth).max() < 0.5
+    assert [one.members for one in found.interactions if one.kind == "together"] == [[0, 3]]
+    assert [region.alone for region in found.regions[:4]] == [4, -1, 0, 4]
+    assert found.model_calls <= 300
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_regions_are_lettered_connected_and_cover_the_picture(seed):
     found = marks.explain(PHOTOS[seed], marks.local_evidence("pixels", np.random.default_rng(seed)), seed)
-    assert [region.name for region in found.regions] == [*"ABCDEFG", "rest"]
+    n_lettered = len(found.regions) - 1
+    assert [region.name for region in found.regions] == [*"ABCD"[:n_lettered], "rest"]
     assert [region.area for region in found.regions] == pytest.approx(np.bincount(found.region_map.ravel()) / 112**2)
-    assert [label(found.region_map == index)[1] for index in range(7)] == [1] * 7
+    assert [label(found.region_map == index)[1] for index in range(n_lettered)] == [1] * n_lettered
 
 
 def test_a_small_budget_says_why_it_has_no_regions():
@@ -82,39 +150,48 @@ def test_a_small_budget_says_why_it_has_no_regions():
     assert "more --permutations would allow tests of regions" in found.summary
 
 
-def test_the_errors_of_effects_and_pairs_are_their_spread():
+def test_the_errors_of_effects_and_pairs_are_their_spread(tmp_path):
+    picture, slots = noise(24, 24) | 1, Grid(side=3).patch_map((24, 24)).clip(max=4)
+    Image.fromarray(slots.astype(np.uint8) + 1).save(tmp_path / "labels.png")
     rng = np.random.default_rng(0)
-    layer, by_fill, fits = rng.normal(size=(8, 12)), rng.normal(size=13), []
-    for _ in range(200):
-        present, fills = together.draw_coalitions(8, 200, rng), together.draw_references(200, np.full(13, 1 / 13), rng)
-        scores = (
-            np.tanh((present - 0.5) @ layer).sum(axis=1) + by_fill[fills] + rng.normal(size=200) * (1 + present[:, 0])
-        )
-        fits.append(together.fit(np.arange(8)[None], present, fills, scores))
-    own = [fit.regions for fit in fits]
-    pairs = [fit.pairs for fit in fits]
-    assert 0.85 < spread_over_error([fit.effects for fit in own], [fit.stderr for fit in own]) < 1.1
-    assert 0.85 < spread_over_error([fit.values for fit in pairs], [fit.stderr for fit in pairs]) < 1.1
+    own, joint = rng.normal(size=5), np.triu(rng.normal(size=(5, 5)), 1)
+
+    def model(pictures):
+        is_there = (pictures == picture).all(axis=3)
+        signs = np.column_stack([2 * is_there[:, slots == slot].mean(axis=1) - 1 for slot in range(5)])
+        return signs @ own + ((signs @ joint) * signs).sum(axis=1) + rng.normal(size=len(signs))
+
+    options = {"image_size": 24, "scores": "raw", "regions": tmp_path / "labels.png", "permutations": 200, "grid": 2}
+    runs = [rle_cli.explain(picture, model, seed=seed, **options) for seed in range(24)]
+    for cells in (np.diag_indices(5), np.triu_indices(5, 1)):
+        values = [np.array(run.region_relations)[cells] for run in runs]
+        errors = [np.array(run.region_relations_stderr)[cells] for run in runs]
+        assert 0.8 < spread_over_error(values, errors) < 1.15
 
 
-@given(st.lists(st.integers(1, 9), min_size=7, max_size=7), st.integers(0, 60), st.integers(2, 30))
+@given(st.lists(st.integers(1, 9), min_size=7, max_size=7), st.integers(1, 60), st.integers(7, 60))
 def test_a_check_is_a_real_answer_and_with_enough_calls_the_smallest(weights, bar, calls):
     weights, asked = np.array(weights), []
     bar = min(bar, weights.sum())
+    picture = np.tile(np.uint8([[255], [1]]), (10, 7))[..., None].repeat(3, axis=2)
 
-    def predict_edit(present):
-        asked.append(present)
-        return Prediction(float(present @ weights), 0, "", bool(present @ weights >= bar))
+    def predict(batch):
+        if batch is not None:
+            asked.append(batch)
+        total = float(weights.sum() if batch is None else (batch[0, 10, :, 0] == 255) @ weights)
+        return [Prediction(total, 0, "", bool(total >= bar))]
 
-    picks = (np.arange(2**6)[:, None] >> np.arange(7) & 1).astype(bool)
-    removal, keeping = find_checks(predict_edit, lambda sets: sets @ weights, picks[1:], picks, True, calls)
+    canvas = Canvas(picture, Grid(side=2), None, None, predict)
+    checker = Checker(canvas, np.tile(np.arange(7), (20, 1)), [*"ABCDEF", "rest"])
+    removal, keeping = checker.checks(0, weights, lambda sets: sets @ weights, calls)
     assert len(asked) <= calls
     assert removal.answer.prediction == weights.sum() - weights[removal.members].sum()
     assert keeping.answer.prediction == weights[keeping.members].sum()
     heaviest = np.cumsum([0, *sorted(weights[:-1], reverse=True)])
     for check, does_it in ((removal, weights.sum() - heaviest < bar), (keeping, heaviest >= bar)):
-        assert check.found == does_it.any()
-        if check.found and calls >= 14:
+        if calls >= 13:
+            assert check.found == does_it.any()
+        if check.found and calls >= 40:
             assert len(check.members) == does_it.argmax()
 
 
@@ -180,7 +257,7 @@ def test_a_pair_that_holds_only_on_the_methods_own_fills_is_not_confirmed(rle):
 
 @pytest.mark.slow
 def test_on_resnet_18_pairs_are_shown_and_checks_repeat_from_the_stored_files():
-    found = rle_cli.explain(CAT, "resnet18", image_size=96, permutations=700, out="out")
+    found = rle_cli.explain(CAT, "resnet18", image_size=96, out="out")
     assert any(one.of == "regions" for one in found.interactions)
     assert [check.edit for check in found.checks] == ["remove", "keep"]
     picture, regions = np.array(Image.open(found.dir / "input.png")), np.load(found.dir / "regions.npy")

@@ -56,9 +56,9 @@ class BayesianFit:
         return self.noise_variance / self._penalty
 
     @property
-    def residual_freedom(self) -> int:
-        """The degrees of freedom that are left to the noise."""
-        return max(round(self._freedom - self._shares.sum()), 1)
+    def leverage(self) -> Array:
+        """(m,) how much of each sample's prediction comes from the sample itself, from 0 to 1."""
+        return (self._free_basis**2).sum(axis=1) + self._basis**2 @ self._shares
 
     @cached_property
     def coefficients(self) -> Array:
@@ -72,10 +72,14 @@ class BayesianFit:
         whitened = solve_triangular(self._precision_root, contrasts.T, lower=True)
         return np.sqrt(self.noise_variance * (whitened**2).sum(axis=0))
 
+    def covariance(self, contrasts: Array) -> Array:
+        """(r, r) the posterior covariance of the same."""
+        whitened = solve_triangular(self._precision_root, contrasts.T, lower=True)
+        return self.noise_variance * whitened.T @ whitened
+
     def left_out_residuals(self) -> Array:
         """(m,) each response less its prediction by the other samples: residual / (1 − leverage)."""
-        leverage = (self._free_basis**2).sum(axis=1) + self._basis**2 @ self._shares
-        return self._residuals(self._response) / np.maximum(1 - leverage, 1e-6) / self._root_weights
+        return self._residuals(self._response) / np.maximum(1 - self.leverage, 1e-6) / self._root_weights
 
     def score_tests(self, candidates: Array) -> Array:
         """(r,) for each of (m, r) candidates, how many errors from zero it would be as one more free term.

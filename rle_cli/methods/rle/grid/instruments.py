@@ -50,6 +50,11 @@ class Evidence:
         return np.where(seen, signal / exposure, 0), np.where(seen, stderr, np.inf)
 
 
+def largest_pair(scores: Array) -> float:
+    """A pair is a difference of two differences of (m,) scores, so it cannot exceed twice their range."""
+    return float(2 * np.ptp(scores))
+
+
 class Instruments:
     """Every pair's z, in one row for each distinct layout. Its copies share one score, so their z add up."""
 

@@ -15,6 +15,7 @@ from rle_cli.estimators.stopping import (
     sample_until_settled,
 )
 from rle_cli.methods.rle.agreement import agreement
+from rle_cli.methods.rle.grid.instruments import largest_pair
 from rle_cli.methods.rle.grid.shrinkage import shrink_pairs
 from rle_cli.methods.rle.grid.surrogate import SurrogateFitter
 from rle_cli.methods.rle.grid.tuning import TUNING
@@ -79,9 +80,8 @@ def _estimate(layouts: Array, rates: Array, scores: Array, geometry: Geometry) -
     stderr = surrogate.stderr(contrasts)
 
     as_they_lie = neighbours(geometry)
-    # A pair is a difference of differences of scores, so it cannot exceed twice their range.
-    effects = evidence.effects(surrogate.error_floor, bound=2 * np.ptp(scores) / spread)
-    pairs, pair_stderr, shrinkage = shrink_pairs(*effects, as_they_lie)
+    pairs, pair_stderr = evidence.effects(surrogate.error_floor, largest_pair(scores / spread))
+    pairs, pair_stderr, shrinkage = shrink_pairs(pairs, pair_stderr, as_they_lie)
     # The diagonal is what is left of an attribution after half of each pair that its patch forms in the picture.
     np.fill_diagonal(pairs, attributions - (pairs * as_they_lie).sum(axis=1) / 2)
     np.fill_diagonal(pair_stderr, np.sqrt(stderr**2 + (pair_stderr**2 * as_they_lie).sum(axis=1) / 4))

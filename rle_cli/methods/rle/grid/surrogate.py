@@ -13,7 +13,7 @@ from rle_cli.core import Array
 from rle_cli.estimators.regression.link import Link, fit_link
 from rle_cli.estimators.regression.ridge import Ridge, RidgeSolution
 from rle_cli.methods.rle.adjacency import pair_ids
-from rle_cli.methods.rle.grid.instruments import Evidence, Instruments
+from rle_cli.methods.rle.grid.instruments import Evidence, Instruments, largest_pair
 from rle_cli.methods.rle.grid.terms import Block, Design, adjacent_block, own_blocks
 from rle_cli.methods.rle.grid.tuning import TUNING
 from rle_cli.methods.rle.shuffles import distinct_rows
@@ -127,7 +127,7 @@ class SurrogateFitter:
 
     def _strong_pairs(self, surrogate: Surrogate, rows: Array) -> list[Block]:
         """A block for the pairs above the noise, if there are any, which frees them of their group's penalty."""
-        effects, stderr = self._evidence(surrogate, rows).effects(surrogate.error_floor)
+        effects, stderr = self._evidence(surrogate, rows).effects(surrogate.error_floor, largest_pair(surrogate.scores))
         n = len(effects)
         z_scores = np.triu(np.abs(effects) / stderr, 1).ravel()
         pairs = np.argsort(-z_scores, kind="stable")[: TUNING.most_strong_pairs]

@@ -12,6 +12,7 @@ The map shows the effects, and a patch's attribution or a region's effect is the
 3. *The regions' masks* try their coalitions, under several fills.
 4. Three measurements are no masks of the fit. The *seams* tell pairs from what happens on borders. An *arrangement*
    moves one of two regions away. The *checks* are real edits that change or keep the model's answer.
+5. The calls that those steps have not needed go to one more round of the map.
 
 With --refine below 1, the other calls shuffle the grid (`methods.rle.grid`), for the pairs of adjacent patches.
 

@@ -4,21 +4,31 @@ The fit only ranks the sets that are worth trying. What a check reports is the m
 and it is `found` only if the edit works under every fill.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rle_cli.core import Array, Canvas, Check, Edit, Prediction, check_fill, edited
+from rle_cli.core import Array, Canvas, Check, Edit, Interactions, Prediction, RegionEffects, check_fill, edited
 from rle_cli.core.sections import REST, EditedPicture, NamedOutput, OtherFill
+from rle_cli.estimators.coalitions import as_signs
 from rle_cli.estimators.enumeration import numbered_coalitions
 from rle_cli.methods.rle.pictures.tuning import TUNING
 from rle_cli.modalities.image.patches import reference_picture
 
 Surrogate = Callable[[Array], Array]  # (m, n) coalitions of regions -> their (m,) scores, up to a constant
+RegionFit = tuple[RegionEffects, Interactions]  # one target's regions and their pairs
 
 OTHER_FILLS = ("blur", "black")  # one leaves the colours, and one is as far from the picture as a fill can be
 CALLS_FOR_A_TRY = 1 + len(OTHER_FILLS)  # at most; an edit that fails under one fill is not tried under the next
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What real edits showed of one target."""
+
+    checks: tuple[Check, ...] = ()
+    blank: Prediction | None = None
 
 
 class Checker:
@@ -37,6 +47,18 @@ class Checker:
     def calls(self) -> int:
         """How many it has made."""
         return len(self._answers)
+
+    def check_targets(self, fits: Sequence[RegionFit], calls: int) -> list[Checked]:
+        """Each target gets an equal share of the calls that those before it have left. The blank takes one."""
+        if calls < 1 + 2 * CALLS_FOR_A_TRY * len(fits):
+            return [Checked()] * len(fits)
+        checked = []
+        for target, (regions, pairs) in enumerate(fits):
+            blank = self.blank(target)
+            last_call = self.calls + (calls - self.calls) // (len(fits) - target)
+            checks = self.checks(target, regions.effects, _surrogate(regions.effects, pairs), last_call)
+            checked.append(Checked(checks, blank))
+        return checked
 
     def blank(self, target: int) -> Prediction:
         """For the picture with every region taken out."""
@@ -122,3 +144,14 @@ class Checker:
             copy = np.where(kept[..., None], picture, self._others[fill]) if fill else edited(picture, kept)
             self._answers[key] = self._canvas.predict(copy[None])
         return self._answers[key]
+
+
+def _surrogate(effects: Array, pairs: Interactions) -> Surrogate:
+    """f ≈ c + ½ Σ effectᵣ sᵣ + ¼ Σ pairᵣₜ sᵣ sₜ, for s = ±1."""
+    matrix, _, _ = pairs.matrices(len(effects))
+
+    def predict(coalitions: Array) -> Array:
+        signs = as_signs(coalitions)
+        return signs @ effects / 2 + ((signs @ matrix) * signs).sum(axis=1) / 8  # the matrix holds each pair twice
+
+    return predict

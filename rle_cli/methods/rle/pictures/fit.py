@@ -97,7 +97,7 @@ def estimate(samples: Samples, superpixels: Superpixels, grid: Grid) -> Estimate
 def _region_families(samples: Samples, regions: RegionEffects, pairs: Interactions) -> list[Interactions]:
     """The regions' pairs as the seams leave them, and their arrangements if any was tried."""
     measured = samples.measured
-    smallest_arrangement = float(pairs.smallest)
+    smallest_arrangement = TUNING.smallest_arrangement * np.abs(regions.effects).max()
     if seams.is_local(samples.masks.scores[measured["seam_rows"]], measured["seam_scores"]):
         # Neighbours' pairs are then only their borders, and an arrangement has to dwarf what the other borders do.
         are_neighbours = seams.neighbours(regions.slots)[pairs.members[:, 0], pairs.members[:, 1]]

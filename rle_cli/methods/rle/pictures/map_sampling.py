@@ -2,7 +2,7 @@
 
 A mask takes the superpixels of the highest *priority*: smooth noise, plus each one's rank in the last round's map.
 Later rounds have finer and weaker noise. So the masks' borders run through the superpixels that count, and the calls go
-to their order.
+to their order. Several masks are drawn for each one that is scored, and the one that would tell most is taken.
 
 Where the fit has found a spike, the rounds *zoom in*: a strong one is cut into finer pieces, and spikes and their
 neighbours are masked at the toss of a coin, which is what tells them apart.
@@ -15,6 +15,7 @@ from scipy.linalg import cholesky
 from scipy.special import ndtri
 
 from rle_cli.core import Array, Canvas
+from rle_cli.estimators.coalitions import as_signs
 from rle_cli.estimators.one_thread import one_thread
 from rle_cli.methods.rle.pictures.masks import Masks, score_with_complements
 from rle_cli.methods.rle.pictures.own_effects import OwnEffects, OwnEffectsPrior, standardised
@@ -23,6 +24,7 @@ from rle_cli.methods.rle.pictures.superpixels import Outlines, Superpixels, inte
 from rle_cli.methods.rle.pictures.tuning import TUNING
 
 _JITTER = 1e-6  # so that the noise's covariance can be factorised
+_MOST_CANDIDATES = 256  # in a round; this bounds the time, and in a round of more masks the choice gains little
 
 
 class MapSampler:
@@ -49,16 +51,28 @@ class MapSampler:
         n_rounds = min(TUNING.map_rounds, max(n_masks // TUNING.fewest_masks_in_a_round, 1))
         starts = np.linspace(0, n_masks, n_rounds + 1).astype(int)
         for number, exploration in enumerate(np.linspace(*TUNING.exploration, n_rounds)):
-            present = self._draw(number, starts[number], starts[number + 1] - starts[number], exploration)
-            fills = np.resize(MAP_FILLS, starts[number + 1])[starts[number] :]
-            scores = score_with_complements(self._score, present, fills)
-            new = Masks(present, fills, scores, of_regions=np.zeros(len(present), dtype=bool))
+            new = self._score_round(number, starts[number], starts[number + 1] - starts[number], exploration)
             self.masks = self.masks + new if number else new
             self._fit()
             if tolerance and len(self.masks) >= TUNING.fewest_masks_to_settle and self._largest_error() <= tolerance:
                 return
             if number + TUNING.rounds_after_zooming < n_rounds:
                 self._zoom_in()
+
+    def extended(self, masks: Masks, count: int) -> Masks:
+        """These masks, which begin with its own, and one more round of `count`."""
+        if count <= 0:
+            return masks
+        n_own = len(self.masks)
+        self.masks = masks
+        self._fit()
+        return masks + self._score_round(TUNING.map_rounds, n_own, count, TUNING.exploration[-1])
+
+    def _score_round(self, number: int, n_before: int, count: int, exploration: float) -> Masks:
+        present = self._draw(number, n_before, count, exploration)
+        fills = np.resize(MAP_FILLS, n_before + count)[n_before:]
+        scores = score_with_complements(self._score, present, fills)
+        return Masks(present, fills, scores, of_regions=np.zeros(count, dtype=bool))
 
     @one_thread()
     def _use_cut(self, labels: Array) -> None:
@@ -83,16 +97,19 @@ class MapSampler:
         superpixels = self.superpixels
         blob_size = np.interp(n_before, (0, TUNING.masks_to_smallest_blobs), TUNING.blob_sizes)
         smoothing = cholesky(superpixels.similarity(blob_size) + _JITTER * np.eye(len(superpixels)))
-        priorities = exploration * self._rng.standard_normal((count, len(superpixels))) @ smoothing
+        n_candidates = min(TUNING.candidates_for_a_mask * count, max(count, _MOST_CANDIDATES))
+        priorities = exploration * self._rng.standard_normal((n_candidates, len(superpixels))) @ smoothing
         if not self.effects:
-            return ~_highest(priorities, superpixels.areas, self._rng)
+            return ~_highest(priorities[:count], superpixels.areas, self._rng)
 
         steering = self.effects[number % len(self.effects)]
         present = ~_highest(priorities + _ranking(steering.density), superpixels.areas, self._rng)
         is_in_doubt = superpixels.neighbours[steering.spikes].any(axis=0)
         is_in_doubt[steering.spikes] = True
-        present[:, is_in_doubt] = self._rng.random((count, is_in_doubt.sum())) < 0.5
-        return present
+        present[:, is_in_doubt] = self._rng.random((n_candidates, is_in_doubt.sum())) < 0.5
+        if n_candidates == count:
+            return present
+        return present[_most_telling(present, superpixels.areas, steering, count)]
 
     def _zoom_in(self) -> None:
         """Cut each strong spike finer, once. The earlier masks hold for its pieces as they did for the whole."""
@@ -108,6 +125,28 @@ class MapSampler:
         self.masks = replace(self.masks, present=self.masks.present[:, parents])
         self._use_cut(labels)
         self._fit()
+
+
+def _most_telling(candidates: Array, areas: Array, effects: OwnEffects, count: int) -> list[int]:
+    """Which `count` of (m, c) masks lower the densities' variances most, taken one at a time (Fedorov, 1972).
+
+    With z a mask's terms, C the densities' covariance and σ² the noise, it lowers C by Cz (Cz)ᵀ / (σ² + zᵀCz). The
+    variances of the superpixels that rank high count most.
+    """
+    signs = as_signs(candidates)
+    terms = (signs - (signs @ areas)[:, None]) * areas / 2  # what the mere area masked would tell is left out
+    ranks = effects.density.argsort().argsort() / len(areas)
+    interest = areas * (ranks**2 + TUNING.idle_interest)
+    spread = terms @ effects.fit.covariance(effects.to_density)  # (m, c) Cz
+    chosen: list[int] = []
+    for _ in range(count):
+        variances = effects.fit.noise_variance + (spread * terms).sum(axis=1).clip(0)
+        gains = spread**2 @ interest / variances
+        gains[chosen] = -1
+        best = int(gains.argmax())
+        chosen.append(best)
+        spread -= np.outer(terms @ spread[best] / variances[best], spread[best])
+    return chosen
 
 
 def _ranking(density: Array) -> Array:

@@ -25,7 +25,6 @@ class PairEffects:
     fit: BayesianFit
     members: Array  # (k, 2) regions
     relevance: Array  # (n,) √v
-    n_curvatures: int  # the free terms that only masks which cut through regions have
 
     def between(self, shares: Array) -> tuple[Array, Array, Array]:
         """The (j, 2) members, (j,) values and (j,) errors of all pairs of some pieces, such as patches.
@@ -49,7 +48,7 @@ class PairEffects:
 
     def freedom(self, of_regions: Array) -> int:
         """Of the errors. They rest on the masks of whole regions, which (m,) marks, so the others are not counted."""
-        return max(self.fit.residual_freedom - int((~of_regions).sum()) + self.n_curvatures, 2)
+        return max(round((1 - self.fit.leverage[of_regions]).sum()), 1)
 
     def _read(self, weights: Array) -> tuple[Array, Array]:
         """The (r,) values and errors of (r, k) weighted sums of the pairs."""
@@ -62,7 +61,7 @@ def fit_pairs(masks: Masks, overlaps: Array, own_effects: Array) -> PairEffects:
     """From one target's masks, the regions' (n, c) overlaps with the superpixels, and their (n,) own effects."""
     sizes = np.abs(own_effects)
     leading = np.sort(np.argsort(-sizes, kind="stable")[: TUNING.most_paired_regions])
-    relevance = np.sqrt(sizes / (sizes.max() or 1) + TUNING.least_relevance)
+    relevance = np.sqrt(sizes / (sizes.max() or 1) + TUNING.idle_relevance / len(sizes))
     members = leading[np.column_stack(np.triu_indices(len(leading), 1))]
 
     balances = masks.signs @ overlaps.T  # (m, n) each region's area that is present, less its area that is masked
@@ -75,5 +74,4 @@ def fit_pairs(masks: Masks, overlaps: Array, own_effects: Array) -> PairEffects:
     curvatures = np.column_stack([presence[:, strongest], balances.sum(axis=1)]) ** 2
     levels = indicators(2 * masks.fills.astype(int) + masks.of_regions)
     free_terms = np.hstack([levels, np.where(cuts, curvatures, 0)])
-    fit = likeliest_fit(terms, free_terms, masks.even, masks.of_regions)
-    return PairEffects(fit, members, relevance, int((~free_terms[masks.of_regions].any(axis=0)).sum()))
+    return PairEffects(likeliest_fit(terms, free_terms, masks.even, masks.of_regions), members, relevance)

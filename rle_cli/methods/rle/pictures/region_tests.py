@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Canvas, Game, Interactions, NamedRegions, RegionEffects
+from rle_cli.core import Array, Canvas, Game, NamedRegions, ScoreLayouts
 from rle_cli.core.sections import REST
 from rle_cli.estimators import streams
+from rle_cli.estimators.remeasuring import FACTORIAL_CONTRAST
 from rle_cli.methods.rle.pictures import arrangement, seams, together
 from rle_cli.methods.rle.pictures.budget import Split
+from rle_cli.methods.rle.pictures.checks import Checked, Checker, RegionFit
 from rle_cli.methods.rle.pictures.fit import PictureFit
 from rle_cli.methods.rle.pictures.masks import Masks, score_with_complements
 from rle_cli.methods.rle.pictures.references import References
 from rle_cli.methods.rle.pictures.regions import lettered
-from rle_cli.methods.rle.pictures.samples import Samples
+from rle_cli.methods.rle.pictures.samples import Arrays, Samples
 from rle_cli.methods.rle.pictures.superpixels import Superpixels, touching
 from rle_cli.methods.rle.pictures.tuning import TUNING
-
-RegionFit = tuple[RegionEffects, Interactions]  # one target's
 
 
 class RegionTests:
@@ -32,47 +32,64 @@ class RegionTests:
         self._split = split
         self._is_random = game.is_random
         self._rng = streams.REGION_TESTS.generator(game.seed)
+        self.other_calls = 0  # those that were no masks of the fit
 
-    def run(self, samples: Samples, tested: NamedRegions) -> Samples:
-        """The map's samples, with all that the tests of these regions add."""
-        canvas = self._canvas
+    def run(self, samples: Samples, tested: NamedRegions) -> tuple[Samples, list[Checked]]:
+        """The map's samples with all that the tests of these regions add, and each target's checks."""
+        score = self._canvas.segment_scorer(tested.slots, self._references.pictures)
         region_of_superpixel = self._superpixels.overlaps(tested.slots).argmax(axis=0).astype(np.int16)
-        score = canvas.segment_scorer(tested.slots, self._references.pictures)
-        coalitions, fills = together.draw_coalitions(len(tested.names), self._n_masks(len(tested.names)), self._rng)
-        scores = score_with_complements(score, coalitions, fills)
-        masks = samples.masks + Masks(
-            coalitions[:, region_of_superpixel], fills, scores, np.ones(len(fills), dtype=bool)
-        )
-
-        targets = range(scores.shape[-1])
+        masks = samples.masks + self._score_coalitions(score, len(tested.names), region_of_superpixel)
+        targets = range(masks.scores.shape[-1])
         fits = [PictureFit(self._superpixels, masks.for_target(target), region_of_superpixel) for target in targets]
+
         shown = tested
         shown_as = np.arange(len(tested.names))
-        if not canvas.given_regions:
+        if not self._canvas.given_regions:
             shown_as = _letter_numbers([fit.of_regions(tested) for fit in fits])
             shown = lettered(shown_as[tested.slots])
         region_fits = [fit.of_regions(shown) for fit in fits]
 
-        n_alone = self._split.alone - 1 if self._split.alone else len(shown.names)
-        strongest = np.argsort(-_strengths(region_fits), kind="stable")[:n_alone]
-        seam_rows = seams.repeated_rows(masks)
-        seam_coalitions = coalitions[seam_rows - len(samples.masks)]
-        measured = {
+        measured = self._remove_alone(score, shown_as, region_fits)
+        measured |= self._test_seams(masks, tested.slots, region_of_superpixel)
+        measured |= self._move_apart(shown, region_fits)
+        checker = Checker(self._canvas, shown.slots, shown.names)
+        checked = checker.check_targets(region_fits, self._split.checks)
+        self.other_calls += checker.calls
+        return replace(samples, masks=masks, tested=region_of_superpixel, regions=shown, measured=measured), checked
+
+    def _score_coalitions(self, score: ScoreLayouts, n_regions: int, region_of_superpixel: Array) -> Masks:
+        calls = self._split.together
+        if self._is_random and not self._split.alone:  # it is paid again for each region's removal alone
+            calls -= n_regions + 1
+        coalitions, fills = together.draw_coalitions(n_regions, calls // 2, self._rng)
+        scores = score_with_complements(score, coalitions, fills)
+        return Masks(coalitions[:, region_of_superpixel], fills, scores, of_regions=np.ones(len(fills), dtype=bool))
+
+    def _remove_alone(self, score: ScoreLayouts, shown_as: Array, fits: list[RegionFit]) -> Arrays:
+        """`shown_as` is (n,) each tested region's number among those shown."""
+        strongest = np.argsort(-_strengths(fits), kind="stable")
+        if self._split.alone:
+            strongest = strongest[: self._split.alone - 1]
+        if self._split.alone or self._is_random:  # else the masks have held these pictures already
+            self.other_calls += len(strongest) + 1
+        return {
             "alone_regions": strongest,
             "alone_losses": together.losses_alone(score, shown_as == strongest[:, None]),
-            "seam_rows": seam_rows,
-            "seam_scores": seams.sample(canvas, tested.slots, self._references, seam_coalitions),
         }
-        candidates = _arrangement_candidates(shown, region_fits)
-        colours = self._references.own_colours
-        measured |= arrangement.sample(canvas, shown.slots, candidates, colours, self._split.arrangement, self._rng)
-        return replace(samples, masks=masks, tested=region_of_superpixel, regions=shown, measured=measured)
 
-    def _n_masks(self, n_regions: int) -> int:
-        """A random model is paid again for the removals alone, which another's masks have already given."""
-        if self._is_random and not self._split.alone:
-            return (self._split.together - n_regions - 1) // 2
-        return self._split.together // 2
+    def _test_seams(self, masks: Masks, regions: Array, region_of_superpixel: Array) -> Arrays:
+        rows = seams.repeated_rows(masks)
+        _, one_of_each_region = np.unique(region_of_superpixel, return_index=True)
+        coalitions = masks.present[rows][:, one_of_each_region]
+        self.other_calls += 2 * len(rows)
+        return {"seam_rows": rows, "seam_scores": seams.sample(self._canvas, regions, self._references, coalitions)}
+
+    def _move_apart(self, regions: NamedRegions, fits: list[RegionFit]) -> Arrays:
+        candidates = _arrangement_candidates(regions, fits)
+        colours = self._references.own_colours
+        moved = arrangement.sample(self._canvas, regions.slots, candidates, colours, self._split.arrangement, self._rng)
+        self.other_calls += len(FACTORIAL_CONTRAST) * len(moved.get("moved", ()))
+        return moved
 
 
 def _strengths(fits: list[RegionFit]) -> Array:

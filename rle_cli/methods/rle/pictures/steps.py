@@ -1,17 +1,16 @@
-"""The steps in their order: the map's masks, the regions' masks, the measurements beside them, the fit, and checks."""
+"""The steps in their order: the map's masks, the tests of regions, and the fit."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rle_cli.core import Array, Canvas, Estimate, Game, Grid, NamedRegions
+from rle_cli.core import Array, Canvas, Estimate, Game, Grid
 from rle_cli.errors import UsageError
 from rle_cli.estimators import streams
-from rle_cli.estimators.coalitions import as_signs
 from rle_cli.methods.rle.grid import steps as grid_steps
 from rle_cli.methods.rle.pictures import fit
 from rle_cli.methods.rle.pictures.budget import Split
-from rle_cli.methods.rle.pictures.checks import CALLS_FOR_A_TRY, Checker, Surrogate
+from rle_cli.methods.rle.pictures.checks import Checked
 from rle_cli.methods.rle.pictures.map_sampling import MapSampler
 from rle_cli.methods.rle.pictures.references import References
 from rle_cli.methods.rle.pictures.region_tests import RegionTests
@@ -76,43 +75,17 @@ def _explain_by_masks(game: Game, canvas: Canvas, calls: int) -> list[Estimate]:
     sampler.run(split.map // 2, game.tolerance)
     superpixels = sampler.superpixels
     samples = Samples(superpixels.labels, sampler.masks, np.zeros(len(superpixels), dtype=np.int16), game.runs)
+    targets = range(len(sampler.effects))
+    checked = [Checked()] * len(targets)
 
     has_moved = np.ptp(sampler.masks.scores, axis=(0, 1)).any()
     if split.together and (given or (has_moved and len(superpixels) > 1)):
         regions = given or choose_regions(superpixels, sampler.effects, split.most_lettered)
-        samples = RegionTests(game, canvas, references, superpixels, split).run(samples, regions)
+        tests = RegionTests(game, canvas, references, superpixels, split)
+        samples, checked = tests.run(samples, regions)
+        if not game.tolerance:  # what the tests have not needed goes to the map
+            left = calls - 2 * len(samples.masks) - tests.other_calls
+            samples = replace(samples, masks=sampler.extended(samples.masks, left // 2))
 
-    targets = range(len(sampler.effects))
     estimates = [fit.estimate(samples.for_target(target), superpixels, canvas.grid) for target in targets]
-    if samples.regions is None:
-        return estimates
-    return _with_checks(canvas, samples.regions, estimates, split.checks)
-
-
-def _with_checks(canvas: Canvas, regions: NamedRegions, estimates: list[Estimate], calls: int) -> list[Estimate]:
-    """Each target gets an equal share of what those before it have left. The blank takes one call."""
-    if calls < 1 + 2 * CALLS_FOR_A_TRY * len(estimates):
-        return estimates
-    checker = Checker(canvas, regions.slots, regions.names)
-    checked = []
-    for target, estimate in enumerate(estimates):
-        assert estimate.regions
-        blank = checker.blank(target)
-        last_call = checker.calls + (calls - checker.calls) // (len(estimates) - target)
-        checks = checker.checks(target, estimate.regions.effects, _surrogate(estimate), last_call)
-        checked.append(replace(estimate, checks=checks, blank=blank))
-    return checked
-
-
-def _surrogate(estimate: Estimate) -> Surrogate:
-    """f ≈ c + ½ Σ effectᵣ sᵣ + ¼ Σ pairᵣₜ sᵣ sₜ, for s = ±1."""
-    assert estimate.regions
-    effects = estimate.regions.effects
-    pairs = next(family for family in estimate.interactions if family.of == "regions")
-    matrix, _, _ = pairs.matrices(len(effects))
-
-    def predict(coalitions: Array) -> Array:
-        signs = as_signs(coalitions)
-        return signs @ effects / 2 + ((signs @ matrix) * signs).sum(axis=1) / 8  # the matrix holds each pair twice
-
-    return predict
+    return [replace(one, checks=its.checks, blank=its.blank) for one, its in zip(estimates, checked, strict=True)]

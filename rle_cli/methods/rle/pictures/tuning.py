@@ -46,14 +46,16 @@ class PictureTuning:
     # The map's masks. Later rounds mask smaller blobs, closer to the ranking so far.
     map_rounds: int = 10
     fewest_masks_in_a_round: int = 4
-    blob_sizes: tuple[float, float] = (0.18, 0.08)  # * at the start, and after `masks_to_smallest_blobs`
+    blob_sizes: tuple[float, float] = (0.22, 0.1)  # * at the start, and after `masks_to_smallest_blobs`
     masks_to_smallest_blobs: int = 75
     exploration: tuple[float, float] = (2, 1)  # * the noise in the first and last round, beside a ranking of spread 1
     masked_share_range: tuple[float, float] = (0.15, 0.6)  # *
+    candidates_for_a_mask: int = 8  # * of which the most telling is taken
+    idle_interest: float = 0.1  # in the error of the lowest superpixel, beside 1 more for the highest
     fewest_masks_to_settle: int = 30  # under --tolerance; on fewer, the errors are themselves too unsure
 
     # The prior of the superpixels' effects. The variances stand beside 1 for its smooth part.
-    length_scale: float = 0.09  # *
+    length_scale: float = 0.12  # *
     own_variance: float = 0.05
     hint_variance: float = 0.15
     mean_variance: float = 1.0
@@ -84,7 +86,7 @@ class PictureTuning:
     fills_for_many_regions: int = 3  # each fill's level has to be fitted
     most_paired_regions: int = 20  # 190 terms, which is more than the calls can tell apart
     most_curved_regions: int = 8
-    least_relevance: float = 0.1  # * of a region with no own effect, beside 1 for the strongest
+    idle_relevance: float = 0.5  # shared out among the regions, beside 1 more for the one of the strongest own effect
     smallest_pair: float = 0.08  # of the strongest region's effect; a smaller pair is not shown, however sure it is
     false_pair_rate: float = 0.03  # * with the arrangements' 1%, under the 5% that rle promises for a run
 
@@ -96,7 +98,8 @@ class PictureTuning:
     # Arrangement
     most_candidates: int = 10  # each costs a search for free places
     neighbours_promise: float = 0.5  # beside 1 for the strongest pair
-    fewest_trials: int = 4
+    fewest_trials: int = 5
+    smallest_arrangement: float = 0.15  # as `smallest_pair`; weaker ones tend to turn on another ground
     most_trials: int = 12
     clear_arrangement_rate: float = 0.001  # one-sided; trials end early only for a pair that is well past the test
     background_greys: tuple[int, int] = (40, 216)
