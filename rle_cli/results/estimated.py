@@ -55,7 +55,7 @@ def regions(estimate: Estimate, picture: PictureSection | None) -> RegionsSectio
             area=areas[index],
             effect=found.effects[index],
             stderr=found.stderr[index],
-            alone=None if found.alone is None else found.alone[index],
+            alone=None if found.alone is None or np.isnan(found.alone[index]) else found.alone[index],
             box=boxes[index] if boxes else None,
         )
         for index, name in enumerate(found.names)

@@ -311,3 +311,22 @@ def test_what_cannot_use_regions_refuses_them(rle):
     assert (by_method.status, "--regions goes with rle, not with --method ime" in by_method.err) == (2, True)
     by_input = rle("explain", "--text", "good", *toy("sentiment"), "--regions", "m.png", *QUICK)
     assert (by_input.status, "--regions goes with pictures" in by_input.err) == (2, True)
+
+
+def test_the_names_run_through_a_whole_run_and_a_changed_mask_is_not_reused(rle):
+    picture = noise(40, 60) // 4 + 96
+    picture[LABELS == 1] = (255, 0, 255)
+    picture[LABELS == 2] = (0, 255, 255)
+    save("in/cat.png", picture)
+    save("in/r.json", coco(boxed(1, *BOXES["dog"]), boxed(2, *BOXES["ball"])))
+    save("in/rle.yaml", "regions: r.json\nimage_size: native\nscores: logits\npictures: false\n")
+    command = ("explain", "in", "--config", "in/rle.yaml", *toy("both_marks"))
+    record = rle(*command, "--json").record
+    assert [(one["name"], tuple(one["box"])) for one in record["regions"][:2]] == list(BOXES.items())
+    assert [one["alone"] for one in record["regions"]] == pytest.approx([6, 6, 0])
+    assert "“dog” and “ball” count only together" in record["summary"]
+    assert rle("export", "rle-out", "--to", "a.csv").status == 0
+    assert ",ball,region," in Path("a.csv").read_text()
+    assert "reused" in rle(*command).out
+    save("in/r.json", coco(boxed(1, *BOXES["dog"])))
+    assert [one["name"] for one in rle(*command, "--json").record["regions"]] == ["dog", "rest"]

@@ -143,6 +143,11 @@ def test_words_and_colours_never_contradict_removing_a_region_alone(plain, effec
     assert to_rgba(marks[badge - 1].fill) == to_rgba(FAINT)
 
 
+def test_where_nothing_speaks_for_the_target_the_summary_names_what_speaks_against(plain):
+    summary = with_regions(plain, [-3, -1, 0], [-3, np.nan, 0]).explanation.summary
+    assert "o region speaks clearly for cat; region A (upper left) speaks most against it." in summary
+
+
 @pytest.mark.parametrize(
     ("pair", "alone", "words"),
     [
@@ -173,17 +178,18 @@ def test_a_pairs_words_agree_with_removing_its_regions_alone(plain, pair, alone,
         ),
         ("keep", True, CAT, CAT, DOG, "with only A the answer is still cat (30%)"),
         ("keep", False, CAT, DOG, DOG, "with only A the answer depends on the fill: it is still cat on"),
-        ("keep", False, CAT, None, CAT, "a blank picture is cat too (60%), so keeping regions cannot show"),
+        ("keep", False, CAT, None, CAT, "even a blank picture is cat (30%), so keeping regions cannot show"),
         ("keep", False, DOG, None, DOG, "no regions were found that are enough alone (with only A: cat 30%)"),
     ],
 )
 def test_each_outcome_of_a_check_has_words_of_its_own(plain, edit, found, answer, blurred, blank, words):
+    members = [] if blank == CAT else [0]
     others = blurred and [OtherFill(fill="blur", prediction=0.5, top_class=blurred)]
     edited = EditedPicture(fill=(1, 2, 3), other_fills=others)
     check = CheckedEdit(
-        edit=edit, of="regions", members=[0], prediction=0.3, top_class=answer, found=found, edited=edited
+        edit=edit, of="regions", members=members, prediction=0.3, top_class=answer, found=found, edited=edited
     )
-    explanation = replace(with_regions(plain, [3, 1, 0]).explanation, blank=Blank(prediction=0.6, top_class=blank))
+    explanation = replace(with_regions(plain, [3, 1, 0]).explanation, blank=Blank(prediction=0.3, top_class=blank))
     assert words in check_text(explanation, check)
 
 

@@ -5,11 +5,12 @@ from enum import StrEnum
 import numpy as np
 
 from rle_cli.core import MEAN_KEPT, Array
-from rle_cli.core.sections import Interaction
+from rle_cli.core.sections import Interaction, RegionsSection
 from rle_cli.methods.registry import METHODS
 from rle_cli.presentation.wording.names import listed, member_names
 from rle_cli.presentation.wording.quoting import excerpt, field_note
 from rle_cli.results.explanation import Explanation
+from rle_cli.stats import above_noise, upper_triangle
 
 # An effect under this share of what the two members give at best counts as none.
 _NEXT_TO_NOTHING = 0.2
@@ -93,6 +94,8 @@ def no_pairs_text(explanation: Explanation) -> str:
         if explanation.pairs.main.kind == "together":  # no call went to pairs of patches
             return "No pairs were tested; more --permutations would allow tests of regions."
         return "No pair of patches stands above the noise; more --permutations would allow tests of regions."
+    if explanation.regions and _has_pair_above_noise(explanation.regions):
+        return "No pair stands out."
     if explanation.pairs.are_tested and not explanation.quality.exact:
         return "No pair stands above the noise."
     return "No pair has an effect."
@@ -183,6 +186,14 @@ def _is_one_needed(explanation: Explanation, pair: Interaction) -> bool:
     """Whether a check changed the answer by removing just one of the two."""
     removals = [check for check in explanation.checks if check.edit == "remove" and check.found and check.of == pair.of]
     return any(check.members == [member] for check in removals for member in pair.members)
+
+
+def _has_pair_above_noise(regions: RegionsSection) -> bool:
+    """Such a pair may still go unlisted: it is small, or the model only reacts to the two regions' border."""
+    if regions.relations is None or regions.relations_stderr is None:
+        return False
+    values = upper_triangle(np.array(regions.relations))
+    return bool(above_noise(values, upper_triangle(np.array(regions.relations_stderr))).any())
 
 
 def _lacked_budget_for_regions(explanation: Explanation) -> bool:

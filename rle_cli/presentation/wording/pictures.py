@@ -33,6 +33,13 @@ _LEADING_SHARE = 0.25  # of the largest effect; the model does not rely "most" o
 _ROUNDING = 1e-4  # of a region's effect: a removal that moves the score by less has no sign
 _MIDDLE = (0.4, 0.6)  # of a side; a region whose centre lies between is at neither end
 _SPANNING = 0.75  # of a side; a region that reaches so far is at neither end
+# For a check that is judged by a rival or a threshold, by its edit and whether it was found.
+_OUTCOMES = {
+    ("remove", True): "the answer turns",
+    ("remove", False): "the answer stays",
+    ("keep", True): "enough alone",
+    ("keep", False): "not enough",
+}
 _FILLS = {"blur": "blurred", "black": "filled with black", "white": "filled with white"}
 
 
@@ -117,6 +124,9 @@ def reliance_text(explanation: Explanation, regions: RegionsSection) -> str:
         clauses.append(f"for {claim}, the model relies most on {_introduced(explanation, regions, leading)}")
     else:
         clauses.append(f"no region speaks clearly for {claim}")
+        opposing = leading_regions(regions, sign=-1)[:1]
+        if opposing:
+            clauses.append(f"{_introduced(explanation, regions, opposing)} speaks most against it")
     if dependent is not None:
         name = _introduced(explanation, regions, [dependent])
         if regions.items[dependent].effect < 0:
@@ -127,9 +137,9 @@ def reliance_text(explanation: Explanation, regions: RegionsSection) -> str:
     return "; ".join(clauses)
 
 
-def leading_regions(regions: RegionsSection) -> list[int]:
-    """The few largest positive effects that stand above the noise, and that removal does not contradict."""
-    effects = np.array([region.effect for region in regions.items])
+def leading_regions(regions: RegionsSection, sign: int = 1) -> list[int]:
+    """The few largest effects of that sign that stand above the noise, and that removal does not contradict."""
+    effects = sign * np.array([region.effect for region in regions.items])
     errors = np.array([region.stderr for region in regions.items])
     leads = above_noise(effects, errors) & (effects > _LEADING_SHARE * np.abs(effects).max())
     ranked = [int(index) for index in np.argsort(-effects, kind="stable") if leads[index]]
@@ -170,7 +180,7 @@ def regions_heading(regions: RegionsSection) -> str:
     heading = "regions, as lettered in the relations picture" if are_lettered(regions) else "regions"
     if len(regions.items) > _MOST_ROWS:
         heading = f"the {_MOST_ROWS} strongest of {len(regions.items)} regions"
-    if regions.items[0].alone is not None:
+    if any(region.alone is not None for region in regions.items):
         heading += " (alone: the loss from removing just that one)"
     return heading
 
@@ -225,7 +235,7 @@ def outline_text(explanation: Explanation) -> str:
 def edit_text(explanation: Explanation, check: CheckedEdit) -> str:
     """The edit alone, such as "without A and B" or "with only “dog”"."""
     if not check.members:
-        return "with nothing left" if check.edit == "keep" else "with nothing removed"
+        return "with nothing left"
     members = _members_text(explanation, check.members)
     return f"with only {members}" if check.edit == "keep" else f"without {members}"
 
@@ -237,6 +247,8 @@ def _members_text(explanation: Explanation, members: Sequence[int]) -> str:
     is_run_of_letters = are_lettered(regions) and list(members) == list(range(len(members)))
     if is_run_of_letters and len(members) > _MOST_NAMED and regions.rest not in members:
         return f"{names[0]} to {names[-1]}"
+    if len(members) > _MOST_NAMED and list(members) == list(range(regions.rest or 0)):
+        return f"the {len(members)} named regions"
     if len(members) > _MOST_MEMBERS:
         return f"{len(members)} of the {len(regions.items)} regions"
     return listed(names)
@@ -257,37 +269,36 @@ def check_text(explanation: Explanation, check: CheckedEdit) -> str:
     tried = f"{edit}: {_target_chance(explanation, check.prediction)}"
     if check.edit == "remove":
         return f"no removal was found that changes the answer ({tried})"
-    blank = explanation.blank
-    if blank and _blank_has_target(explanation):
-        label = short_label(explanation)
-        chance = chance_text(explanation, blank.prediction)
-        return f"a blank picture is {label} too ({chance}), so keeping regions cannot show what is enough"
-    if blank and not _is_top_class_asked(
-        explanation
-    ):  # the record does not tell whether the edit failed by itself or for the blank's sake
-        return (
-            f"no regions were found that are enough alone where a blank picture is not ({tried}; "
-            f"blank: {chance_text(explanation, blank.prediction)})"
-        )
+    if _is_blank(check):
+        return f"{_blank_text(explanation, check)}, so keeping regions cannot show what is enough"
     return f"no regions were found that are enough alone ({tried})"
 
 
 def outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     """A few words under a check's picture, such as "now cup"."""
+    if _is_blank(check):
+        return "a blank is enough"
     is_same = check.top_class == explanation.prediction.top_class
     answer = f"{'still' if is_same else 'now'} {short_label(explanation, check.top_class)}"
     if _depends_on_fill(check):
         return f"{answer}, but not with every fill" if _is_top_class_asked(explanation) else "depends on the fill"
     if not _is_top_class_asked(explanation):
-        return "the check holds" if check.found else "the check fails"
-    if check.edit == "keep" and check.top_class == explanation.target and _blank_has_target(explanation):
-        return f"{answer}, but so is a blank"
+        return _OUTCOMES[check.edit, check.found]
     return answer
 
 
-def _blank_has_target(explanation: Explanation) -> bool:
-    blank = explanation.blank
-    return blank is not None and _is_top_class_asked(explanation) and blank.top_class == explanation.target
+def _is_blank(check: CheckedEdit) -> bool:
+    """Whether no kept set was sought, because the picture with every region taken out passes the check already."""
+    return check.edit == "keep" and not check.members and not check.found
+
+
+def _blank_text(explanation: Explanation, check: CheckedEdit) -> str:
+    label = short_label(explanation)
+    chance = chance_text(explanation, check.prediction)
+    against = explanation.prediction.against
+    if against:
+        return f"{label} is ahead of {short_label(explanation, against)} on a blank picture too"
+    return f"even a blank picture is {label} ({chance})"
 
 
 def _success_text(explanation: Explanation, check: CheckedEdit) -> str:

@@ -35,7 +35,7 @@ _THUMBNAIL = 1.45
 _LINE = 0.16
 _CELL_FOR_NUMBERS = 0.3  # the smallest that has room for its value
 
-_WITHIN_NOISE = "#8c8c8c"
+_FAINT_INK = "#8c8c8c"
 _DPI = 105  # its four photos would else make it the largest file of a result
 _MOST_SHOWN = 12  # regions with a badge and a row of the matrix; more would hide the photo
 _MOST_LINKS = {"together": 4, "adjacent": 2}  # more would hide one another
@@ -146,7 +146,7 @@ def _key_text(explanation: Explanation, regions: RegionsSection, n_drawn: int) -
     if any(shown_effect(region) is None for region in regions.items):
         sentences.append("Grey: it depends on the others, as removing it alone does the opposite.")
     if regions.relations:
-        sentences.append("The matrix has each region's effect on its diagonal, and colours the pairs beyond the noise.")
+        sentences.append("The matrix has each region's effect on its diagonal, and colours the pairs that stand out.")
     return " ".join(sentences)
 
 
@@ -175,12 +175,12 @@ def _add_matrix(page: Page, explanation: Explanation, regions: RegionsSection, s
 
 
 def _write_values(page: Page, corner: tuple[float, float], panel: Panel, values: Array) -> None:
-    """Each of (n, n) values in its cell, faintly where it is within the noise."""
+    """Each of (n, n) values in its cell, faintly where it does not stand out."""
     cell = panel.side / len(values)
-    places = int(np.clip(1 - np.floor(np.log10(panel.limit)), 0, 3))
+    places = int(np.clip(1 - np.floor(np.log10(panel.limit / 3)), 0, 3))
     for (row, column), value in np.ndenumerate(values):
         coloured = panel.values[row, column]
-        ink = _WITHIN_NOISE if coloured == 0 else ink_on(float(np.nan_to_num(coloured)), panel.limit)
+        ink = _FAINT_INK if coloured == 0 else ink_on(float(np.nan_to_num(coloured)), panel.limit)
         text = fitted(signed(round(float(value), places)), 7, cell)
         page.add(Text(corner[0] + (column + 0.5) * cell, corner[1] + (row + 0.5) * cell, text, 7, ink, "center"))
 
