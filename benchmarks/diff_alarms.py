@@ -97,7 +97,7 @@ def report_shortcut(arguments: argparse.Namespace) -> None:
 
 
 def report_seeds(arguments: argparse.Namespace) -> None:
-    for name in zoo.FAMILIES:
+    for name in arguments.families:
         found = []
         for trial in range(arguments.first, arguments.first + arguments.trials):
             n = 11 + trial % 10
@@ -161,6 +161,8 @@ def tasks(arguments: argparse.Namespace) -> Iterator[tuple[str, retrainings.Task
 def report_retrainings(arguments: argparse.Namespace) -> None:
     warnings.filterwarnings("ignore")  # the networks are stopped early on purpose
     for name, task, makers, options in tasks(arguments):
+        if arguments.data and name not in arguments.data:
+            continue
         for kind, maker in makers.items():
             folders = []
             for seed in range(arguments.seeds + 1):
@@ -187,8 +189,10 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=10, help="models of each kind")
     parser.add_argument("--seeds", type=int, default=4, help="runs of each model, or harmless retrainings")
     parser.add_argument("--first", type=int, default=1000, help="the first trial; those under 100 were used for tuning")
+    parser.add_argument("--families", nargs="+", default=zoo.FAMILIES, help="for seeds")
     parser.add_argument("--model", help="for photos")
     parser.add_argument("--texts", type=Path, help="for retrainings: JSON Lines with a text and a label")
+    parser.add_argument("--data", nargs="+", help="for retrainings: only these, such as wine")
     parser.add_argument("--column", default="text")
     parser.add_argument("--out", type=Path, default=Path("bench-out/diff"))
     arguments = parser.parse_args()

@@ -22,6 +22,7 @@ _SAME_PLACE = 0.5  # the share of a box, and of the pictures, in which two audit
 # What flips this share of the answers decides the model, however far the rest has drifted. That does not hold for a
 # column, whose near-copy a harmless retraining may take in its place.
 _DECISIVE_FLIP_RATE = 0.5
+_OF_COLUMNS = ("column", "value")
 _MOST_READ = 20  # explanations of one finding; they are read again for each
 
 
@@ -113,12 +114,13 @@ def _partner(finding: Finding, audit: Audit | None) -> Finding | None:
     if audit is None:
         return None
     same = [one for one in audit.findings if one.identity == finding.identity or _is_same_mark(one, finding)]
+    if finding.kind in _OF_COLUMNS or finding.kind == "property":  # they speak for each class, by some value
+        return max(same, key=lambda one: abs(one.effect), default=None)
     for_its_class = [one for one in same if one.class_ == finding.class_ or (one.own_class and finding.own_class)]
     if for_its_class:
         return max(for_its_class, key=lambda one: one.effect)
     classes = {*audit.answers.values(), *(one.class_ for one in audit.findings), finding.class_}
-    # A column speaks for each class by some value. A word's effect on one of two classes is minus that on the other.
-    if len(classes) == 2 and finding.kind != "column":
+    if len(classes) == 2:  # an effect on one is minus that on the other
         return next(iter(same), None)
     return None
 
@@ -130,6 +132,8 @@ def _is_same_mark(first: Finding, second: Finding) -> bool:
 
 
 def _tested(partner: Finding, finding: Finding) -> _Reading:
+    if partner.value != finding.value:  # each audit tests the values that do most for its own model
+        return _Reading(abs(partner.effect), partner.stderr or 0, partner.flip_rate)
     if partner.class_ == finding.class_ or partner.own_class:
         return _Reading(partner.effect, partner.stderr or 0, partner.flip_rate)
     return _Reading(-partner.effect, partner.stderr or 0)
@@ -137,7 +141,7 @@ def _tested(partner: Finding, finding: Finding) -> _Reading:
 
 def _explained(finding: Finding, folder: Folder, scale: str) -> _Reading | None:
     """Its mean attribution in the folder's explanations. That on another class counts with the opposite sign."""
-    if finding.kind == "column" or finding.own_class:  # their effects have no one direction
+    if (finding.kind == "column" and not finding.value) or finding.own_class:  # their effects have no one direction
         return None
     inputs = set(finding.inputs)
     effects = []
@@ -173,7 +177,7 @@ def _yardstick(contrasts: list[_Contrast]) -> Yardstick:
 
 
 def _is_decisive(finding: Finding) -> bool:
-    return finding.kind not in ("column", "value") and (finding.flip_rate or 0) >= _DECISIVE_FLIP_RATE
+    return finding.kind not in _OF_COLUMNS and (finding.flip_rate or 0) >= _DECISIVE_FLIP_RATE
 
 
 def _cause(
@@ -188,7 +192,7 @@ def _cause(
     if contrast.before.is_bound or contrast.after.is_bound:
         not_found = "old" if contrast.before.is_bound else "new"
     return Cause(
-        name=finding.name,
+        name=finding.members[0] if finding.kind in _OF_COLUMNS else finding.name,
         feature=finding.kind,
         value=finding.value,
         label=label,

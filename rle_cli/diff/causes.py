@@ -32,6 +32,12 @@ class Cause:
     not_found: Literal["old", "new"] | None = None
     places: Places = field(default_factory=dict, repr=False)  # in the explanations that the runs share
 
+    def push_on(self, label: str) -> float:
+        """How much more it speaks for that class now. 0 where that depends on the input."""
+        if self.label is None:
+            return 0.0
+        return self.new - self.old if label == self.label else self.old - self.new
+
 
 class Claims(NamedTuple):
     """The causes that account for one input's changes, by their positions in the list of causes."""

@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rle_cli.core import Array
+from rle_cli.core import Array, Grid
 from rle_cli.core.sections import NamedOutput
 from rle_cli.diff.causes import Claims
 from rle_cli.plaintext import printable
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.findings import Audit
 from rle_cli.results.pairs import PairMatrix
-from rle_cli.stats import noise_threshold
+from rle_cli.stats import t_threshold
 
 # For the whole run, by Bonferroni's correction.
 _FALSE_ALARM_RATE = 0.05
-# Reported errors can fall short of the true spread by up to this factor (docs/benchmarks.md).
-_ERROR_MARGIN = 1.4
+# Errors are estimates too. So a change over its error is taken to follow Student's t, which has heavier tails than the
+# normal, and to be somewhat wider. A picture's are heavier still, as each round of masks follows the scores so far.
+_ERROR_MARGIN = 1.3
+_FREEDOM = 40
+_FREEDOM_OF_PICTURES = 8
 # What another machine's rounding may move, as a share of the largest attribution.
 _ROUNDING = 1e-3
 # The same where there are no standard errors, so that this is the only allowance.
@@ -41,7 +44,7 @@ class Found(NamedTuple):
 class Tolerance(NamedTuple):
     """How far a number may move."""
 
-    errors: float  # an effect, in standard errors
+    comparisons: int  # in the whole run; the more there are, the further an effect may move
     prediction: float  # a probability; for a raw output, a share of it
 
 
@@ -51,11 +54,11 @@ class _Effects(NamedTuple):
     stderr: Array  # (k,); infinite for an effect that was not estimated
 
 
-def count_comparisons(explanation: Explanation) -> int:
+def count_comparisons(old: Explanation, new: Explanation) -> int:
     """The number of effects that are tested: one for each part, and one for each pair and kind of pair."""
-    n = len(explanation.parts)
+    n = len(new.parts)
     pairs = n * (n - 1) // 2
-    return n + pairs * len(explanation.pairs.symmetric)
+    return n + pairs * len(_comparable_matrices(new, old))
 
 
 def has_comparable_noise(old: Explanation, new: Explanation) -> bool:
@@ -76,11 +79,6 @@ def has_comparable_effects(old: Explanation, new: Explanation) -> bool:
     )
 
 
-def noise_tolerance(comparisons: int) -> float:
-    """The number of standard errors by which any of so many effects may move."""
-    return _ERROR_MARGIN * noise_threshold(comparisons, _FALSE_ALARM_RATE)
-
-
 def changes_between(old: Explanation, new: Explanation, tolerance: Tolerance, claims: Claims) -> Iterator[Found]:
     """Each with the cause that `claims` gives it."""
     if old.answer and new.answer and _has_other_answer(old, new):
@@ -94,7 +92,7 @@ def changes_between(old: Explanation, new: Explanation, tolerance: Tolerance, cl
     if not _has_same_parts(old, new):
         yield Found("parts", "the parts or their unit differ, so the numbers cannot be compared")
     elif old.target.index == new.target.index and has_comparable_noise(old, new):
-        yield from _moved_effects(old, new, tolerance.errors, claims)
+        yield from _moved_effects(old, new, _threshold(new, tolerance.comparisons), claims)
 
 
 def answer_changes(old: Audit, new: Audit, before: str, after: str, tolerance: float) -> Iterator[str]:
@@ -145,11 +143,17 @@ def _prediction_changes(old: Explanation, new: Explanation, tolerance: float) ->
         yield f"{after.target.label} {before.value:.4g} → {after.value:.4g}"
 
 
+def _threshold(explanation: Explanation, comparisons: int) -> float:
+    """The number of standard errors by which an effect may move."""
+    freedom = _FREEDOM_OF_PICTURES if isinstance(explanation.input.geometry, Grid) else _FREEDOM
+    return _ERROR_MARGIN * t_threshold(freedom, _FALSE_ALARM_RATE / (2 * comparisons))
+
+
 def _moved_effects(old: Explanation, new: Explanation, threshold: float, claims: Claims) -> Iterator[Found]:
     """Effects with |new − old| > threshold · √(old error² + new error²) + rounding, the largest excess first."""
     rounding = _rounding_allowance(old, new)
-    new_effects = _effects(new)
-    for family, before in _effects(old).items():
+    new_effects = _effects(new, old)
+    for family, before in _effects(old, new).items():
         after = new_effects.get(family, before)
         error = np.hypot(before.stderr, after.stderr)
         excess = np.abs(after.values - before.values) - threshold * error - rounding
@@ -181,15 +185,27 @@ def _effect_name(explanation: Explanation, family: str, members: Array) -> str:
     return name if family == _PARTS else f"{name} ({family})"
 
 
-def _effects(explanation: Explanation) -> dict[str, _Effects]:
-    """The parts' effects, and those of each kind of pair."""
+def _effects(explanation: Explanation, other: Explanation) -> dict[str, _Effects]:
+    """The parts' effects, and those of each kind of pair that can be set against the other explanation's."""
     parts = np.arange(len(explanation.parts))[:, None]
     effects = {
         _PARTS: _Effects(parts, np.array(explanation.effects.attributions), np.array(explanation.effects.errors))
     }
-    for matrix in explanation.pairs.symmetric:
+    for matrix in _comparable_matrices(explanation, other):
         effects[matrix.kind] = _pair_effects(matrix)
     return effects
+
+
+def _comparable_matrices(explanation: Explanation, other: Explanation) -> list[PairMatrix]:
+    """A photo's `together` pairs of patches are its regions' pairs, spread out. Other regions give other such pairs."""
+    matrices = explanation.pairs.symmetric
+    if _region_areas(explanation) == _region_areas(other):
+        return matrices
+    return [matrix for matrix in matrices if matrix.kind != "together"]
+
+
+def _region_areas(explanation: Explanation) -> list[float]:
+    return [region.area for region in explanation.regions.items] if explanation.regions else []
 
 
 def _pair_effects(matrix: PairMatrix) -> _Effects:

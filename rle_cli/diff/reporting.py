@@ -84,9 +84,12 @@ def change_record(change: Change) -> dict[str, Any]:
 
 def _name(cause: Cause) -> str:
     name = printable(cause.name, 80)
-    if cause.value and cause.value not in cause.name:
-        return f"{name} ({printable(cause.value, 60)})"
-    return name
+    if cause.feature == "mark":
+        name = f"the mark {name}"
+    if not cause.value:
+        return name
+    value = printable(cause.value, 60)
+    return f"{name} is {value}" if cause.feature in ("column", "value") else f"{name} ({value})"
 
 
 def _headline(cause: Cause) -> str:

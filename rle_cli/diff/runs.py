@@ -13,7 +13,6 @@ from rle_cli.diff.changes import (
     changes_between,
     count_comparisons,
     has_comparable_noise,
-    noise_tolerance,
 )
 from rle_cli.diff.folders import Folder, open_folder
 from rle_cli.diff.matching import Matching, Pair, match_results
@@ -79,7 +78,7 @@ def compare_folders(old: Folder, new: Folder, prediction_tolerance: float) -> Di
     # An audit has tested its causes on more inputs, and knows what they are.
     causes = without_repeats(from_audits + survey.shared.causes())
 
-    tolerance = Tolerance(noise_tolerance(survey.comparisons), prediction_tolerance)
+    tolerance = Tolerance(survey.comparisons, prediction_tolerance)
     changes = [
         *_missing_results(matching.missing, new, audited),
         *_result_changes(pairs, survey, causes, tolerance),
@@ -105,7 +104,7 @@ def _survey(pairs: list[Pair]) -> _Survey:
         old = read_explanation(before.folder)
         new = read_explanation(after.folder)
         survey.shared.add(number, (before, after), old, new)
-        survey.comparisons += count_comparisons(new)
+        survey.comparisons += count_comparisons(old, new)
         if old.provenance.method_revision != new.provenance.method_revision:
             survey.revised += 1
         elif not has_comparable_noise(old, new):
@@ -150,6 +149,7 @@ def _audited_changes(
 ) -> Iterator[Change]:
     """Of the old audit's inputs of those names, which have no explanations to compare."""
     flipped_by = _flipped_by(causes)
+    inputs_of = [set(cause.inputs) for cause in causes]
     for before in sorted(names, key=natural_order):
         after = audited.get(before)
         if after is None:
@@ -158,7 +158,13 @@ def _audited_changes(
                 detail = f"now fails: {error}" if error else "is not in the new audit"
                 yield Change(before, "missing", detail, old.ids.get(before))
             continue
-        cause = causes[flipped_by[after]] if after in flipped_by else None
+        cause = None
+        if after in flipped_by:
+            cause = causes[flipped_by[after]]
+        elif old.answers[before] == new.answers[after]:
+            change = new.predictions.get(after, 0) - old.predictions.get(before, 0)
+            present = (one for one, inputs in zip(causes, inputs_of, strict=True) if after in inputs)
+            cause = next((one for one in present if one.push_on(new.answers[after]) * change > 0), None)
         for detail in answer_changes(old, new, before, after, tolerance):
             yield Change(after, "prediction", detail, new.ids.get(after), cause=cause)
 

@@ -22,9 +22,10 @@ def is_current(audit: Audit, root: Path, archive: Archive) -> bool:
         return digests == audit.result_digests
     # An audit of an earlier release has no digests, but its examples hold what the model said of their inputs.
     return all(
-        example.input in folders and _agrees(example, finding, read_explanation(folders[example.input]))
+        _agrees(example, finding, read_explanation(folders[example.input]))
         for finding in audit.findings
         for example in finding.examples
+        if example.input in folders
     )
 
 

@@ -335,7 +335,7 @@ def test_a_table_is_told_in_values_and_its_run_in_figures(rle, opened):
     assert len(names(page)) == 12
     page.fill("[name=search]", f"income={record['values'][0]}")
     page.click(".card")
-    assert re.search(r"income = \d+ usual: \d+", page.inner_text("dialog .bar:has-text('income')"))
+    assert re.search(r"income = \d+\s*usual: \d+", page.inner_text("dialog .bar:has-text('income')"))
 
     change = next(check for check in record["checks"] if check["edit"] == "change")
     cells = [

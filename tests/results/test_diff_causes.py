@@ -178,19 +178,19 @@ def write_audited(rle, out, findings, cats, **more):
 
 def test_a_retested_mark_shows_its_flips_and_accounts_for_the_answers(rle):
     fur = finding("fur", 2, 0.2, inputs=NAMES[4:])
-    write_audited(rle, "old", [finding("the stamp", 7, 0.8), fur], cats=6)
-    write_audited(rle, "new", [fur, finding("the stamp", 0.01, 0)], cats=2)
+    write_audited(rle, "old", [finding("as in 0.png", 7, 0.8), fur], cats=6)
+    write_audited(rle, "new", [fur, finding("as in 0.png", 0.01, 0)], cats=2)
     ran = rle("diff", "old", "new")
     headline, _, closing = ran.out.splitlines()
-    assert headline == "the stamp: flipped 80%, now 0%; +7 before, 0 now, in 6 inputs, 4 answers changed"
+    assert headline == "the mark as in 0.png: flipped 80%, now 0%; +7 before, 0 now, in 6 inputs, 4 answers changed"
     assert (ran.status, closing.startswith("4 inputs changed")) == (1, True)
 
 
 def test_two_audits_of_one_model_do_not_differ_by_their_examples(rle):
     for out in ("old", "new"):
-        write_audited(rle, out, [finding("the stamp", 7, 0.8)], cats=6)
+        write_audited(rle, out, [finding("as in 0.png", 7, 0.8)], cats=6)
     assert rle("diff", "old", "new").status == 0
-    write_audited(rle, "new", [finding("the stamp", 7, 0.8)], cats=7)
+    write_audited(rle, "new", [finding("as in 0.png", 7, 0.8)], cats=7)
     assert [(one["input"], one["kind"]) for one in rle("diff", "old", "new", "--json").records] == [
         ("6.png", "prediction")
     ]
@@ -199,7 +199,7 @@ def test_two_audits_of_one_model_do_not_differ_by_their_examples(rle):
 @pytest.mark.parametrize(("smallest", "expected"), [(0.5, ["new"]), (4, []), (None, [])])
 def test_what_the_other_audit_did_not_find_counts_only_if_it_would_have(rle, smallest, expected):
     search = Search(what="marks", candidates=9, tested=3, smallest_effect=smallest)
-    write_audited(rle, "old", [finding("the stamp", 7, 0.8)], cats=6)
+    write_audited(rle, "old", [finding("as in 0.png", 7, 0.8)], cats=6)
     write_audited(rle, "new", [], cats=6, looked_for={"mark": search})
     assert [cause.not_found for cause in causes()] == expected
 
@@ -207,14 +207,14 @@ def test_what_the_other_audit_did_not_find_counts_only_if_it_would_have(rle, sma
 def test_marks_of_two_audits_are_one_if_they_lie_in_the_same_places(rle):
     boxes = dict.fromkeys(NAMES[:6], (0.1, 0.1, 0.4, 0.3))
     search = {"mark": Search(what="marks", candidates=9, tested=3, smallest_effect=0.5)}
-    write_audited(rle, "old", [finding("a mark in 0.png", 7, 0.8, boxes=boxes)], cats=6, looked_for=search)
-    write_audited(rle, "new", [finding("a mark in 3.png", 6, 0.7, boxes=boxes)], cats=6, looked_for=search)
+    write_audited(rle, "old", [finding("as in 0.png", 7, 0.8, boxes=boxes)], cats=6, looked_for=search)
+    write_audited(rle, "new", [finding("as in 3.png", 6, 0.7, boxes=boxes)], cats=6, looked_for=search)
     assert causes() == []
 
 
 def test_an_audit_without_a_verdict_is_left_out_and_a_damaged_one_is_an_error(rle):
-    write_audited(rle, "old", [finding("the stamp", 7, 0.8)], cats=6, superseded=True)
-    write_audited(rle, "new", [finding("the stamp", 0, 0)], cats=6)
+    write_audited(rle, "old", [finding("as in 0.png", 7, 0.8)], cats=6, superseded=True)
+    write_audited(rle, "new", [finding("as in 0.png", 0, 0)], cats=6)
     ran = rle("diff", "old", "new", "--json")
     assert ("cause" in [one["kind"] for one in ran.records], "audit is out of date" in ran.err) == (False, True)
     Path("new/audit/findings.json").write_text(json.dumps([{}]))

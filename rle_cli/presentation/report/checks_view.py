@@ -55,7 +55,7 @@ def _check(result: Result, check: CheckedEdit, side: int) -> View:
         view["pieces"] = marked_edit(explanation.text.text, edited.text, _AROUND)
         if edited.replacer:
             view["note"] = f"The new words were proposed by {printable(edited.replacer.partition('@')[0])}."
-    if isinstance(edited, EditedRow) and explanation.row:
+    if isinstance(edited, EditedRow) and explanation.row and check.found:
         view["cells"] = _changed_cells(explanation, explanation.row, edited)
     if check.of == "regions" and explanation.regions:
         fill = edited.fill if isinstance(edited, EditedPicture) else check_fill(np.asarray(result.picture)).tolist()

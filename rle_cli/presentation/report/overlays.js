@@ -88,7 +88,7 @@ function smallBars({ parts }) {
 function fullBars({ overlay, parts }) {
   const partNodes = parts.map((part) => {
     const node = barNode(part);
-    if (part.usual !== undefined) node.firstChild.append(make("small", "muted", " usual: ", make("bdi", "", part.usual)));
+    if (part.usual !== undefined) node.firstChild.append(make("small", "muted", "usual: ", make("bdi", "", part.usual)));
     node.append(make("span", "muted", part.effect));
     return node;
   });

@@ -12,12 +12,15 @@ from rle_cli.evaluation.scores import Scores
 from rle_cli.evaluation.summary import readable_table, summarise
 from rle_cli.methods.registry import METHODS
 from rle_cli.plaintext import printable
+from rle_cli.presentation.figures.style import rendered
 from rle_cli.presentation.report import embedding
 from rle_cli.presentation.report.cards import Sets
 from rle_cli.presentation.wording.numbers import counted, signed
 from rle_cli.presentation.wording.prediction import class_text, short_label
+from rle_cli.presentation.wording.runs import table_heading, table_lines
 from rle_cli.results.findings import Audit
 from rle_cli.results.result import Result
+from rle_cli.results.run_effects import RunEffects, TableEffects
 
 View = dict[str, Any]
 _ScoresByInput = dict[str, dict[str, Scores]]  # by input, then by method
@@ -79,12 +82,14 @@ class Overview:
             prefix = "/".join(filter(None, likeness)) + "/"
         is_audited = audit is not None and (audit.model, audit.method) == (likeness.model, likeness.method)
         about = [likeness.model, likeness.method, likeness.target, likeness.against]
+        tables = group.tables()
         return {
             "title": f"Across {counted(len(group.cards), 'explained input')}",
             "subtitle": printable(", ".join(filter(None, about))),
             "scale": likeness.scale,
             "maps": group.maps(self.sets, prefix),
-            "recurring": [] if is_audited else group.recurring(self.sets, prefix),
+            "tables": tables,
+            "recurring": [] if is_audited or tables else group.recurring(self.sets, prefix),
         }
 
 
@@ -103,6 +108,7 @@ class _Group:
     def __init__(self) -> None:
         self.cards: list[int] = []
         self._recurring = Recurring()
+        self._effects = RunEffects()
         self._class_cards: dict[str, list[int]] = defaultdict(list)
         self._class_sums: dict[str, Array] = {}  # of `_small_planes`
 
@@ -110,6 +116,7 @@ class _Group:
         explanation = result.explanation
         self.cards.append(card)
         self._recurring.add(result)
+        self._effects.add(explanation)
         if result.picture is not None and result.heatmap is not None:
             label = short_label(explanation)
             planes = _small_planes(result.picture, result.heatmap, explanation.quality.signal)
@@ -143,6 +150,33 @@ class _Group:
             tint = embedding.tint(heat, np.abs(heat).max() or 1, 3 * _MAP_SIDE)
             views.append({"set": key, "caption": f"{label}: {len(cards):,}", "picture": photo, "tint": tint})
         return views
+
+    def tables(self) -> list[View]:
+        """For each table and explained output: the columns' sizes, and the figures that a run's summary has."""
+        return [_table_view(table) for table in self._effects.tables()]
+
+
+def _table_view(table: TableEffects) -> View:
+    from rle_cli.presentation.figures.table.run import dependence_figure, pairs_figure
+
+    largest = table.sizes.max() or 1
+    columns = [
+        {
+            "name": printable(table.columns[column], 200),
+            "effect": signed(table.sizes[column]).lstrip("+"),
+            "share": round(table.sizes[column] / largest, 2),
+        }
+        for column in np.argsort(-table.sizes, kind="stable")
+    ]
+    view = {
+        "heading": printable(table_heading(table)),
+        "lines": [printable(line) for line in table_lines(table)],
+        "columns": columns,
+        "dependence": embedding.png(rendered("png", dependence_figure, table)),
+    }
+    if table.pairs is not None:
+        view["pairs"] = embedding.png(rendered("png", pairs_figure, table))
+    return view
 
 
 def _small_planes(picture: Array, heatmap: Array, signal: bool) -> Array:

@@ -59,10 +59,11 @@ class ResultView {
       inputSection(detail),
       this.effectsSection(),
       ...this.regionSections(),
+      !detail.regions && checksSection(detail),
       ...detail.matrices.filter(({ cells }) => cells.length > 0).map((matrix) => this.matrixSection("parts", matrix)),
       this.pairsSection(),
       scoresSection(detail),
-      checksSection(detail),
+      detail.regions && checksSection(detail),
     ];
   }
 
