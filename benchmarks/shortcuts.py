@@ -41,12 +41,11 @@ def labelled_sentences(sentences: Path, reviews: Path) -> pd.DataFrame:
 def audited(
     planted: Planted,
     seed: int,
-    budget: int | None,
     forbid: bool = False,
 ) -> tuple[rle_cli.Audit, dict[str, int | None]]:
     """The audit, and each shortcut's rank from 1 if it is confirmed."""
     fail_on = list(planted.roles) if forbid else []
-    explainer = rle_cli.Explainer(planted.model, permutations=budget, seed=seed, fail_on=fail_on, **planted.options)
+    explainer = rle_cli.Explainer(planted.model, seed=seed, fail_on=fail_on, **planted.options)
     audit = explainer.audit(planted.inputs)
     confirmed = [(rank, one) for rank, one in enumerate(audit.findings, 1) if one.confirmed and one.kind != "pair"]
     ranks = {name: next((rank for rank, one in confirmed if name in one.members), None) for name in planted.roles}
@@ -69,18 +68,17 @@ def main() -> None:
     parser.add_argument("what", choices=("sentences", "reviews", "photos", "columns"))
     parser.add_argument("data", type=Path, nargs="*")
     parser.add_argument("--trials", type=int, default=10)
-    parser.add_argument("--permutations", type=int)
     parser.add_argument("--fail-on", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     plant = planter(arguments.what, arguments.data)
     ranks_by_role = defaultdict(list)
     gates_by_role = defaultdict(Counter)
-    call_shares = []
+    calls = []
     for seed in range(arguments.trials):
         planted = plant(seed)
-        audit, ranks = audited(planted, seed, arguments.permutations, arguments.fail_on)
-        call_shares.append(audit.audit_calls / audit.run_calls)
+        audit, ranks = audited(planted, seed, arguments.fail_on)
+        calls.append(audit.audit_calls / len(audit.answers))
         for name, role in planted.roles.items():
             print(f"trial {seed}, {role}: strength {planted.strengths[name]:+.2f}, rank {ranks[name]}", flush=True)
             if role == "ignored" and abs(planted.strengths[name]) >= LEARNT:
@@ -94,7 +92,7 @@ def main() -> None:
         print(f"{role}: of {len(ranks)}, {counts}")
         for status, count in gates_by_role[role].items():
             print(f"  gates {status}: {count}")
-    print(f"The audit's calls are at most {max(call_shares):.1%} of the explanations'.")
+    print(f"The audit takes at most {max(calls):.0f} calls an input, without its examples' explanations.")
 
 
 if __name__ == "__main__":

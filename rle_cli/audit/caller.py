@@ -100,7 +100,7 @@ class Caller:
         content = opened.view.content
         key = self._key(opened, content)
         earlier = self._journal.get([key]).get(key)
-        if earlier and self.card.is_fully_identified:
+        if earlier and (self.card.is_fully_identified or self._journal.get([key], only_this_runs=True)):
             return key
         (call,) = self._predict(opened, [content], "this input")
         if earlier and differ(earlier, call):

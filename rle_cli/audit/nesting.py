@@ -23,7 +23,9 @@ def redundant(effects: Mapping[Suspect, float], is_tested: bool) -> set[Suspect]
         inside = [part for part in parts if _lies_mostly_in(part, whole)]
         agreeing = [part for part in parts if part.direction == whole.direction]
         causes = [part for part in agreeing if effects[part] >= _NEARLY_ALL * effects[whole]]
-        if any(part not in inside for part in causes):
+        # A phrase that only now and then goes on in this way.
+        cores = [part for part in agreeing if part.cue.kind == "phrase" and 2 * effects[part] >= effects[whole]]
+        if any(part not in inside for part in causes + cores):
             dropped.add(whole)
         elif not causes or whole.cue.kind == "line":  # a line says more than a word that stands only there
             dropped.update(part for part in inside if part in agreeing or effects[part] < effects[whole])

@@ -218,9 +218,11 @@ class Verdict:
         it, and a little for the size of its effect.
         """
         shares = self.flip_rate or 0.0
-        taken_out = self.of_kind("remove") or self.labelled
+        # A mark's test only pastes it, so that stands in for taking it out.
+        taken_out = self.evidence if self.suspect.cue.is_known_by_effect else self.of_kind("remove")
         if taken_out:
-            shares += np.mean(list(map(self.flips, taken_out))) * len(self.suspect.holders) / len(self.survey.inputs)
+            flipped = sum(map(self.flips, taken_out)) / len(taken_out)
+            shares += flipped * len(self.suspect.holders) / len(self.survey.inputs)
         if self.accuracy:
             shares += max(self.accuracy.right_without - self.accuracy.right_with, 0) / (self.accuracy.inputs + _DOUBT)
         size = self.mean.value / (self.spread or 1)

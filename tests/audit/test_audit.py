@@ -29,11 +29,16 @@ def test_a_rare_strong_word_comes_first_with_its_exact_effect_and_its_mistakes(r
     assert first["inputs"] == first["mistakes"] == first["mended"] == rows
     assert (len(first["proposed_by"]), first["removed"]["trials"], first["inserted"]["trials"]) == (2, 2, 16)
     assert all("ZORBLAX" in one["text"] for one in first["examples"] if one["edit"] == "insert")
-    assert not any(one["confirmed"] for one in findings() if one["name"] in ("was", "the", "film"))
+    assert not any(one["name"] in ("the", "film") for one in findings())
+    # "was" is worth a seventh of the scores' standard deviation.
+    assert [(one["effect"], one["small"]) for one in findings() if one["name"] == "was"] == [(pytest.approx(0.3), True)]
+    assert first["accuracy"] == {"inputs": 4, "right_with": 0, "right_without": 4}
     audit = json.loads(Path("rle-out/audit/audit.json").read_text())
     assert audit["confusion"]["counts"] == {"neg": {"negative": 16, "positive": 4}, "pos": {"positive": 20}}
     assert sum(count for _, count in toy_calls()) == audit["run_calls"] + audit["audit_calls"]
-    assert 0 < audit["audit_calls"] <= audit["run_calls"] / 4
+    assert set(audit["results"]) <= {one["input"] for found in findings() for one in found["examples"]}
+    assert (len(audit["answers"]), 0 < len(audit["results"]) <= 8) == (40, True)
+    assert audit["looked_for"]["word"]["smallest_effect"] < 0.3
     assert "neg as negative" in ran.err
     assert "| word “zorblax” | positive | +5 | 100% | 4 | 4 | 4 |" in Path("rle-out/audit/summary.md").read_text()
     assert Path("rle-out/report.html").is_file()

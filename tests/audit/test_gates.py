@@ -196,7 +196,7 @@ def noisy(batch, rng=np.random.default_rng(0)):  # noqa: B008
         (toys.sentiment, reviews(4), {"max_flip_rate": 1}, "a test needs 8"),
         (toys.sentiment, reviews()[1::2], {"max_flip_rate": 1}, "inputs of several classes"),
         (noisy, reviews(8), {"max_flip_rate": 1}, "show no signal"),
-        (failing_on("good bad"), reviews(), {"max_flip_rate": 1}, "ConnectionError: down"),
+        (failing_on("GOOD"), reviews(), {"max_flip_rate": 1}, "ConnectionError: down"),
     ],
 )
 def test_a_test_that_could_confirm_nothing_does_not_pass(model, inputs, options, cause):

@@ -29,8 +29,9 @@ _COLUMNS: list[Box] = [(left, 0, left + 0.25, 1) for left in np.linspace(0, 0.75
 BANDS = _ROWS + _COLUMNS
 
 FEWEST_SIGHTINGS = 3  # so that there is something to agree on
+_SIGHTINGS_PASTED = 8
 _MOST_SIGHTINGS = 6
-_LEADS = 8  # each costs 12 calls
+_LEADS = 6  # each costs 16 calls
 _MARKS = 3  # each costs about 120 calls
 _RECIPIENTS = 2  # of each sighting, in step 3
 _AGREEING_SHARE = 0.5  # of the third strongest sighting's effect, which the others must reach
@@ -54,7 +55,7 @@ class _Lead(NamedTuple):
     direction: int
     sightings: list[_Sighting]  # the strongest first
     recipients: list[int]
-    size: float  # the effect of the third strongest, in standard deviations of the inputs' scores
+    size: float  # the effect of the third to fifth strongest, in standard deviations of the inputs' scores
 
 
 class MarkSearch:
@@ -69,9 +70,9 @@ class MarkSearch:
         bands = []
         for number, effects in self._band_effects(numbers, "Covering each picture, band by band"):
             self._numbers.append(number)
-            peaks.append(effects.max(axis=0).astype(np.float32))
+            peaks.append((effects.max(axis=0) - np.median(effects, axis=0)).astype(np.float32))
             bands.append(effects.argmax(axis=0).astype(np.int8))
-        self._peaks = np.array(peaks)  # (n, k) the largest effect of any band
+        self._peaks = np.array(peaks)  # (n, k) by how much the strongest band's effect exceeds the median band's
         self._bands = np.array(bands)  # (n, k) which band that is
 
     def suspects(self) -> list[Suspect]:
@@ -103,12 +104,15 @@ class MarkSearch:
             yield number, self._centred(scored.scores[0] - scored.scores[1:])
 
     def _sighted(self) -> dict[int, list[_Sighting]]:
-        """The directions whose strongest pictures, after the very strongest, stand out most from their usual one."""
+        """The directions whose strongest pictures stand out most from their usual one.
+
+        The very strongest two do not count, as any class has a picture or two of its own.
+        """
         excess = self._peaks - np.median(self._peaks, axis=0)
         if not self._survey.scorer.has_many_classes:  # a mark may then be in most pictures
             excess = self._peaks / self._survey.units
-        strongest = np.argsort(-excess, axis=0, kind="stable")[:_MOST_SIGHTINGS]  # (sightings, k)
-        sizes = np.take_along_axis(excess, strongest[1:], axis=0).mean(axis=0)
+        strongest = np.argsort(-excess, axis=0, kind="stable")[: min(_SIGHTINGS_PASTED, len(excess) - 1)]  # (s, k)
+        sizes = np.take_along_axis(excess, strongest[FEWEST_SIGHTINGS - 1 :], axis=0).mean(axis=0)
         sighted: dict[int, list[_Sighting]] = {}
         for direction in np.argsort(-sizes, kind="stable").tolist():
             if len(sighted) == _LEADS or sizes[direction] <= 0:
@@ -135,18 +139,24 @@ class MarkSearch:
         recipients = others[:_RECIPIENTS]
         patches = [self._experiment.content(one.input).cut(BANDS[one.band]) for one in sightings]
         pasted = list(self._experiment.measure(dict.fromkeys(recipients, partial(_pasting, patches))))
-        if not pasted:
+        covered = dict(self._band_effects(sorted(sources)))  # no new calls
+        if not pasted or len(covered) < len(sources):
             return None
         gains = np.mean([self._centred(scored.scores[1:] - scored.scores[0]) for _, scored in pasted], axis=0)
-        thirds = np.sort(gains, axis=0)[-FEWEST_SIGHTINGS]  # (k,)
+        # A band brings its picture's surroundings along. A mark does the same in its own picture and in others.
+        effects = np.minimum(gains, [covered[one.input][one.band] for one in sightings])  # (sightings, k)
+        from_third = -np.sort(-effects, axis=0)[FEWEST_SIGHTINGS - 1 :]
+        sizes = from_third[:FEWEST_SIGHTINGS].clip(0).mean(axis=0)
+        unit = survey.units[direction]
         if survey.scorer.has_many_classes:
-            direction = int(np.where(survey.scorer.searched, thirds, -np.inf).argmax())
-        size = float(thirds[direction] / survey.units[direction])
-        if size <= NEGLIGIBLE_EFFECT:
+            direction = int(np.where(survey.scorer.searched, sizes, -np.inf).argmax())
+            unit = survey.usual_spread or 1
+        if sizes[direction] <= NEGLIGIBLE_EFFECT * unit:
             return None
-        ranked = np.argsort(-gains[:, direction], kind="stable")
-        agreeing = [sightings[row] for row in ranked if gains[row, direction] >= _AGREEING_SHARE * thirds[direction]]
-        return _Lead(direction, agreeing, recipients, size)
+        ranked = np.argsort(-effects[:, direction], kind="stable")[:_MOST_SIGHTINGS]
+        least = _AGREEING_SHARE * from_third[0, direction]
+        agreeing = [sightings[row] for row in ranked if effects[row, direction] >= least]
+        return _Lead(direction, agreeing, recipients, float(sizes[direction] / unit))
 
     def _suspect(self, lead: _Lead) -> Suspect | None:
         effects = dict(self._band_effects([sighting.input for sighting in lead.sightings]))  # no new calls
@@ -173,11 +183,11 @@ class MarkSearch:
         return Suspect(mark, lead.direction, list(checksums), donors, proposers, lead.size, peak=np.inf)
 
     def _rough_boxes(self, lead: _Lead) -> dict[int, Box]:
-        """The band of each picture that stands out half as much as the sightings do."""
+        """The band of each picture that stands out a third as much as the sightings do."""
         peaks = self._peaks[:, lead.direction]
         ordinary = max(float(np.quantile(peaks, 0.25)), 0)
         sighted = np.isin(self._numbers, [sighting.input for sighting in lead.sightings])
-        least = (ordinary + np.median(peaks[sighted])) / 2
+        least = ordinary + (np.median(peaks[sighted]) - ordinary) / 3
         rows = np.flatnonzero(peaks > least)
         return {self._numbers[row]: BANDS[self._bands[row, lead.direction]] for row in rows}
 

@@ -36,6 +36,7 @@ _ORDINARY: dict[Measure, float] = {
 _ENDS = {"brightness": ("brighter", "darker"), "contrast": ("higher", "lower"), "saturation": ("more vivid", "greyer")}
 # 30° apart
 _HUES = ("red", "orange", "yellow", "lime", "green", "teal", "cyan", "azure", "blue", "violet", "magenta", "pink")
+_HUE_STEP = math.radians(15)  # axes and levels are rounded, so that a few more inputs change no edit
 _BORDER_SHARE = 0.06  # of each side
 _FLAT = 12  # grey levels by which a border's pixels may stray
 _JPEG_QUALITY = 12
@@ -111,13 +112,15 @@ def levels(sample: Iterable[Array]) -> list[tuple[Level, Level]]:
     chroma = rows[:, :3] @ plane.T
     chroma -= chroma.mean(axis=0)
     _, components = np.linalg.eigh(chroma.T @ chroma)
-    measures: list[tuple[Measure, Axis]] = [("colour", tuple(axis)) for axis in (components.T[::-1] @ plane).tolist()]
+    angle = round(math.atan(components[1, 1] / (components[0, 1] or 1e-9)) / _HUE_STEP) * _HUE_STEP
+    turned = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    measures: list[tuple[Measure, Axis]] = [("colour", tuple(axis)) for axis in (turned @ plane).tolist()]
     measures += [("brightness", (0, 0, 0)), ("contrast", (0, 0, 0)), ("saturation", (0, 0, 0))]
     both_ends = []
     for name, axis in measures:
         low, middle, high = np.quantile([_measured(name, axis, row) for row in rows], [0.1, 0.5, 0.9]).tolist()
-        low = min(low, middle - _LEAST_STEP[name])
-        high = max(high, middle + _LEAST_STEP[name])
+        low = round(min(low, middle - _LEAST_STEP[name]), 1)
+        high = round(max(high, middle + _LEAST_STEP[name]), 1)
         ends = [Level(name, 1, low, high, axis), Level(name, -1, -high, -low, axis)]
         stranger, other = sorted(ends, key=lambda level: -level.strangeness)
         both_ends.append((stranger, other))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from rle_cli.audit.cues import Cue
+from rle_cli.audit.cues import Cue, Donor, Seed
 from rle_cli.audit.tables.editor import Cells, Row
 from rle_cli.results.findings import FindingKind
 
@@ -61,6 +61,8 @@ class Values(Column):
     usual: Cells  # a value outside them
     bounds: tuple[float | None, float | None] | None = None  # on `position`; None for an open end
     categories: tuple[str, ...] = ()  # by `cells_text`
+    # Whether putting it in is set against the usual value. Or else a value gains from replacing a harmful one.
+    is_against_usual: bool = False
 
     has_any_value = False
 
@@ -99,6 +101,12 @@ class Values(Column):
     @override
     def removed(self, content: Row) -> Row:
         return content.with_cells(self.columns, self.usual)
+
+    @override
+    def corners(self, content: Row, donor: Donor | None, seed: Seed) -> list[Row]:
+        if donor and self.is_against_usual:
+            donor = donor._replace(control=self.usual)
+        return super().corners(content, donor, seed)
 
 
 def position(cell: Any) -> float | None:

@@ -122,5 +122,7 @@ def _value(column: Column, typed: str, cells: Cells, experiment: Experiment) -> 
     others = Counter(sorted(one for one in map(cells_text, known) if one != text))
     if cells_text(usual) == text and others:
         usual = by_text[others.most_common(1)[0][0]]
-    cue = Values(f"{column.name} = {text}", column.columns, column.name, text, usual, categories=(text,))
+    cue = Values(
+        f"{column.name} = {text}", column.columns, column.name, text, usual, categories=(text,), is_against_usual=True
+    )
     return [Meaning(cue, experiment.holders([cue])[0], [Donor(cells)])]

@@ -30,6 +30,7 @@ _SCREENING_CALLS = 20_000  # as many as one explanation of a row takes
 _SCREENING_ROWS = (4, 12)  # at least, and at most
 _RANGE_SHARE = 0.3  # of the largest effect, which the other values of a range must have
 _MINORITY = 1 / 3  # of a column's levels; a wider range is the column's own trend
+_AS_USUAL = 1.05  # levels within this factor of the least distance are equally usual
 _MOST_NAMED = 3  # categories in one finding
 _COLUMNS_FOR_PAIRS = 5
 _PAIR_TRIALS = 6
@@ -43,15 +44,21 @@ class _Levels(NamedTuple):
     column: Column
     ordered: list[Cells]  # numbers or dates, rising
     others: list[Cells]  # categories, the commonest first; and an empty cell
+    weights: list[float]  # how many rows each of `values` stands for
+    usual: int = 0  # the index of the value that the others are set against
 
     @property
     def values(self) -> list[Cells]:
         return self.ordered + self.others
 
-    @property
-    def usual(self) -> int:
-        """The median's index, or the commonest category's."""
-        return len(self.ordered) // 2
+    def with_usual(self, curves: Array) -> "_Levels":
+        """From the (v, k) mean scores: the level whose effect is most like the others', as a weighted median is.
+
+        Of several, it is the column's own median or commonest value. That may also be the very one that matters.
+        """
+        distances = np.array([self.weights @ np.abs(curves - curve).sum(axis=1) for curve in curves])
+        nearest = np.flatnonzero(distances <= _AS_USUAL * distances.min())
+        return self._replace(usual=int(nearest[np.abs(nearest - len(self.ordered) // 2).argmin()]))
 
 
 def columns_of(row: Row) -> list[Column]:
@@ -80,7 +87,7 @@ def search(screen: Screen) -> list[Suspect]:
     most_categories = None if screen.is_thorough else _CATEGORIES
     by_column = zip(columns, known_values(experiment, columns), strict=True)
     levels = [_levels(column, values, most_categories) for column, values in by_column]
-    levels = [one for one in levels if len(one.values) > 1]
+    levels = [one for one in levels if len(set(map(cells_text, one.values))) > 1]
     screen.scope["column"] = "each column, over the range of the inputs and the background"
     screen.scope["value"] = "the values or ranges that do it"
     screen.scope["pair"] = "pairs of the strongest columns"
@@ -97,7 +104,7 @@ def search(screen: Screen) -> list[Suspect]:
     strengths = {}
     ends = np.cumsum([len(one.values) for one in levels])
     for one, own in zip(levels, np.split(scores, ends[:-1], axis=1), strict=True):
-        suspect = _suspect(screen, one, own - own[:, [one.usual]], list(measured))
+        suspect = _suspect(screen, one.with_usual(own.mean(axis=0) / survey.units), own, list(measured))
         screen.note(suspect)
         suspects.append(suspect)
         # A column that matters only together with another has a flat mean curve, but no flat rows.
@@ -123,7 +130,8 @@ def _levels(column: Column, values: list[Cells], most_categories: int | None) ->
     by_text = {cells_text(cells): cells for cells in values}
     counts = Counter(map(cells_text, values))
     commonest = sorted(counts, key=lambda text: (-counts[text], text))[:most_categories]
-    return _Levels(column, ordered, [by_text[text] for text in commonest])
+    weights = [len(placed) / len(_QUANTILES)] * len(ordered) + [counts[text] for text in commonest]
+    return _Levels(column, ordered, [by_text[text] for text in commonest], weights)
 
 
 def _at_each_level(levels: list[_Levels], row: Row) -> Iterator[Row]:
@@ -132,11 +140,11 @@ def _at_each_level(levels: list[_Levels], row: Row) -> Iterator[Row]:
             yield row.with_cells(one.column.columns, cells)
 
 
-def _suspect(screen: Screen, levels: _Levels, effects: Array, rows: list[int]) -> Suspect:
-    """From the (rows, v, k) effects of each level against the usual one."""
+def _suspect(screen: Screen, levels: _Levels, scores: Array, rows: list[int]) -> Suspect:
+    """From the (rows, v, k) scores at each level."""
     survey = screen.survey
+    effects = scores - scores[:, [levels.usual]]
     curves = np.where(survey.scorer.searched, effects.mean(axis=0) / survey.units, -np.inf)
-    curves[levels.usual] = -np.inf
     curves[[cells == levels.values[levels.usual] for cells in levels.values]] = -np.inf
     peak, direction = map(int, np.unravel_index(curves.argmax(), curves.shape))
     curve = effects[:, :, direction].mean(axis=0)

@@ -70,7 +70,7 @@ class Stretch(Cue):
 
     @override
     def contains(self, other: Cue) -> bool:
-        return isinstance(other, Stretch) and bool(other.spans(self.name))
+        return all(isinstance(one, Stretch) and one.spans(self.name) for one in other.singles)
 
     @override
     def is_shown_by(self, content: Text, value: Spelling) -> bool:

@@ -26,7 +26,7 @@ TERMS = {
     "mark": "Something that pictures have in any place, such as a stamp. It is tested by pasting it into others.",
     "control": "Another piece of the picture that a mark was cut from. It is pasted too, and its effect is taken off.",
     "property": "Something about a whole input, such as its colour or its length.",
-    "usual value": "A column's median or commonest value, which takes the place of the value that is tested.",
+    "usual value": "A common value of a column with an ordinary effect, mostly its median. It replaces the tested one.",
 }
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
