@@ -51,7 +51,7 @@ def test_every_picture_comes_in_each_format_and_the_same_every_time(rle, suffix,
     rle("explain", "rows.csv", *toy("linear"), *options)
     rle("evaluate", "--text", HOSTILE + " --> ]]>", *toy("sentiment"), "--methods", "rle", "--no-pair-checks", *options)
     drawn = {path: path.read_bytes() for path in Path("rle-out").rglob(f"*.{suffix}")}
-    assert len(drawn) == 2 * 4 + 5  # four results, the table's summary and two columns, the curves and the sheet
+    assert len(drawn) == 2 * 4 + 5  # four results, the table's summary and its two of effects, the curves and the sheet
     assert all(data.startswith(start) for data in drawn.values())
     assert [path.name for path in Path("rle-out").rglob("*.png")] == ["input.png"]
     if suffix == "svg":
