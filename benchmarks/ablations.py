@@ -15,6 +15,7 @@ import rle_cli
 from benchmarks.fidelity import on_fresh_deletions
 from benchmarks.shapley import black_box, relative_error, tables
 from rle_cli.estimators.kriging import Kriging
+from rle_cli.estimators.proxy import kernel
 from rle_cli.estimators.proxy.tuning import TUNING
 from rle_cli.estimators.regression import selection
 from rle_cli.results.archive import open_archive
@@ -26,7 +27,7 @@ WITHOUT = {
     "a relevance for each part": mock.patch.dict(vars(TUNING), relevance_spread=0.03),
     "terms that stand out": mock.patch.object(selection, "PATIENCE", -1),
     "the logistic trend": mock.patch.dict(vars(TUNING), trend_error_share=0),
-    "the jackknife": mock.patch.object(Kriging, "left_out_residuals", np.zeros(1)),
+    "the jackknife": mock.patch.object(Kriging, "left_out_residuals", property(lambda fit: 0 * fit._weights)),
     "the errors' correlation": mock.patch.dict(vars(TUNING), error_correlation=0),
 }
 TABLES = ("breast cancer, MLP", "breast cancer, boosted regression")
@@ -49,6 +50,7 @@ def main() -> None:
 
     exact = explained(REFERENCES * 2**COLUMNS)
     for name, ablation in WITHOUT.items():
+        kernel._remembered_prior.cache_clear()  # they were fitted under other tuning values
         with ablation:
             predicted = np.mean([on_fresh_deletions(read_result(folder), folder) for folder in folders])
             pairs = list(zip(explained(BUDGET), exact, strict=True))

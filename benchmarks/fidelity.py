@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.reporting import with_error
-from rle_cli.estimators.proxy.fit import fit_proxy
+from rle_cli.estimators.proxy.cross_fitting import cross_fit_proxy
 from rle_cli.evaluation.lds import fresh_coalitions
 from rle_cli.results.archive import open_archive
 from rle_cli.results.files import read_result
@@ -23,7 +23,8 @@ from rle_cli.runtime.refitting import refit
 
 def on_fresh_deletions(result: Result, folder: Path) -> float:
     scores = np.array(json.loads((folder / "evaluation.json").read_text())["fresh_scores"])
-    proxy = fit_proxy(result.samples["layouts"] >= 0, result.samples["scores"])
+    samples = result.samples
+    proxy, _ = cross_fit_proxy(samples["layouts"] >= 0, samples["scores"], False, int(samples["drawn_count"]))
     predictions = proxy.predict(fresh_coalitions(len(result.explanation.parts), result.explanation.provenance.seed))
     return 1 - np.mean((predictions - scores) ** 2) / scores.var()
 

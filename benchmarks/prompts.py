@@ -6,6 +6,8 @@ Each question's figures are kept under --out, so a rerun goes on; --only splits 
 
 import argparse
 import json
+import re
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.reporting import with_error
 from rle_cli.core import Array, ignore_progress, layouts_of
+from rle_cli.estimators.enumeration import all_coalitions
 from rle_cli.evaluation.curves import top_drops
 from rle_cli.evaluation.lds import lds
 from rle_cli.methods.registry import resolve
@@ -30,6 +33,7 @@ from rle_cli.settings import make_settings
 TEMPLATE = "Context: {context}\n\nQuestion: {question}\nAnswer in a few words."
 # Calls that take about so much of ContextCite's tokens, if rle does not stop early.
 BUDGETS, NO_EARLY_STOP = {"rle, a third": 48, "rle, equal": 160}, 1e-9
+PIECES, PIECE_WORDS, LONGEST_QUESTION, SHORT_ANSWER = 9, 7, 9, 6  # of a prompt that is enumerated
 SAMPLES, FRESH = 64, 48
 TWICE_SENTENCES, TWICE_BUDGET, USED = 7, 100, 2.0  # a fact is used if the answer loses this many nats without it
 
@@ -115,6 +119,23 @@ def stated_twice(model: Any, row: dict[str, Any], seed: int) -> list[dict[str, A
     return [{"found": is_found, "one": whole - min(edited[:2]), "both": whole - edited[2]}]
 
 
+def save_enumerated(model: Any, row: dict[str, Any], number: int, path: Path) -> bool:
+    """Save the scores of every coalition of a short context, for `benchmarks.coverage`, if the question gives one.
+
+    The context is some pieces of a few words each, of which one holds the answer.
+    """
+    before, after = row["context"][: row["answer_start"]].split(), row["context"][row["answer_start"] :].split()
+    first = len(before) - PIECE_WORDS // 2 - PIECE_WORDS * (number % PIECES)
+    words = (before + after)[first : first + PIECES * PIECE_WORDS]
+    if first < 0 or len(words) < PIECES * PIECE_WORDS or len(row["question"].split()) > LONGEST_QUESTION:
+        return False
+    pieces = [re.sub(r'[.?"]', "", " ".join(piece)) for piece in np.reshape(words, (PIECES, -1))]
+    prompt = Prompt(model, " ".join(f"{piece[0].upper()}{piece[1:]}." for piece in pieces), row["question"])
+    if prompt.n == PIECES:
+        np.save(path, prompt.ask(layouts_of(all_coalitions(PIECES))))
+    return prompt.n == PIECES
+
+
 def report(what: str, rows: pd.DataFrame) -> None:
     if what == "twice":
         print(
@@ -137,7 +158,7 @@ def report(what: str, rows: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("questions", type=Path)
-    parser.add_argument("what", choices=("compared", "twice"))
+    parser.add_argument("what", choices=("compared", "twice", "enumerated"))
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--skip", type=int, default=0, help="so many of the first questions")
@@ -145,7 +166,13 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("bench-out/prompts"))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    model = load_model(make_settings({"model": arguments.model, "answer_tokens": 32}), TEXT)
+    tokens = SHORT_ANSWER if arguments.what == "enumerated" else 32
+    model = load_model(make_settings({"model": arguments.model, "answer_tokens": tokens}), TEXT)
+    if arguments.what == "enumerated":
+        rows = enumerate(map(json.loads, arguments.questions.read_text().splitlines()))
+        saved = (k for k, row in rows if save_enumerated(model, row, k, arguments.out / f"prompt-{k}.npy"))
+        print("saved questions", *islice(saved, arguments.count))
+        return
     measure, found = {"compared": compared, "twice": stated_twice}[arguments.what], []
     for number, line in list(enumerate(arguments.questions.read_text().splitlines()))[arguments.skip :]:
         path = arguments.out / f"{arguments.what}-{number}.json"

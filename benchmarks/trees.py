@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import joblib
 import numpy as np
@@ -20,15 +21,18 @@ import xgboost
 from sklearn.datasets import make_classification
 
 import rle_cli
+from benchmarks.reporting import with_error
 from rle_cli.cli.app import app
 from rle_cli.estimators.trees.sums import TreeSums
+from rle_cli.methods.shapley.tuning import TUNING
 from rle_cli.modalities.table.background import Background
 from rle_cli.modalities.table.rows import Columns, Row
 from rle_cli.models.loading import load_model
 from rle_cli.settings import make_settings
 
 TREES, COLUMNS, REFERENCES, TRAINING_ROWS = 200, 20, 100, 5000
-SLOW_ROWS = 20  # for the default scale
+SLOW_ROWS = 10  # for the default scale
+ENUMERATED_COLUMNS = 16
 
 
 def boosted(count: int, columns: int = COLUMNS) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
@@ -49,10 +53,40 @@ def timed(name: str, run: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, pee
     return found, seconds
 
 
+def accuracy(count: int) -> None:
+    """On the default scale, where the exact values are known: sampling the trees, beside sampling a black box."""
+    model, rows, background = boosted(count, ENUMERATED_COLUMNS)
+
+    def black_box(batch: pd.DataFrame) -> Any:
+        return model.predict_proba(batch.to_numpy())
+
+    def values(model: Any, references: int) -> Any:
+        explainer = rle_cli.Explainer(model, background=background[:references], scores="probabilities", threads=1)
+        run = explainer.explain(rows)
+        return run[0].algorithm, np.array([one.attributions for one in run]), np.array([one.stderr for one in run])
+
+    for references in (20, REFERENCES):
+        _, exact, _ = values(model, references)
+        with mock.patch.dict(vars(TUNING), most_tree_margins=0, coalitions_that_beat_tree_walks=np.inf):
+            found = [values(model, references), values(black_box, references)]
+        for algorithm, sampled, stderr in found:
+            errors = np.linalg.norm(sampled - exact, axis=1) / np.linalg.norm(exact, axis=1)
+            covered = np.mean(np.abs(sampled - exact) <= 1.96 * stderr)
+            print(
+                f"{references} references, {algorithm}: error {with_error(errors, 4)}, {covered:.0%} covered",
+                flush=True,
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=1000)
-    model, rows, background = boosted(parser.parse_args().rows)
+    parser.add_argument("--accuracy", action="store_true", help="measure the default scale's errors instead")
+    arguments = parser.parse_args()
+    if arguments.accuracy:
+        accuracy(arguments.rows)
+        return
+    model, rows, background = boosted(arguments.rows)
     explainer = shap.TreeExplainer(model, background, feature_perturbation="interventional")
     theirs, peer = timed("TreeExplainer", lambda rows: explainer.shap_values(rows, check_additivity=False), rows)
 
@@ -69,7 +103,9 @@ def main() -> None:
 
     options = {"background": background, "target": "1", "threads": 1}
     in_python = rle_cli.Explainer(model, scale="log-odds", **options)
-    timed("Explainer.explain, with the comparison and counterfactuals", in_python.explain, rows, peer)
+    with mock.patch("rle_cli.methods.shapley.ime.with_checks", lambda game, estimates, surrogates: estimates):
+        timed("Explainer.explain, with the comparison and the record", in_python.explain, rows, peer)
+    timed("The same with counterfactuals and checks", in_python.explain, rows, peer)
     timed("The same on the default scale", rle_cli.Explainer(model, **options).explain, rows[:SLOW_ROWS], peer)
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -13,6 +13,7 @@ Reader = Callable[[list[int]], float]  # a text's words, by their numbers -> log
 ORDER_BLIND = ("additive", "mean", "max", "tf-idf", "rules", "saturating", "noisy")
 FAMILIES = (*ORDER_BLIND, "position-weighted", "hashed jitter", "recurrent")
 OWN_EFFECTS = ("count", "present", "sloped", "home", "slot")
+NOISE = 0.5  # of the noisy family
 
 
 def text_of(n: int) -> str:
@@ -50,7 +51,7 @@ def family(name: str, n: int, rng: np.random.Generator) -> Reader:
         "tf-idf": tf_idf,
         "rules": lambda words: 4.0 * ((a in words and b in words) or (c in words and d not in words)) - 2,
         "saturating": lambda words: 4 * np.tanh(weights[words].sum() / 2),
-        "noisy": lambda words: weights[words].sum() + rng.normal(0, 0.5),
+        "noisy": lambda words: weights[words].sum() + rng.normal(0, NOISE),
         "position-weighted": lambda words: weights[words] @ by_slot[: len(words)],
         "hashed jitter": lambda words: 4 * np.tanh(weights[words].sum() / 4) + zlib.crc32(bytes(words)) / 2**32 / 3,
         "recurrent": recurrent,

@@ -16,7 +16,8 @@ def test_a_regressor_with_two_outputs_explains_the_same_one_for_every_row(target
     run = rle_cli.Explainer(model, target=target).explain(rows)
     assert [result.prediction for result in run] == pytest.approx(model.predict(rows)[:, column])
     for result in run:
-        assert (result.target.label, result.top_class, result.checks) == (f"output {column}", result.target, [])
+        assert (result.target.label, result.top_class) == (f"output {column}", result.target)
+        assert {check.edit for check in result.checks} == {"change"}
         assert "answer" not in result.summary
 
 

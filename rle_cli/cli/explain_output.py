@@ -62,6 +62,10 @@ def run_explain(settings: Settings, output: console.Output) -> int:
                 runner.run(steps, store)
     if watcher.inputs != 1:
         console.note(wording.closing_text(watcher.counts, settings.out))
+    for table in watcher.summaries.tables():
+        console.note(wording.table_heading(table))
+        for line in wording.table_lines(table):
+            console.note(f"  {line}")
     for path in watcher.summaries.write(settings):
         console.note(f"All rows: {path}")
     return watcher.exit_status

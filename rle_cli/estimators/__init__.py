@@ -16,6 +16,7 @@ The files:
 - `enumeration`: exact effects, from every coalition.
 - `regression/`: least squares, ridge, lasso and a monotone link. `kriging`: Gaussian-process regression.
 - `proxy/`: effects from a sample of coalitions, read off a Gaussian process.
+- `trees/`: effects of a sum of trees, from the trees themselves.
 - `stopping`: the rule by which sampling ends early.
 - `remeasuring`: measuring one interaction again by direct edits.
 - `one_thread`: keeps a fit's last digits the same on any number of cores.

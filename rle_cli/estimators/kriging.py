@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cholesky, lapack, qr, solve_triangular
 from scipy.optimize import minimize
+from scipy.special import ndtri, stdtrit
 
 from rle_cli.core import Array
 from rle_cli.estimators.regression.selection import forward_selection
@@ -21,6 +22,7 @@ Covariance = Callable[[Array], tuple[Array, Callable[[Array], Array]]]
 
 # Each evaluation of the likelihood factorises K, so the search is kept short. A judgement.
 _SEARCH_OPTIONS = {"maxfun": 30, "ftol": 1e-5}
+_LEAST_FREEDOM = 4  # the jackknife is only a part of an error, so it may widen that by 42% at most
 _JITTER = 1e-10  # of the diagonal, so that a singular covariance can still be factorised
 _ROUNDING = 1e-10  # of the scores' range: anything smaller is reported as 0
 
@@ -44,15 +46,19 @@ def fit_hyperparameters(
     def loss_and_gradient(hyperparameters: Array) -> tuple[float, Array]:
         matrix, chain_rule = covariance(hyperparameters)
         lower = _cholesky(matrix)
-        projection = lapack.dpotri(lower, lower=1)[0]  # the lower triangle of K⁻¹
-        projection += np.tril(projection, -1).T
-        column_sums = projection.sum(axis=0)
-        projection -= np.outer(column_sums, column_sums / column_sums.sum())
+        log_determinant = 2 * np.log(np.diag(lower)).sum()
+        half = lapack.dpotri(lower, lower=1, overwrite_c=1)[0]  # the lower triangle of K⁻¹
+        inverse = half.T + half
+        np.fill_diagonal(inverse, np.diag(half))
+        column_sums = inverse.sum(axis=0)
+        total = column_sums.sum()
 
-        weights = projection @ centred
+        weights = inverse @ centred - column_sums * (column_sums @ centred / total)  # Py
         variance = max(weights @ centred / freedom, 1e-300)
-        deviance = freedom * np.log(variance) + 2 * np.log(np.diag(lower)).sum() + np.log(column_sums.sum())
-        gradient = chain_rule(projection - np.outer(weights, weights / variance))
+        deviance = freedom * np.log(variance) + log_determinant + np.log(total)
+        factors = np.array([column_sums, weights])
+        inverse -= (factors.T / [total, variance]) @ factors
+        gradient = chain_rule(inverse)
 
         offset = hyperparameters - prior_mean
         return (deviance + offset @ prior_precision @ offset) / 2, gradient / 2 + prior_precision @ offset
@@ -65,14 +71,21 @@ def fit_hyperparameters(
 class Kriging:
     """A level, a Gaussian process, and those of some candidate terms that stand out from it."""
 
-    def __init__(self, covariance: Array, scores: Array, candidates: Array) -> None:
-        """Fit (m,) scores with an (m, m) covariance, choosing among (m, k) candidates."""
+    def __init__(self, covariance: Array, scores: Array, candidates: Array, n_held_out: int = 0) -> None:
+        """Fit (m,) scores with an (m, m) covariance, choosing among (m, k) candidates.
+
+        The last `n_held_out` samples have no say in that choice, and should have had none in the covariance. Such
+        a fit is for few samples, so its errors are also widened as Student's t asks.
+        """
+        self._n_held_out = n_held_out
         self._lower = _cholesky(covariance)
         self._rounding = _ROUNDING * np.ptp(scores)
         response = self._whiten(scores)
         terms = self._whiten(np.column_stack([np.ones(len(scores)), candidates]))
 
-        selected = forward_selection(terms, response)  # the level comes first
+        # L is triangular, so the first whitened rows are those of a fit to the first samples alone.
+        choosing = slice(len(scores) - n_held_out)
+        selected = forward_selection(terms[choosing], response[choosing])  # the level comes first
         self.chosen = np.array(selected[1:], dtype=int) - 1  # (c,) indices among the candidates
         self._basis, self._triangle = qr(terms[:, selected], mode="economic")
         coefficients = solve_triangular(self._triangle, self._basis.T @ response)
@@ -112,8 +125,10 @@ class Kriging:
         posterior_variance = self._variance * (process_variance + (leftover**2).sum(axis=0))
 
         sample_weights = solve_triangular(self._lower, whitened + self._basis @ leftover, lower=True, trans="T")
-        jackknife_variance = (unsampled_share * self.left_out_residuals**2) @ sample_weights**2
-        errors = np.sqrt(posterior_variance + jackknife_variance)
+        jackknife_terms = (unsampled_share * self.left_out_residuals**2)[:, None] * sample_weights**2
+        errors = np.sqrt(posterior_variance + jackknife_terms.sum(axis=0))
+        if self._n_held_out:
+            errors *= _student_widening(jackknife_terms)
         return self._without_rounding(values), self._without_rounding(errors)
 
     @cached_property
@@ -130,5 +145,18 @@ class Kriging:
         return np.where(np.abs(numbers) <= self._rounding, 0.0, numbers)
 
 
+def _student_widening(variance_terms: Array) -> Array:
+    """(r,) the factor by which ± 1.96 errors covers 95%, if the variances are the sums of (m, r) squared terms.
+
+    Where a few samples carry an error, it is unsure itself. Its degrees of freedom are (Σ v)² / Σ v² (Satterthwaite).
+    """
+    shares = variance_terms / np.maximum(variance_terms.sum(axis=0), 1e-300)
+    freedom = 1 / np.maximum((shares**2).sum(axis=0), 1e-9)
+    return stdtrit(np.maximum(freedom, _LEAST_FREEDOM), 0.975) / ndtri(0.975)
+
+
 def _cholesky(covariance: Array) -> Array:
-    return cholesky(covariance + np.diag(_JITTER * np.diag(covariance)), lower=True, check_finite=False)
+    jittered = covariance.copy()
+    np.fill_diagonal(jittered, (1 + _JITTER) * np.diag(covariance))
+    # The transpose is the same matrix, in the order that LAPACK works on without a copy.
+    return cholesky(jittered.T, lower=True, overwrite_a=True, check_finite=False)

@@ -12,8 +12,7 @@ from itertools import product
 import numpy as np
 
 from rle_cli.core import Array, layouts_of, untouched_layout
-from rle_cli.estimators.coalitions import as_signs
-from rle_cli.estimators.enumeration import corners, numbered_coalitions
+from rle_cli.estimators.enumeration import corners
 
 FACTORIAL_CONTRAST = np.array([1.0, -1.0, -1.0, 1.0])
 
@@ -46,17 +45,6 @@ def removal_experiment(members: Sequence[int] | Array, surroundings: Array) -> E
     coalitions, signs = corners(members, n_parts)
     is_member = np.isin(np.arange(n_parts), members)
     return Experiment(layouts_of(coalitions & (surroundings | is_member)[:, None]), signs)
-
-
-def half_fraction_experiment(pair: Sequence[int], n_parts: int) -> Experiment:
-    """For a pair among a few parts: one trial of all the coalitions of an even size, which are the same for any pair.
-
-    This half fraction of the full factorial confounds a pair only with all the other n − 2 parts at once.
-    """
-    coalitions = numbered_coalitions(np.arange(2**n_parts), n_parts)
-    coalitions = coalitions[coalitions.sum(axis=1) % 2 == 0]
-    signs = as_signs(coalitions[:, pair]).prod(axis=1)
-    return Experiment(layouts_of(coalitions)[None], 4 * signs / len(coalitions))
 
 
 def reinsertion_experiment(pair: Sequence[int], fields: Array, n_trials: int, rng: np.random.Generator) -> Experiment:

@@ -72,7 +72,6 @@ def test_masking_experiments_measure_a_pair_and_no_own_effect():
     surroundings = np.random.default_rng(0).random((5, 6)) < 0.5
     for pair, value in (([1, 4], 3), ([1, 2], 0)):
         assert remeasuring.removal_experiment(pair, surroundings).measure(score) == pytest.approx(value)
-        assert remeasuring.half_fraction_experiment(pair, 6).measure(score) == pytest.approx(value)
 
 
 def test_reinsertion_measures_one_word_before_another():

@@ -1,12 +1,8 @@
-"""What only a table's rows get: groups of columns, usual values, and exact trees."""
+"""What only a table's rows get: groups of columns, and usual values."""
 
-import catboost
-import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-import xgboost
-from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
@@ -15,7 +11,6 @@ from rle_cli.errors import RleError
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.normal(size=(200, 9)), columns=list("abcdefghi"))
-AMOUNT = TABLE["a"] * TABLE["b"] * TABLE["c"] + np.sin(TABLE.sum(axis=1)) + TABLE["d"]
 ONE_HOT = pd.get_dummies(
     pd.DataFrame({"size": range(9), "colour": ["blue", "red", "red"] * 2 + ["green"] * 3}), dtype=int
 )
@@ -59,7 +54,7 @@ def test_the_fewest_columns_at_usual_values_change_the_class():
     removal = found.checks[0]
     assert (removal.members, removal.values, removal.top_class.index) == ([0, 1], ["2", "y", "20.5"], 0)
     assert removal.prediction == pytest.approx(1 / (1 + np.exp(0.5)))
-    assert "With “debt” and “job” at the usual 2 and y the answer becomes class 0" in found.summary
+    assert "With “debt” at 3 instead of 9 and “job” at" in found.summary
 
 
 def test_a_check_goes_by_the_estimators_own_threshold():
@@ -68,25 +63,3 @@ def test_a_check_goes_by_the_estimators_own_threshold():
     removal = found.checks[0]
     assert (removal.found, removal.members, removal.top_class.label) == (True, [0], "False")
     assert removal.prediction > 0.5
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("model", "is_classifier", "algorithm"),
-    [
-        (RandomForestClassifier(10, random_state=0), True, "trees"),
-        (GradientBoostingRegressor(n_estimators=20, max_depth=5, random_state=0), False, "trees"),
-        (xgboost.XGBRegressor(n_estimators=10, n_jobs=1), False, "trees"),
-        (lightgbm.LGBMRegressor(n_estimators=10, n_jobs=1, verbose=-1, min_child_samples=3), False, "trees"),
-        (catboost.CatBoostRegressor(10, verbose=0, allow_writing_files=False, thread_count=1), False, "trees"),
-        (GradientBoostingClassifier(n_estimators=20, random_state=0), True, "proxy"),
-        (lightgbm.LGBMRegressor(n_estimators=10, objective="poisson", n_jobs=1, verbose=-1), False, "proxy"),
-    ],
-    ids=lambda value: type(value).__name__ if hasattr(value, "fit") else "",
-)
-def test_trees_are_solved_exactly_where_that_solves_the_same_game(model, is_classifier, algorithm):
-    model.fit(TABLE, AMOUNT > 0 if is_classifier else AMOUNT.abs())
-    exact, found = (rle_cli.explain(TABLE[:1], model, background=TABLE[1:7], permutations=n) for n in (4000, 400))
-    assert (exact.algorithm, found.algorithm, any(found.stderr)) == ("enumeration", algorithm, algorithm == "proxy")
-    assert np.abs(np.subtract(found.attributions, exact.attributions)).max() < 4 * max(found.stderr) + 1e-5
-    assert np.sum(found.relations, axis=1) == pytest.approx(found.attributions)

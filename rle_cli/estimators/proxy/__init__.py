@@ -8,5 +8,6 @@ It is a product over parts, and so is its mean over the coalitions in which each
 effects that `estimators.effects` defines therefore take no further sampling. Products of up to three signs that stand
 out from the process are added without a penalty, so that sums, rules and shallow trees are recovered exactly.
 
-Read `fit.py` (the proxy), `kernel.py` (the covariance), `logistic.py` (a trend for probabilities) and `tuning.py`.
+Read `fit.py` (the proxy), `kernel.py` (the covariance), `logistic.py` (a trend for probabilities), `cross_fitting.py`
+(errors that hold on few samples) and `tuning.py`.
 """

@@ -73,8 +73,19 @@ class GaussianProxy:
     sample.
     """
 
-    def __init__(self, coalitions: Array, scores: Array, is_random: bool, trend: LogisticTrend | None) -> None:
-        """From (m, n) coalitions and their (m,) scores."""
+    def __init__(
+        self,
+        coalitions: Array,
+        scores: Array,
+        is_random: bool,
+        trend: LogisticTrend | None = None,
+        n_held_out: int = 0,
+        n_drawn: int | None = None,
+    ) -> None:
+        """From (m, n) coalitions and their (m,) scores.
+
+        The last `n_held_out` have no say in the terms, and only the first `n_drawn` have one in the hyperparameters.
+        """
         n = coalitions.shape[1]
         self._signs = as_signs(coalitions)
         self._is_random = is_random
@@ -84,11 +95,13 @@ class GaussianProxy:
             # A coalition that was not sampled gets none of the optimism that the trend has about its own samples.
             scores = scores - trend.predict(coalitions) + self._unsampled_share * trend.optimism
 
-        first = slice(max(TUNING.hyperparameter_samples, TUNING.hyperparameter_samples_per_part * n))
+        most = max(TUNING.hyperparameter_samples, TUNING.hyperparameter_samples_per_part * n)
+        first = slice(min(most, n_drawn or most))
         self._prior = fit_prior(self._signs[first], scores[first])
         relevance = self._prior.smooth.relevance
-        candidates = _candidate_terms(relevance)
-        self._kriging = Kriging(self._prior.covariance(self._signs), scores, _sign_products(coalitions, candidates))
+        candidates = _candidate_terms(relevance, len(scores))
+        covariance = self._prior.covariance(self._signs)
+        self._kriging = Kriging(covariance, scores, _sign_products(coalitions, candidates), n_held_out)
         self._terms = candidates[self._kriging.chosen]
         self.left_out_residuals = self._kriging.left_out_residuals
 
@@ -155,9 +168,11 @@ def _unsampled_share(coalitions: Array) -> Array:
     return 1 - np.bincount(sizes)[sizes] / comb(coalitions.shape[1], sizes)
 
 
-def _candidate_terms(relevance: Array) -> Array:
+def _candidate_terms(relevance: Array, n_samples: int) -> Array:
     """(k, n) the parts in each term: every part alone, and the pairs and triples of the largest (n,) relevance."""
     single_parts = np.eye(len(relevance), dtype=bool)
+    if n_samples < TUNING.samples_for_joint_terms:
+        return single_parts
     leading = np.argsort(-relevance, kind="stable")[: TUNING.candidate_parts]
     terms: list[Array] = [single_parts]
     for order in (2, 3):

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from rle_cli.core import Array
+from rle_cli.estimators.coalitions import as_signs
 from rle_cli.estimators.effects import Presence
 from rle_cli.estimators.kriging import fit_hyperparameters
 from rle_cli.estimators.proxy.tuning import TUNING
 
 _UNRELATED = 50.0  # a relevance at which two different coalitions have no covariance
+_REMEMBERED_PRIORS = 32  # those of a few targets, in all their folds
 
 
 @dataclass(frozen=True)
@@ -44,29 +47,29 @@ class ProductKernel:
         """
         # A part's factor if both coalitions have it, if neither has, and if just one has.
         both, neither, one = np.exp([2 * self.tilt, -2 * self.tilt, -self.relevance])
-        if_present = np.where(signs > 0, both, one)
-        if_masked = np.where(signs > 0, one, neither)
-        # The same, where the first coalition too is drawn at one of the chances: (nodes, n).
+        # Its mean and its difference over the second coalition, by whether the first lacks the part or has it.
         chances = presence.chances[:, None]
-        mean_if_present = chances * both + (1 - chances) * one
-        mean_if_masked = chances * one + (1 - chances) * neither
+        means = np.array([chances * one + (1 - chances) * neither, chances * both + (1 - chances) * one])
+        differences = np.array([one - neither, both - one])
 
+        # A sample's product of means is (m, nodes). Its members' ratios depend only on which of them it has.
+        is_present = signs > 0
+        log_products = ~is_present @ np.log(means[0]).T + is_present @ np.log(means[1]).T
+        products = presence.weights * np.exp(self.log_scale + log_products)
+        ratios = differences[:, None] / means  # (2, nodes, n)
+        order = members.shape[1]
+        patterns = sum(is_present[:, parts].astype(np.int8) << bit for bit, parts in enumerate(members.T))  # (m, r)
         covariances = np.zeros((len(signs), len(members)))
-        variances = np.zeros(len(members))
-        for chance, weight in zip(presence.chances, presence.weights, strict=True):
-            means = chance * if_present + (1 - chance) * if_masked
-            covariances += weight * self._products(means, if_present - if_masked, members)
-            double_means = chance * mean_if_present + (1 - chance) * mean_if_masked
-            variances += weight * presence.weights @ self._products(double_means, both + neither - 2 * one, members)
-        return covariances, variances
+        for pattern in range(2**order):
+            factors = [ratios[pattern >> bit & 1][:, parts] for bit, parts in enumerate(members.T)]
+            np.copyto(covariances, products @ np.prod(factors, axis=0), where=patterns == pattern)
 
-    def _products(self, means: Array, differences: Array, members: Array) -> Array:
-        """(k, r) each row's product of (k, n) means, with the members' means replaced by their differences."""
-        products = np.exp(self.log_scale + np.log(means).sum(axis=1))[:, None]
-        ratios = differences / means
-        for parts in members.T:
-            products = products * ratios[:, parts]
-        return products
+        # For the variances the first coalition too is drawn at one of the chances: (nodes², n).
+        double_means = (chances[:, None] * means[1] + (1 - chances[:, None]) * means[0]).reshape(-1, len(one))
+        double_weights = np.outer(presence.weights, presence.weights).ravel()
+        double_products = double_weights * np.exp(self.log_scale + np.log(double_means).sum(axis=1))
+        double_ratios = (both + neither - 2 * one) / double_means
+        return covariances, double_products @ np.prod([double_ratios[:, parts] for parts in members.T], axis=0)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,14 @@ def fit_prior(signs: Array, scores: Array) -> Prior:
     Its 2n + 2 hyperparameters are the log relevances, the tilts in units of their prior spread, and the log sizes of
     the additive process and of the nugget.
     """
+    return _remembered_prior(np.ascontiguousarray(signs > 0).tobytes(), scores.astype(float).tobytes())
+
+
+# The search is most of a fit's time, and a later fit of the same input often begins with the same samples.
+@lru_cache(maxsize=_REMEMBERED_PRIORS)
+def _remembered_prior(coalition_bytes: bytes, score_bytes: bytes) -> Prior:
+    scores = np.frombuffer(score_bytes)
+    signs = as_signs(np.frombuffer(coalition_bytes, dtype=bool).reshape(len(scores), -1))
     n = signs.shape[1]
     mean_signs = signs.mean(axis=0)
     overlaps = signs @ signs.T
@@ -113,13 +124,17 @@ def fit_prior(signs: Array, scores: Array) -> Prior:
         def chain_rule(gradient: Array) -> Array:
             by_smooth = gradient * smooth
             by_nugget = np.diag(gradient) * nugget
+            by_sample = by_smooth.sum(axis=1)
             agreements = ((by_smooth @ signs) * signs).sum(axis=0)
-            by_relevance = prior.smooth.relevance * (agreements - by_smooth.sum()) / 2
-            by_tilt = 2 * tilt_spread * (by_smooth.sum(axis=1) + by_nugget) @ (signs - mean_signs)
+            by_relevance = prior.smooth.relevance * (agreements - by_sample.sum()) / 2
+            by_tilt = 2 * tilt_spread * (by_sample + by_nugget) @ (signs - mean_signs)
             by_additive = prior.additive_variance * np.vdot(gradient, overlaps)
             return np.hstack([by_relevance, by_tilt, by_additive, by_nugget.sum()])
 
-        return smooth + prior.additive_variance * overlaps + np.diag(nugget), chain_rule
+        matrix = prior.additive_variance * overlaps
+        matrix += smooth
+        np.fill_diagonal(matrix, np.diag(matrix) + nugget)
+        return matrix, chain_rule
 
     return prior_of(fit_hyperparameters(covariance, scores, *_hyperprior(n)))
 

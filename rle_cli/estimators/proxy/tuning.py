@@ -17,6 +17,15 @@ class ProxyTuning:
     candidate_parts: int = 40  # the most relevant, whose pairs and triples may become terms
     candidates_per_order: int = 800
 
+    samples_for_joint_terms: int = 40  # on fewer, some pair or triple has by chance the same signs as a single part
+
+    # Cross-fitting
+    folds: int = 5
+    held_out_samples: int = 80  # folds take turns until so many are; the mean square of 48 was off by up to ninefold
+    presence_variance: float = 0.2  # the mean of p (1 − p) over a text's samples
+    # With the floor alone, 95% intervals covered 94% on the zoo's tuning models, and under 90% on some families.
+    error_floor_margin: float = 1.3
+
     # The prior's standard deviation of a part's log relevance. With one relevance for all parts, R² on fresh
     # deletions falls from 0.945 to 0.936, and the error of an MLP's Shapley values rises from 0.031 to 0.038.
     relevance_spread: float = 1.0

@@ -2,6 +2,7 @@
 
 - `least_squares`: no penalty, for few terms. Errors by HC2.
 - `ridge`: many terms, with penalties that the data set. Errors by the jackknife.
+- `bayesian`: a normal prior on the terms, whose variance and noise the data set. Errors from the posterior.
 - `lasso`: many terms of which few count, with a cross-validated penalty.
 - `selection`: picks the few of many terms that stand out.
 - `link`: a rising curve from a linear predictor to the response.

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, cholesky, eigh, lapack
+from scipy.linalg import blas, cholesky, lapack
 
 from rle_cli.core import Array
 
 _ROWS_AT_ONCE = 4096  # bounds the memory of the centred copy of the terms
 _PENALTY_RANGE = (1e-5, 1e5)  # keeps the penalised Gram matrix invertible and finite
-_PENALTY_GRID = np.geomspace(1e-3, 1e2, 31)  # as multiples of the Gram matrix's mean eigenvalue; a judgement
 
 
 @dataclass(frozen=True)
@@ -96,26 +95,3 @@ class Ridge:
         for start in range(0, len(self._terms), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             yield rows, self._terms[rows] - self._term_means
-
-
-def ridge_of_highest_evidence(gram: Array, freedom: float) -> tuple[Array, float]:
-    """Ridge regression with one penalty λ for all terms, the likeliest on a grid.
-
-    `gram` is the (p + 1, p + 1) Gram matrix of the terms and, last, the response. Returns the (p,) coefficients, and
-    the log of how much likelier they make the response than no terms do. With d the eigenvalues of the terms' part,
-    that is −½ [freedom · log(penalised squares / total squares) + Σ log(1 + d / λ)].
-    """
-    total_squares = gram[-1, -1]
-    if total_squares <= 0:
-        return np.zeros(len(gram) - 1), 0.0
-    eigenvalues, eigenvectors = eigh(gram[:-1, :-1], driver="evd")
-    eigenvalues = np.maximum(eigenvalues, 0)
-    moments = eigenvectors.T @ gram[:-1, -1]
-
-    penalties = _PENALTY_GRID[:, None] * eigenvalues.mean()
-    explained = (moments**2 / (eigenvalues + penalties)).sum(axis=1)
-    squares = np.maximum(total_squares - explained, 1e-12 * total_squares)
-    deviances = freedom * np.log(squares / total_squares) + np.log1p(eigenvalues / penalties).sum(axis=1)
-
-    penalty = penalties[deviances.argmin()]
-    return eigenvectors @ (moments / (eigenvalues + penalty)), float(-deviances.min() / 2)

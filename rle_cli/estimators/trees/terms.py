@@ -46,7 +46,7 @@ def find_terms(trees: TreeGame, n_parts: int, n_references: int) -> Iterator[tup
 
 
 @compiled
-def _descend(
+def _descend(  # noqa: C901 (one loop, whose state would take ten arguments to pass on)
     roots: Array,
     left: Array,
     right: Array,
@@ -87,19 +87,15 @@ def _descend(
 
             while left[node] != LEAF:
                 part = part_of_node[node]
+                rows_child, other_child = right[node], left[node]
+                parting = bits & references_go_left[node]
                 if row_goes_left[node]:
-                    rows_child, other_child = left[node], right[node]
-                    parting = bits & ~references_go_left[node]
-                else:
-                    rows_child, other_child = right[node], left[node]
-                    parting = bits & references_go_left[node]
+                    rows_child, other_child = other_child, rows_child
+                    parting = bits & ~parting
                 node = rows_child
                 if not parting or part == n_parts:
                     continue
-                decided = 0
-                for condition in range(1, size + 1):
-                    if path_parts[condition] == part:
-                        decided = condition
+                decided = _condition_on(part, path_parts, size)
                 if decided and path_is_present[decided]:
                     continue
                 staying = bits & ~parting
@@ -123,6 +119,15 @@ def _descend(
             count += 1
             starts[count] = start + size
     return len(roots), count
+
+
+@compiled
+def _condition_on(part: int, path_parts: Array, size: int) -> int:
+    """Which of the conditions from 1 to `size` is on that part, or 0."""
+    for condition in range(1, size + 1):
+        if path_parts[condition] == part:
+            return condition
+    return 0
 
 
 @compiled

@@ -44,11 +44,10 @@ def _surrogate_gains(levels: Array, slopes: Array, orders: Array) -> Array:
 
     The gains are the mean of both directions of the (p, n) `orders`, which list the parts as they are revealed.
     """
-    added = np.take_along_axis(slopes, orders, axis=1)
-    before = np.cumsum(added, axis=1) - added
-    after = added.sum(axis=1, keepdims=True) - before - added
-    forward = expit(levels + before + added) - expit(levels + before)
-    reverse = expit(levels + after + added) - expit(levels + after)
+    revealed = np.zeros((len(slopes), slopes.shape[1] + 1))
+    np.cumsum(np.take_along_axis(slopes, orders, axis=1), axis=1, out=revealed[:, 1:])
+    forward = np.diff(expit(levels + revealed), axis=1)
+    reverse = -np.diff(expit(levels + revealed[:, -1:] - revealed), axis=1)
     gains = np.empty_like(slopes)
     np.put_along_axis(gains, orders, (forward + reverse) / 2, axis=1)
     return gains

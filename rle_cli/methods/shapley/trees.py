@@ -21,6 +21,7 @@ from rle_cli.estimators.trees.sums import TreeSums
 from rle_cli.methods.shapley.exact import from_every_coalition
 from rle_cli.methods.shapley.paths import Paths
 from rle_cli.methods.shapley.permutations import estimate_from_paths, permutation_cost
+from rle_cli.methods.shapley.proxied import affordable_coalitions
 from rle_cli.methods.shapley.tuning import TUNING
 
 _SCORES_AT_ONCE = 2**15  # few enough to stay in the processor's cache
@@ -32,14 +33,21 @@ def comparison_calls(game: Game) -> int:
 
 
 def tree_shapley(game: Game, trees: TreeGame) -> list[Estimate] | None:
-    """One estimate for each target, on all the references. None if the copy does not answer as the model does."""
+    """One estimate for each target, on all the references.
+
+    None if the copy does not answer as the model does, or if a proxy of the model will be nearer than its samples.
+    """
+    line = _as_weighted_sum(trees)
+    can_enumerate = 2**game.n_parts * game.n_references * len(trees.intercepts) <= TUNING.most_tree_margins
+    prefers_proxy = affordable_coalitions(game, game.n_references) >= TUNING.coalitions_that_beat_tree_walks
+    if line is None and not can_enumerate and prefers_proxy:
+        return None
     sums = TreeSums(trees, game.n_parts, game.n_references)
     if not _agrees_with_model(game, trees, sums):
         return None
-    line = _as_weighted_sum(trees)
     if line is not None:
         estimates = [_exact(sums, weights, level, trees.intercepts) for level, weights in zip(*line, strict=True)]
-    elif 2**game.n_parts * game.n_references * len(trees.intercepts) <= TUNING.most_tree_margins:
+    elif can_enumerate:
         estimates = _enumerated(game, trees, sums)
     else:
         estimates = _sampled(game, trees, sums)

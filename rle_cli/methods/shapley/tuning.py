@@ -47,6 +47,8 @@ class ImeTuning:
     fewest_tree_comparisons: int = 10
     most_tree_margins: int = 2**23  # for every coalition on every reference: 64 MB, or 16 parts on 100 references
     tree_samples_per_call: int = 4  # of the budget; the copy scores a permutation's steps all at once
+    # With 980 coalitions on each of 20 references, a proxy's error was 0.007, and that of the copy's samples 0.013.
+    coalitions_that_beat_tree_walks: int = 600
 
 
 TUNING = ImeTuning()

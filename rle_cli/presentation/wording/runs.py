@@ -1,7 +1,22 @@
 """What is said about a run as a whole."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
+
+from rle_cli.core import Array
+from rle_cli.plaintext import printable
+from rle_cli.presentation.wording.numbers import amount, signed
+from rle_cli.presentation.wording.prediction import scale_text
+from rle_cli.results.run_effects import TableEffects
+
+EMPTY_CELL = "(empty)"
+_LISTED_COLUMNS = 5
+_LISTED_PAIRS = 3
+_NAME_LENGTH = 32
+_FEWEST_ROWS_OF_A_VALUE = 3  # of a category that is named, where others have as many
 
 MODEL_CHANGED = "The model no longer answers as it did for the stored result. Each such result is made again."
 MISSING_LETTERS = (
@@ -36,3 +51,86 @@ def evaluation_text(folder: Path) -> str:
 def repeated_id_text(row_id: str) -> str:
     """For an export in which an id does not name one input."""
     return f"Some ids, such as {row_id!r}, belong to several inputs; `input` tells those apart."
+
+
+def table_heading(table: TableEffects) -> str:
+    """Such as "loans.csv, 156 rows: effects on the probability of refused"."""
+    return f"{printable(table.name, 40)}, {len(table.values):,} rows: effects on {scale_text(table.example)}"
+
+
+def table_lines(table: TableEffects) -> list[str]:
+    """A sentence for each leading column, and one for the strongest pairs."""
+    columns = table.leading(_LISTED_COLUMNS)
+    if not columns:
+        return ["No column has any effect."]
+    lines = [_column_line(table, column) for column in columns]
+    pairs = _strongest_pairs(table)
+    if pairs:
+        lines.append(f"The strongest pairs, by mean size: {'; '.join(pairs)}.")
+    return lines
+
+
+def _column_line(table: TableEffects, column: int) -> str:
+    effects = table.attributions[:, column]
+    means = [f"{signed(effects[rows].mean())} {where}" for where, rows in _compared_rows(table, column)]
+    line = f"{_name(table, column)}: mean size {_size(table.sizes[column])}; on average {', '.join(means)}"
+    partner = table.partner(column)
+    if partner is not None:
+        line += f"; strongest with {_name(table, partner)}"
+    return f"{line}."
+
+
+def _compared_rows(table: TableEffects, column: int) -> list[tuple[str, Array]]:
+    """Sets of rows that show how the effect goes with the value, each as its words and its (rows,) mask.
+
+    For numbers they are the lowest, middle and highest third. For categories, those of the lowest and highest mean.
+    """
+    cells = np.array(table.cells(column), dtype=object)
+    numbers = table.numbers(column)
+    if numbers is not None and len(set(cells)) > 3:
+        low, high = np.nanquantile(numbers, [1 / 3, 2 / 3], method="inverted_cdf")
+        low_cell, high_cell = (cells[numbers == bound][0] for bound in (low, high))
+        thirds = [
+            (f"up to {_short_number(low_cell)}", numbers <= low),
+            (f"from there to {_short_number(high_cell)}", (low < numbers) & (numbers <= high)),
+            ("above that", high < numbers),
+            ("where it is empty", np.isnan(numbers)),
+        ]
+        return [(where, rows) for where, rows in thirds if rows.any()]
+
+    counts = Counter(cells)
+    common = [cell for cell, count in counts.items() if count >= _FEWEST_ROWS_OF_A_VALUE]
+    named = common if len(common) > 1 else list(counts)
+    ranked = sorted(named, key=lambda cell: (table.attributions[cells == cell, column].mean(), cell))
+    ends = dict.fromkeys([ranked[0], ranked[-1]])
+    return [(f"at {printable(cell, _NAME_LENGTH) or EMPTY_CELL}", cells == cell) for cell in ends]
+
+
+def _strongest_pairs(table: TableEffects) -> list[str]:
+    if table.pairs is None:
+        return []
+    sizes = table.pairs
+    paired = {column for column in range(len(sizes)) if table.partner(column) is not None}
+    firsts, seconds = np.unravel_index(
+        np.argsort(-np.triu(sizes), axis=None, kind="stable")[:_LISTED_PAIRS], sizes.shape
+    )
+    return [
+        f"{_name(table, first)} and {_name(table, second)} {_size(sizes[first, second])}"
+        for first, second in zip(firsts, seconds, strict=True)
+        if first < second and {first, second} <= paired and sizes[first, second] > 1e-3 * sizes.max()
+    ]
+
+
+def _name(table: TableEffects, column: int) -> str:
+    return f"“{printable(table.columns[column], _NAME_LENGTH)}”"
+
+
+def _size(size: float) -> str:
+    return signed(size).removeprefix("+")
+
+
+def _short_number(cell: str) -> str:
+    """A measurement's ten digits would swamp the sentence."""
+    if "." not in cell or len(cell) <= 8:
+        return cell
+    return f"about {amount(float(cell))}"

@@ -21,8 +21,10 @@ class Budget:
         if game.is_random:  # the untouched text is scored anew, as the first deletion and as the first shuffle
             self._calls -= 2
         self._shuffle_share = _shuffle_share(game)
-        self.edits = min(int(TUNING.edit_share * self._calls), TUNING.most_edits)
-        shuffles = min(int(self._shuffle_share * self._calls), PROXY_TUNING.samples_in_a_fit)
+        needed = max(TUNING.deletions_before_shuffles, TUNING.deletions_per_word_before_shuffles * game.n_parts)
+        spare = max(self._calls - min(needed, 2**game.n_parts), 0)
+        self.edits = min(int(TUNING.edit_share * self._calls), TUNING.most_edits, spare)
+        shuffles = min(int(self._shuffle_share * self._calls), PROXY_TUNING.samples_in_a_fit, spare - self.edits)
         self.deletions = self._calls - self.edits - shuffles
         # A prompt has a rule of its own, and with a random model every call helps.
         self._stops_by_default = game.tolerance is None and not game.is_prompt and not game.is_random
@@ -41,7 +43,7 @@ class Budget:
 
     @property
     def waits_for_interactions(self) -> bool:
-        """Whether the deletions also go on while a leading interaction is undecided."""
+        """Whether the deletions also go on while an interaction could still come to stand out."""
         return self._stops_by_default
 
     def first_deletions(self) -> int:

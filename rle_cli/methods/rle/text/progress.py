@@ -9,17 +9,13 @@ import numpy as np
 
 from rle_cli.core import Array, Estimate, Interactions
 from rle_cli.estimators.stopping import Progress, attribution_progress
-from rle_cli.methods.rle.text.tuning import TUNING
 from rle_cli.stats import noise_threshold
 
 
 def deletions_progress(estimate: Estimate, room: float) -> Progress:
-    """Undecided while a leading interaction does not stand out, but would with all the calls."""
-    sizes = np.hstack([np.abs(family.values) for family in estimate.interactions])
-    significance = np.hstack([_significance(family) for family in estimate.interactions])
-    leading = significance[np.argsort(-sizes, kind="stable")[: TUNING.leading_interactions]]
-    could_stand_out = (leading < 1) & (leading * np.sqrt(room) > 1)
-    return replace(attribution_progress(estimate), is_undecided=bool(could_stand_out.any()))
+    """Undecided while no interaction stands out, but one would with all the calls."""
+    best = max((_significance(family).max(initial=0) for family in estimate.interactions), default=0)
+    return replace(attribution_progress(estimate), is_undecided=bool(best < 1 < best * np.sqrt(room)))
 
 
 def shuffles_progress(estimate: Estimate, room: float) -> Progress:

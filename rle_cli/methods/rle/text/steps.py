@@ -5,7 +5,7 @@ import numpy as np
 from rle_cli.core import Array, Estimate, Game, Geometry, layouts_of
 from rle_cli.estimators import streams
 from rle_cli.estimators.one_thread import one_thread
-from rle_cli.estimators.proxy.fit import fit_proxy
+from rle_cli.estimators.proxy.cross_fitting import cross_fit_proxy
 from rle_cli.estimators.stopping import GrowingRounds, GrowingSample, attribution_progress, sample_until_settled
 from rle_cli.methods.checks.steps import with_checks
 from rle_cli.methods.rle.text import deletions, order
@@ -39,6 +39,7 @@ def explain(game: Game) -> list[Estimate]:
     for target in range(len(drafts)):
         samples = {
             "layouts": layouts,
+            "drawn_count": np.array(n_deletions),
             "orders": orders,
             "run_count": np.array(game.runs),
             "is_random": np.array(game.is_random),
@@ -92,7 +93,7 @@ def _choose_shuffles(game: Game, budget: Budget, drafts: list[Estimate], most: i
 @one_thread()
 def _deletions_draft(coalitions: Array, scores: Array, is_random: bool) -> Estimate:
     """As much of an estimate as the stopping rule and the later steps need."""
-    proxy = fit_proxy(coalitions, scores, is_random)
+    proxy, _ = cross_fit_proxy(coalitions, scores, is_random, len(scores))
     attributions, stderr = deletions.attributions(proxy, coalitions.shape[1])
     return Estimate(attributions, stderr, tuple(deletions.together(proxy, attributions)))
 

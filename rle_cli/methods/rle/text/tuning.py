@@ -20,6 +20,10 @@ class TextTuning:
     least_shuffle_share: float = 0.1
     prompt_shuffle_share: float = 0.03  # a shuffled prompt costs as many tokens as four or five deletions
     fewest_shuffles: int = 18  # after an early stop: enough to cut three gaps
+    # Deletions come first: nothing else gets a call until they have so many, in all and for each word.
+    deletions_before_shuffles: int = 30
+    deletions_per_word_before_shuffles: int = 2
+    advised_calls_per_word: int = 4
 
     # Deletions
     # The samples keep less than the effects average over, as a model is hardest to predict on very few words.
@@ -42,18 +46,16 @@ class TextTuning:
     first_look: int = 100
     first_prompt_look: int = 64
     # Otherwise it comes after a share of the calls, so that a larger budget always gives a surer result.
-    first_deletions_share: float = 0.42
-    # Fewer deletions can miss the rare coalitions on which a model turns. At 200, the spread over seeds was 1.46 times
-    # the error for models that take a maximum and 1.44 for saturating ones; at 400, 1.04 and 0.92 on tuning models.
-    fewest_deletions: int = 400
+    first_deletions_share: float = 0.27
+    # Fewer deletions can miss the rare coalitions on which a model turns, and then the errors cannot allow for them.
+    fewest_deletions: int = 250
     fewest_deletions_per_word: int = 6
     # A fit to fewer shuffles can put a real pair down to where the words stand, and see no promise in it.
-    first_shuffles_share: float = 0.15
+    first_shuffles_share: float = 0.1
 
     # When to stop
     relative_error: float = 0.1  # of the largest attribution
     prompt_error: float = 0.1  # in nats; enough for a prompt even if its attributions are small
-    leading_interactions: int = 2  # so many must be decided
     undecided_excess: float = 1.3  # which asks for 1.7 times the samples
 
     # Deletions from a prompt

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rle_cli.models.sources.estimators.booster_files import catboost_loss, is_catboost_classifier, library_of
 from rle_cli.models.sources.estimators.head import Head, class_finder
@@ -27,6 +29,21 @@ def booster_head(estimator: Any) -> Head | None:
     heads = {"xgboost": _xgboost_head, "lightgbm": _lightgbm_head, "catboost": _catboost_head}
     library = library_of(booster)
     return heads[library](estimator, booster) if library else None
+
+
+def on_arrays(head: Head) -> Head:
+    """XGBoost's head, given an array in place of a frame of plain numbers.
+
+    It reads both as float32. But it reads a frame column by column, which is most of a small call's time.
+    """
+
+    def predict(rows: Any) -> Any:
+        is_frame = isinstance(rows, pd.DataFrame)
+        if is_frame and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in rows.dtypes):
+            return head.predict(rows.to_numpy(dtype=np.float32))
+        return head.predict(rows)
+
+    return replace(head, predict=predict)
 
 
 def _xgboost_head(estimator: Any, model: Any) -> Head | None:

@@ -23,7 +23,7 @@ from rle_cli.modalities.text import TEXT
 from rle_cli.models.base import Model, ModelCard
 from rle_cli.models.source import Request
 from rle_cli.models.sources.estimators.booster_files import library_of
-from rle_cli.models.sources.estimators.booster_heads import booster_head
+from rle_cli.models.sources.estimators.booster_heads import booster_head, on_arrays
 from rle_cli.models.sources.estimators.catboost_codes import KnownCodes, with_known_codes
 from rle_cli.models.sources.estimators.fitted_columns import schema_of
 from rle_cli.models.sources.estimators.head import Head, conventional_head
@@ -90,6 +90,8 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     _check_can_predict(estimator, name)
     schema = schema_of(estimator)
     head = booster_head(estimator) or conventional_head(estimator, name)
+    if type(estimator).__module__.startswith("xgboost."):  # not a user's subclass, which may need the names
+        head = on_arrays(head)
     *transformers, last_step = chained_steps(estimator)
     transforms = [step.transform for step in transformers]
     if library_of(estimator) == "catboost":
