@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
-from scipy.ndimage import maximum_filter, uniform_filter
+from scipy.ndimage import gaussian_filter, maximum_filter, uniform_filter
 
 import rle_cli
 from rle_cli.core import Array
@@ -109,11 +109,31 @@ def shows_a_pair(kind: str, photo: Array, seed: int) -> bool:
     return bool(explain(photo, local_evidence(kind, np.random.default_rng([seed, 2])), seed).interactions)
 
 
+def defect_region(seed: int, shape: tuple[int, int] = (400, 800)) -> float | None:
+    """The area of the regions that hold a red fleck of 0.02% on a brushed panel; None if the rest holds any of it."""
+    rng = np.random.default_rng([seed, 3])
+    grain = 150 + 120 * gaussian_filter(rng.normal(size=shape), (1, 12)) + np.linspace(-25, 25, shape[1])
+    panel = np.stack([grain, grain, grain + 6], axis=2).astype(np.uint8)
+    rows, columns = np.indices(shape)
+    centre = rng.uniform(0.05, 0.95, size=2) * shape
+    is_fleck = np.hypot(rows - centre[0], columns - centre[1]) < np.sqrt(0.0002 * rows.size / np.pi)
+    panel[is_fleck] = (190, 50, 30)
+
+    def reddest(pictures: Array) -> Array:
+        return (pictures[..., 0].astype(np.int16) - pictures[..., 2]).max(axis=(1, 2)) / 12 - 3
+
+    found = rle_cli.explain(panel, reddest, image_size="native", scores="raw", seed=seed)
+    holding = [found.regions[region] for region in np.unique(found.region_map[is_fleck])]
+    if any(region.name == "rest" for region in holding):
+        return None
+    return sum(region.area for region in holding)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--trials", type=int, default=40)
-    parser.add_argument("--only", nargs="*", default=[*PLANTED, *NULLS])
+    parser.add_argument("--only", nargs="*", default=[*PLANTED, *NULLS, "defect"])
     arguments = parser.parse_args()
     paths = sorted(arguments.photos.iterdir())
     trials = [(read_photo(paths[seed % len(paths)]), seed) for seed in range(arguments.trials)]
@@ -121,6 +141,9 @@ def main() -> None:
         if kind in PLANTED:
             found, worded = np.sum([finds_the_pair(kind, *trial) for trial in trials], axis=0)
             print(f"{kind}: found in {found} of {len(trials)}, and worded so in {worded}", flush=True)
+        elif kind == "defect":
+            areas = np.array([defect_region(seed) or 1 for _, seed in trials])
+            print(f"defect: within 1% in {(areas < 0.01).sum()} of {len(trials)}; median {np.median(areas):.2%}")
         else:
             print(
                 f"{kind}: a pair in {sum(shows_a_pair(kind, *trial) for trial in trials)} of {len(trials)}", flush=True

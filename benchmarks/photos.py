@@ -47,7 +47,7 @@ def explain_missing(photos: list[Path], folder: Path, run: str, model: str, thre
     missing = [photo for photo in photos if photo.name not in done]
     if missing:
         options = {"method": method, "permutations": budget, "precision": "float32", "threads": threads}
-        rle_cli.explain(missing, model, out=folder, pictures=False, **options)
+        rle_cli.Explainer(model, out=folder, pictures=False, **options).explain(missing)
     return stored()
 
 

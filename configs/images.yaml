@@ -3,7 +3,8 @@
 inputs: [../sample_inputs]  # files or folders; the model takes the pictures among them
 model: resnet50             # a timm name, torchvision:NAME, a Hugging Face id, FILE.py:FUNCTION, ...
 grid: 7                     # 7×7 patches
-permutations: 1000          # at most this many model calls for each picture
-refine: 0.8                 # the share of them for the map, regions and checks; 0 leaves all to the grid
+permutations: 300           # at most this many model calls for each picture
+refine: 1                   # the share of them for the map, regions and checks; the rest shuffles the patches
+# method: rle-paper         # the paper's own shuffles; paper/images.yaml has its budget
 seed: 0
 out: ../rle-out

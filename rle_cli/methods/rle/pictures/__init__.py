@@ -18,7 +18,7 @@ With --refine below 1, the other calls shuffle the grid (`methods.rle.grid`), fo
 
 Read `steps.py` first. Then:
 
-- What is masked, and with what: `superpixels.py`, `regions.py` and `references.py`.
+- What is masked, and with what: `superpixels.py`, `zoom.py`, `regions.py` and `references.py`.
 - The calls: `map_sampling.py`; `region_tests.py`, with `together.py`, `seams.py` and `arrangement.py`; and `checks.py`.
 - What they gave: `masks.py` and `samples.py`.
 - The fit: `own_effects.py`, `pair_effects.py` and `fit.py`.

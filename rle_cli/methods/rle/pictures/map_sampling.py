@@ -4,11 +4,9 @@ A mask takes the superpixels of the highest *priority*: smooth noise, plus each 
 Later rounds have finer and weaker noise. So the masks' borders run through the superpixels that count, and the calls go
 to their order. Several masks are drawn for each one that is scored, and the one that would tell most is taken.
 
-Where the fit has found a spike, the rounds *zoom in*: a strong one is cut into finer pieces, and spikes and their
-neighbours are masked at the toss of a coin, which is what tells them apart.
+Where the evidence is small, the rounds *zoom in*. A superpixel that holds much of it is cut finer (`zoom.py`). The
+fit's spikes and their neighbours are masked at the toss of a coin, which is what tells them apart.
 """
-
-from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import cholesky
@@ -20,8 +18,9 @@ from rle_cli.estimators.one_thread import one_thread
 from rle_cli.methods.rle.pictures.masks import Masks, score_with_complements
 from rle_cli.methods.rle.pictures.own_effects import OwnEffects, OwnEffectsPrior, standardised
 from rle_cli.methods.rle.pictures.references import MAP_FILLS, References
-from rle_cli.methods.rle.pictures.superpixels import Outlines, Superpixels, intersected, subdivided
+from rle_cli.methods.rle.pictures.superpixels import Outlines, Superpixels, intersected
 from rle_cli.methods.rle.pictures.tuning import TUNING
+from rle_cli.methods.rle.pictures.zoom import carried_over, zoomed
 
 _JITTER = 1e-6  # so that the noise's covariance can be factorised
 _MOST_CANDIDATES = 256  # in a round; this bounds the time, and in a round of more masks the choice gains little
@@ -40,10 +39,8 @@ class MapSampler:
         self._references = references
         self._rng = rng
         self.effects = []
-        labels = outlines.cut(TUNING.n_superpixels, snap=True)
-        if canvas.given_regions:
-            labels = intersected(labels, canvas.given_regions.slots)
-        self._use_cut(labels)
+        self.n_dropped = 0  # masks that were scored, and that a finer cut could not keep
+        self._use_cut(outlines.cut(TUNING.n_superpixels, snap=True))
         self._is_zoomed = np.zeros(len(self.superpixels), dtype=bool)
 
     def run(self, n_masks: int, tolerance: float | None) -> None:
@@ -56,7 +53,7 @@ class MapSampler:
             self._fit()
             if tolerance and len(self.masks) >= TUNING.fewest_masks_to_settle and self._largest_error() <= tolerance:
                 return
-            if number + TUNING.rounds_after_zooming < n_rounds:
+            if 0 < number < n_rounds - TUNING.rounds_after_zooming:
                 self._zoom_in()
 
     def extended(self, masks: Masks, count: int) -> Masks:
@@ -76,6 +73,8 @@ class MapSampler:
 
     @one_thread()
     def _use_cut(self, labels: Array) -> None:
+        if self._canvas.given_regions:
+            labels = intersected(labels, self._canvas.given_regions.slots)
         self.superpixels = Superpixels.of(self._canvas.picture, self._outlines, labels)
         self._prior = OwnEffectsPrior(self.superpixels)
         self._score = self._canvas.segment_scorer(labels, self._references.pictures)
@@ -112,18 +111,22 @@ class MapSampler:
         return present[_most_telling(present, superpixels.areas, steering, count)]
 
     def _zoom_in(self) -> None:
-        """Cut each strong spike finer, once. The earlier masks hold for its pieces as they did for the whole."""
-        superpixels = self.superpixels
-        is_strong = np.any([effects.strong_spikes(superpixels.areas) for effects in self.effects], axis=0)
-        has_room = superpixels.areas * superpixels.labels.size >= TUNING.fewest_pixels_to_zoom
-        pieces = np.flatnonzero(is_strong & has_room & ~self._is_zoomed)
-        if len(pieces) == 0:
+        """Cut each superpixel that holds much of the evidence finer, once."""
+        coarse = self.superpixels
+        is_strong = np.any([effects.is_strong(coarse.areas) for effects in self.effects], axis=0)
+        has_room = coarse.areas * coarse.labels.size >= TUNING.fewest_pixels_to_zoom
+        is_chosen = is_strong & has_room & ~self._is_zoomed
+        if not is_chosen.any():
             return
-        labels, parents = subdivided(self._canvas.picture, superpixels.labels, pieces)
-        self._is_zoomed[pieces] = True
-        self._is_zoomed = self._is_zoomed[parents]
-        self.masks = replace(self.masks, present=self.masks.present[:, parents])
+        labels = zoomed(self._canvas.picture, coarse, np.flatnonzero(is_chosen))
+        if len(carried_over(self.masks, coarse.overlaps(labels))) < TUNING.fewest_masks_in_a_round:
+            return  # too few would be left to fit; a later round has more
         self._use_cut(labels)
+        overlaps = coarse.overlaps(self.superpixels.labels)
+        self._is_zoomed = overlaps @ (self._is_zoomed | is_chosen) > 0
+        masks = carried_over(self.masks, overlaps)
+        self.n_dropped += len(self.masks) - len(masks)
+        self.masks = masks
         self._fit()
 
 

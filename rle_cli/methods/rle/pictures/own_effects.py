@@ -41,11 +41,11 @@ class OwnEffects:
         contrasts = overlaps @ self.to_density
         return contrasts @ self.fit.coefficients, self.fit.stderr(contrasts)
 
-    def strong_spikes(self, areas: Array) -> Array:
-        """(c,) which superpixels, of these (c,) areas, are spikes that hold much of all the evidence."""
+    def is_strong(self, areas: Array) -> Array:
+        """(c,) which superpixels, of these (c,) areas, each hold much of all the evidence, and not by being large."""
         sizes = np.abs(self.density) * areas
-        is_spike = np.isin(np.arange(len(areas)), self.spikes)
-        return is_spike & (sizes >= TUNING.strong_spike_share * sizes.sum())
+        least_shares = np.maximum(TUNING.strong_share, TUNING.strong_density * areas)
+        return sizes > least_shares * sizes.sum()
 
     @property
     def stands_out(self) -> bool:

@@ -47,8 +47,12 @@ class PairEffects:
         return np.column_stack(cells), values, np.sqrt(variances)
 
     def freedom(self, of_regions: Array) -> int:
-        """Of the errors. They rest on the masks of whole regions, which (m,) marks, so the others are not counted."""
-        return max(round((1 - self.fit.leverage[of_regions]).sum()), 1)
+        """Of the errors. They rest on the masks of whole regions, which (m,) marks, so the others are not counted.
+
+        With more pairs than masks, hardly any are left to the noise. But the errors are then the prior's, whose
+        variance all the masks tell.
+        """
+        return max(round((1 - self.fit.leverage[of_regions]).sum()), int(of_regions.sum()) // 2, 1)
 
     def _read(self, weights: Array) -> tuple[Array, Array]:
         """The (r,) values and errors of (r, k) weighted sums of the pairs."""

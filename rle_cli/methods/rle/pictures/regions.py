@@ -20,7 +20,7 @@ def choose_regions(superpixels: Superpixels, effects: Sequence[OwnEffects], most
     areas = superpixels.areas
     densities = np.stack([_beside_idle(target_effects.density, areas) for target_effects in effects])
     importance = np.maximum(densities, -densities / 2).sum(axis=0)  # evidence against a target counts half
-    is_spike = np.any([target_effects.strong_spikes(areas) for target_effects in effects], axis=0)
+    is_strong = np.any([target_effects.is_strong(areas) for target_effects in effects], axis=0)
 
     cap = TUNING.importance_cap
     features = np.column_stack(
@@ -28,11 +28,11 @@ def choose_regions(superpixels: Superpixels, effects: Sequence[OwnEffects], most
             superpixels.colours / TUNING.merge_colour_unit,
             superpixels.centres / TUNING.merge_distance_unit,
             densities.T.clip(-cap, cap),
-            np.where(_small_things(superpixels, np.flatnonzero(is_spike)), _APART, 0),
+            np.where(_small_things(superpixels, np.flatnonzero(is_strong)), _APART, 0),
         ]
     )
     weights = areas * (TUNING.idle_weight + np.minimum(importance / (importance @ areas or 1), cap))
-    n_segments = most + TUNING.spare_segments + is_spike.sum()
+    n_segments = most + TUNING.spare_segments + is_strong.sum()
     segments = _ward_segments(features, weights, superpixels.neighbours, n_segments)
 
     segment_importance = np.bincount(segments, areas * importance)
@@ -47,16 +47,16 @@ def lettered(slots: Array) -> NamedRegions:
     return NamedRegions(slots, [*ascii_uppercase[: slots.max()], REST])
 
 
-def _small_things(superpixels: Superpixels, spikes: Array) -> Array:
-    """(c,) the (j,) spikes, each with all that adjoins it in its own colour, if that is still small.
+def _small_things(superpixels: Superpixels, strong: Array) -> Array:
+    """(c,) the (j,) strong superpixels, each with all that adjoins it in its own colour, if that is still small.
 
-    A model may need only a part of a mark, and then makes only that part a spike.
+    A model may need only a part of a mark, and then only that part is strong.
     """
-    is_small_thing = np.isin(np.arange(len(superpixels)), spikes)
-    for spike in spikes:
-        is_alike = np.linalg.norm(superpixels.colours - superpixels.colours[spike], axis=1) < TUNING.merge_colour_unit
+    is_small_thing = np.isin(np.arange(len(superpixels)), strong)
+    for seed in strong:
+        is_alike = np.linalg.norm(superpixels.colours - superpixels.colours[seed], axis=1) < TUNING.merge_colour_unit
         _, groups = connected_components(superpixels.neighbours & is_alike & is_alike[:, None])
-        thing = groups == groups[spike]
+        thing = groups == groups[seed]
         if superpixels.areas[thing].sum() <= TUNING.largest_small_thing:
             is_small_thing |= thing
     return is_small_thing

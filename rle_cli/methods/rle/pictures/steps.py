@@ -84,7 +84,7 @@ def _explain_by_masks(game: Game, canvas: Canvas, calls: int) -> list[Estimate]:
         tests = RegionTests(game, canvas, references, superpixels, split)
         samples, checked = tests.run(samples, regions)
         if not game.tolerance:  # what the tests have not needed goes to the map
-            left = calls - 2 * len(samples.masks) - tests.other_calls
+            left = calls - 2 * (len(samples.masks) + sampler.n_dropped) - tests.other_calls
             samples = replace(samples, masks=sampler.extended(samples.masks, left // 2))
 
     estimates = [fit.estimate(samples.for_target(target), superpixels, canvas.grid) for target in targets]

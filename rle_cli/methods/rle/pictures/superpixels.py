@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import find_objects, gaussian_filter, sobel
+from scipy.ndimage import gaussian_filter, sobel
 from scipy.spatial.distance import cdist
 from skimage.color import rgb2lab
 from skimage.measure import label
@@ -91,23 +91,7 @@ class Superpixels:
 
 def intersected(labels: Array, regions: Array) -> Array:
     """(H, W) the pieces of one (H, W) cut, each cut again where it crosses a border of the (H, W) regions."""
-    return _renumbered(regions.astype(np.int32) * (int(labels.max()) + 1) + labels)
-
-
-def subdivided(picture: Array, labels: Array, pieces: Array) -> tuple[Array, Array]:
-    """The (H, W) labels with each of (k,) pieces cut finer, and for each new piece the old one that it lies in."""
-    finer = labels.astype(np.int32)
-    parents = list(range(labels.max() + 1))
-    boxes = find_objects(finer + 1)
-    for piece in pieces:
-        box = boxes[piece]
-        is_inside = labels[box] == piece
-        cut = Outlines(picture[box]).cut(TUNING.zoom_pieces, snap=True)
-        children = _renumbered(cut[is_inside])
-        # The first child keeps its parent's number.
-        finer[box][is_inside] = np.where(children == 0, piece, len(parents) + children - 1)
-        parents += [piece] * int(children.max())
-    return finer.astype(np.int16), np.array(parents)
+    return renumbered(regions.astype(np.int32) * (int(labels.max()) + 1) + labels)
 
 
 def touching(labels: Array) -> Array:
@@ -165,7 +149,7 @@ def _snap_to_colours(labels: Array, lab: Array) -> Array:
         distances = np.linalg.norm(colours[choices] - lab[at_border], axis=-1)
         distances[0] -= TUNING.snapping_margin
         labels[at_border] = np.take_along_axis(choices, distances.argmin(axis=0)[None], axis=0)[0]
-        labels = _renumbered(labels)
+        labels = renumbered(labels)
     return labels
 
 
@@ -179,7 +163,7 @@ def _in_one_piece(labels: Array) -> Array:
     return (watershed(np.zeros(labels.shape), seeds) - 1).astype(np.int16)
 
 
-def _renumbered(labels: Array) -> Array:
+def renumbered(labels: Array) -> Array:
     """The same pieces, without the numbers of those that are empty."""
     is_used = np.bincount(labels.ravel()) > 0
     return (np.cumsum(is_used) - 1).astype(np.int16)[labels]

@@ -66,9 +66,13 @@ class PictureTuning:
 
     # Small evidence
     most_spikes: int = 8
-    strong_spike_share: float = 0.15  # of all the evidence; a superpixel of the usual size has under a hundredth
+    strong_share: float = 0.12  # of all the evidence; a superpixel of the usual size has under a hundredth
+    strong_density: float = 10  # times the picture's mean, which in a tiny picture asks for more than that share
     zoom_pieces: int = 9
     fewest_pixels_to_zoom: int = 9 * 16
+    fleck_spreads: float = 4  # a fleck's distance from its superpixel's colour, in medians of that distance
+    least_fleck_contrast: float = 20  # in levels of 255
+    fleck_rim: int = 2  # pixels, over which resizing blends it with the ground
     rounds_after_zooming: int = 3  # it takes some rounds to tell the finer pieces apart
 
     # Regions
