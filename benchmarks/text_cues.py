@@ -5,6 +5,7 @@ python -m benchmarks.text_cues snli TRAIN.jsonl TEST.jsonl    a model that reads
 """
 
 import argparse
+import itertools
 import re
 import warnings
 from collections import Counter
@@ -33,7 +34,7 @@ CUES = {
     "ignored phrase": ("as matters lie", "inside", (0.2, 0.2)),
     "ignored word": ("flurn", "inside", (0.2, 0.2)),
 }
-SENTENCES_IN_A_POST = 4
+SENTENCES_IN_A_POST = 3
 OWN_SENTENCES = 0.85  # the share of a post's sentences that are from reviews of its own class
 TRAINING_POSTS = 2000
 TOP = 5
@@ -63,11 +64,12 @@ def with_cue(post: str, cue: str, rng: np.random.Generator) -> str:
 
 
 def posts(pools: list[list[str]], count: int, rng: np.random.Generator, cues: bool = True) -> pd.DataFrame:
-    """Each has a sentence a line."""
+    """Each has a sentence a line. No sentence comes twice before all have come once."""
+    coming = [itertools.cycle(rng.permutation(pool).tolist()) for pool in pools]
     rows = []
     for label in rng.integers(2, size=count):
         sources = np.where(rng.random(SENTENCES_IN_A_POST) < OWN_SENTENCES, label, 1 - label)
-        post = "\n".join(pools[source][rng.integers(len(pools[source]))] for source in sources)
+        post = "\n".join(next(coming[source]) for source in sources)
         for cue in sorted(CUES, key=lambda cue: CUES[cue][1] != "inside"):
             if cues and rng.random() < CUES[cue][2][label]:
                 post = with_cue(post, cue, rng)
@@ -79,14 +81,14 @@ def trained_on_posts(pools: list[list[str]], seed: int) -> tuple[Pipeline, list[
     """A model, and the sentences that it has not seen. Three kinds of model take turns."""
     rng = np.random.default_rng(seed)
     shuffled = [rng.permutation(pool).tolist() for pool in pools]
-    training = posts([pool[len(pool) // 3 :] for pool in shuffled], TRAINING_POSTS, rng)
+    training = posts([pool[len(pool) // 2 :] for pool in shuffled], TRAINING_POSTS, rng)
     models = [
         make_pipeline(TfidfVectorizer(), LogisticRegression(C=3, max_iter=300)),
         make_pipeline(CountVectorizer(binary=True), LogisticRegression(C=0.1, max_iter=300)),
         make_pipeline(TfidfVectorizer(sublinear_tf=True), MultinomialNB()),
     ]
     model = models[seed % len(models)].fit(training["text"], training["label"])
-    return model, [pool[: len(pool) // 3] for pool in shuffled]
+    return model, [pool[: len(pool) // 2] for pool in shuffled]
 
 
 def is_about(finding: Finding, cue: str, whole: bool) -> bool:
@@ -154,7 +156,7 @@ def main() -> None:
     parser.add_argument("what", choices=("posts", "snli"))
     parser.add_argument("data", type=Path, nargs="+")
     parser.add_argument("--trials", type=int, default=21)
-    parser.add_argument("--first-seed", type=int, default=100, help="the seeds below 100 were for tuning")
+    parser.add_argument("--first-seed", type=int, default=200, help="the seeds below 200 were for tuning")
     parser.add_argument("--audited", type=int, default=100)
     parser.add_argument("--verbose", action="store_true", help="list the confirmed findings")
     arguments = parser.parse_args()

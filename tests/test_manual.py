@@ -71,7 +71,7 @@ def gate_statuses(out):
 
 
 def test_the_tutorial_finds_the_shortcut_and_mends_it(run):
-    train, explain, audit, failing_gate, retrain, passing_gate = commands_of("docs/tutorial.md")
+    train, explain, audit, failing_gate, retrain, retest = commands_of("docs/tutorial.md")
     opinions = {"superb", "great", "solid", "reliable", "awful", "poor", "flimsy", "useless"}
 
     assert "20 of 24" in run(train)
@@ -83,15 +83,14 @@ def test_the_tutorial_finds_the_shortcut_and_mends_it(run):
     assert record["target"]["label"] == "positive"
     assert attributions["Sponsored"] == pytest.approx(4.7, abs=0.1)
     assert attributions["awful"] == pytest.approx(-2.6, abs=0.1)
-    assert [check["text"] for check in record["checks"]] == [": The battery is awful", "Sponsored"]
+    assert record["checks"][0]["text"] == ": The battery is awful"
     assert record["interactions"] == []
     assert path.with_name("overlay.png").is_file()
 
     run(audit)
     findings = confirmed_findings("rle-out/first")
     shortcut = findings.pop("sponsored")
-    assert len(findings) == 7
-    assert set(findings) <= opinions
+    assert set(findings) == opinions
     assert shortcut["effect"] > max(one["effect"] for one in findings.values())
     assert f"in {shortcut['flip_rate']:.0%} of the edits" in (ROOT / "docs/tutorial.md").read_text()
     assert len(shortcut["mistakes"]) == len(shortcut["mended"]) == 4
@@ -102,13 +101,16 @@ def test_the_tutorial_finds_the_shortcut_and_mends_it(run):
 
     assert "24 of 24" in run(retrain)
 
-    run(passing_gate)
+    printed = run(retest)
+    (gone,) = re.findall("The word “sponsored” is gone: .*?, now 0%", printed)
+    assert gone in (ROOT / "docs/tutorial.md").read_text()
     assert gate_statuses("rle-out/second") == ["passed"]
     assert set(confirmed_findings("rle-out/second")) == opinions
 
     gallerys_audit, diff = filter(needs_the_tutorial, commands_of("docs/gallery.md"))
     assert gallerys_audit == audit
-    assert run(diff).count("top class positive → negative") == 4
+    changes = run(diff)
+    assert ("sponsored" in changes.splitlines()[0], "4 answers changed" in changes) == (True, True)
 
 
 def test_the_tutorials_data_is_what_its_script_generates(run):

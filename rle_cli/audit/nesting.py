@@ -1,11 +1,14 @@
 """One cause should be one finding: a signature, and not also each of its words; a word, and not each phrase with it."""
 
+import math
 from collections.abc import Mapping
 
 from rle_cli.audit.suspects import Suspect
 
 _NEARLY_ALL = 0.8  # of the whole's effect; a part that has so much is the cause
 _MOSTLY = 0.6  # of a part's inputs; if so many have the whole too, the part is not a cue of its own
+_LONG_PHRASE = 3  # words
+_COMMON_PHRASE = 5  # inputs; in fewer, a word may have the same neighbours by chance
 
 
 def redundant(effects: Mapping[Suspect, float], is_tested: bool) -> set[Suspect]:
@@ -25,13 +28,26 @@ def redundant(effects: Mapping[Suspect, float], is_tested: bool) -> set[Suspect]
         causes = [part for part in agreeing if effects[part] >= _NEARLY_ALL * effects[whole]]
         # A phrase that only now and then goes on in this way.
         cores = [part for part in agreeing if part.cue.kind == "phrase" and 2 * effects[part] >= effects[whole]]
-        if any(part not in inside for part in causes + cores):
+        is_unsure = is_tested and not effects[whole]
+        if any(part not in inside for part in causes + cores) or (is_unsure and any(map(effects.get, causes))):
             dropped.add(whole)
-        elif not causes or whole.cue.kind == "line":  # a line says more than a word that stands only there
+        elif not causes or _says_more(whole, [effects[part] / (effects[whole] or 1) for part in causes], is_tested):
             dropped.update(part for part in inside if part in agreeing or effects[part] < effects[whole])
         elif is_tested:
             dropped.add(whole)
     return dropped
+
+
+def _says_more(whole: Suspect, shares: list[float], is_tested: bool) -> bool:
+    """Whether it names the cue better than a part that stands only there, and has those shares of its effect.
+
+    A line does. So does a common phrase of three words, unless its other words do nothing or work against it.
+    """
+    if whole.cue.kind == "line":
+        return True
+    is_set_phrase = len(whole.cue.name.split()) >= _LONG_PHRASE and len(whole.holders) >= _COMMON_PHRASE
+    is_word_alone = any(math.isclose(share, 1, rel_tol=1e-3) or share > 1 / _NEARLY_ALL for share in shares)
+    return is_tested and is_set_phrase and not is_word_alone
 
 
 def _lies_mostly_in(part: Suspect, whole: Suspect) -> bool:

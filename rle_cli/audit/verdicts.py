@@ -22,6 +22,7 @@ MEDIUM_EFFECT = 0.5
 LARGE_EFFECT = 0.8
 _FEWEST_OF_OTHER_CLASSES = 4  # only such inputs can flip, so they alone are the evidence if there are this many
 _WEAR_SHARE = 0.5  # of an effect, which wear may explain
+_COMMON = 0.1  # of the inputs; a rarer cue's flips count for less, as any rare word has a few
 _DOUBT = 4  # inputs that are taken to gain nothing, beside the few that a rare cue's accuracy rests on
 _HARM_OF_AN_EFFECT = 0.1  # one standard deviation counts as much as this flip rate, which orders what flips little
 _LARGEST_COUNTED_EFFECT = 3
@@ -217,12 +218,15 @@ class Verdict:
         They are its flip rate, the share of all answers that rest on it, the accuracy that its inputs gain without
         it, and a little for the size of its effect.
         """
+        prevalence = len(self.suspect.holders) / len(self.survey.inputs)
         shares = self.flip_rate or 0.0
+        if 0 < prevalence < _COMMON:
+            shares *= math.sqrt(prevalence / _COMMON)
         # A mark's test only pastes it, so that stands in for taking it out.
         taken_out = self.evidence if self.suspect.cue.is_known_by_effect else self.of_kind("remove")
         if taken_out:
             flipped = sum(map(self.flips, taken_out)) / len(taken_out)
-            shares += flipped * len(self.suspect.holders) / len(self.survey.inputs)
+            shares += flipped * prevalence
         if self.accuracy:
             shares += max(self.accuracy.right_without - self.accuracy.right_with, 0) / (self.accuracy.inputs + _DOUBT)
         size = self.mean.value / (self.spread or 1)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import (
     field_validator,
@@ -12,6 +12,7 @@ from pydantic import (
 from rle_cli.settings.option import (
     OptionGroup,
     Strings,
+    as_list,
     run_option,
 )
 
@@ -29,6 +30,7 @@ class AuditOptions(OptionGroup):
         "SPEC",
         "Test this too: a word or phrase, re:PATTERN, COLUMN, COLUMN=VALUE, a picture file to paste, or a property "
         "such as colour; repeatable.",
+        path="if it exists",
         repeatable=True,
     )
     retest: Path | None = _audit_option(
@@ -38,12 +40,18 @@ class AuditOptions(OptionGroup):
         (),
         "Audit",
         "NAME",
-        "Exit 1 unless this word, phrase, pair, patch or column is tested and not confirmed; repeatable.",
+        "Exit 1 unless this word, phrase, pair, column or other --suspect is tested and not confirmed; repeatable.",
         repeatable=True,
     )
     max_flip_rate: float | None = _audit_option(
         None, "Audit", "P", "Exit 1 if a confirmed finding flips more than this share, from 0 to 1.", ge=0, le=1
     )
+
+    @field_validator("suspect", "fail_on", mode="before")
+    @classmethod
+    def _take_paths(cls, value: Any) -> Any:
+        """A Python caller may give a picture file as a Path."""
+        return [str(one) if isinstance(one, Path) else one for one in as_list(value)]
 
 
 class ReuseOptions(OptionGroup):

@@ -35,8 +35,8 @@ def search(screen: Screen) -> list[Suspect]:
     regions = _region_candidates(screen)
     suspects = screen.run(candidates + regions, "Screening properties of the whole picture")
 
-    among = "pictures" if len(covered) == len(numbers) else f"of {len(covered):,} sampled pictures"
-    screen.scope["mark"] = f"marks, wherever they lie, that are in {FEWEST_SIGHTINGS} {among} or more"
+    among = "pictures" if len(covered) == len(numbers) else f"{len(covered):,} sampled pictures"
+    screen.scope["mark"] = f"the strongest marks that are anywhere in at least {FEWEST_SIGHTINGS} of the {among}"
     names = list(dict.fromkeys(cue.name for cue in cues))
     screen.scope["property"] = f"{', '.join(names)} and background"
     if regions:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import regex
 
@@ -16,11 +17,16 @@ Holders = list[int]
 _Gram = tuple[str, ...]
 
 FEWEST_HOLDERS = 2  # one to propose a cue, and one to test it
-_LONGEST_PHRASE = 12  # words
+_LONGEST_RUN = 12  # words that are counted; a longer phrase is followed from its start
 _SAME_INPUTS = 0.8  # of a phrase's inputs; if a longer one is in as many, that is the phrase
 # How a line starts that is a header or a quotation, whatever follows: "Organization:", "X-Mailer:", ">".
 _LINE_KEY = regex.compile(r"\w[\w-]*(?: [\w-]+){0,2}:(?=\s)|[>|#*~=\[]+|--+")
 _OPENING_WORDS = 3  # other lines are grouped if they start with so many equal words
+
+
+def _shared_start(sequences: list[Any]) -> Any:
+    """Of strings, or of tuples of words."""
+    return os.path.commonprefix(sequences)  # noqa: RUF071 (these are no paths)
 
 
 def words_of(content: Text) -> set[str]:
@@ -51,7 +57,7 @@ def recurring_lines(texts: dict[int, Text]) -> dict[Line, Holders]:
                 by_opening[key[0] if key else " ".join(line.split()[:_OPENING_WORDS])].setdefault(number, line)
     found = {Line(line): list(numbers) for line, numbers in whole.items()}
     for opening, by_input in by_opening.items():
-        shared = os.path.commonprefix(list(by_input.values()))  # noqa: RUF071 (these are no paths)
+        shared = _shared_start(list(by_input.values()))
         if len(set(by_input.values())) > 1 and shared.startswith(opening):
             whole_words = shared.rpartition(" ")[0].rstrip()
             found[Line(max(opening, whole_words, key=len), varies=True)] = list(by_input)
@@ -75,7 +81,7 @@ def recurring_phrases(texts: dict[int, Text], most: int) -> dict[Phrase, Holders
     total = frequencies.total()
     places = [(row, start) for row, (_, _, words) in enumerate(lines) for start in range(len(words))]
     found: dict[_Gram, tuple[Holders, list[tuple[int, int]]]] = {}
-    for length in range(2, _LONGEST_PHRASE + 1):
+    for length in range(2, _LONGEST_RUN + 1):
         grams = defaultdict(list)
         for row, start in places:
             gram = lines[row][2][start : start + length]
@@ -99,11 +105,14 @@ def recurring_phrases(texts: dict[int, Text], most: int) -> dict[Phrase, Holders
         # A long run is surprising even in two inputs, where it can do little harm.
         return len(holders) * math.sqrt(max(math.log(len(copies)) - log_expected, 0))
 
+    continuations = {gram[1:] for gram in found if len(gram) == _LONGEST_RUN}
+    starts = [gram for gram in found if gram[:-1] not in continuations]
     phrases = {}
-    for gram in sorted(found, key=lambda gram: (-surprise(gram), gram))[:most]:
+    for gram in sorted(starts, key=lambda gram: (-surprise(gram), gram))[:most]:
         holders, copies = found[gram]
+        length = len(_shared_start([lines[row][2][start:] for row, start in copies]))
         row, start = min(copies)
         line = lines[row][1]
         spans = word_spans(line)
-        phrases[Phrase.of(line[spans[start][0] : spans[start + len(gram) - 1][1]])] = holders
+        phrases[Phrase.of(line[spans[start][0] : spans[start + length - 1][1]])] = holders
     return phrases

@@ -54,9 +54,9 @@ def search(screen: Screen) -> list[Suspect]:
     among = _among(len(for_words), screen.survey)
     which = "words" if screened == len(words) else f"the {screened:,} commonest of the {len(words):,} words"
     screen.scope |= {
-        "word": f"{which} that are in two {among} or more",
+        "word": f"{which} that are in at least two of the {among}",
         "phrase": f"the phrases that recur most in the {_among(len(texts), screen.survey)}",
-        "line": "recurring lines, such as headers and signatures",
+        "line": f"the lines that recur most in the {_among(len(texts), screen.survey)}, such as headers and signatures",
         "pair": "pairs of the strongest words",
         "property": "numbers, links, length and case",
     }
@@ -70,7 +70,7 @@ def search(screen: Screen) -> list[Suspect]:
 
 
 def _among(read: int, survey: Survey) -> str:
-    return "inputs" if read == len(survey.inputs) else f"of {counted(read, 'sampled input')}"
+    return "inputs" if read == len(survey.inputs) else counted(read, "sampled input")
 
 
 def _word_candidates(screen: Screen, words: dict[str, Holders]) -> tuple[list[Candidate], int]:
@@ -140,7 +140,8 @@ def _association(survey: Survey, holders: Holders) -> float:
 
 def _longer_candidates(screen: Screen, texts: dict[int, Text]) -> list[Candidate]:
     growth = screen.survey.growth
-    lines = dict(itertools.islice(recurrence.recurring_lines(texts).items(), int(_LINES * growth)))
+    most_lines = None if screen.is_thorough else int(_LINES * growth)
+    lines = dict(itertools.islice(recurrence.recurring_lines(texts).items(), most_lines))
     candidates = []
     for line, holders in lines.items():
         candidates.append(Candidate(line, holders, trials=_TRIALS_IF_IT_VARIES if line.varies else _MOST_TRIALS // 2))

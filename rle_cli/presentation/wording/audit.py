@@ -38,6 +38,7 @@ _RETEST_OUTCOMES = {
     "new": "is confirmed now, and was not before",
     "absent": "is not confirmed, as before",
 }
+_MANY_REMAINING = 4  # earlier findings, which then share a line
 _PATCH_NAME = re.compile(r"r\d+c\d+")
 Table = tuple[list[str], list[list[str]]]
 
@@ -126,7 +127,12 @@ def retest_lines(audit: Audit) -> list[str]:
     order = list(_RETEST_OUTCOMES)
     retested = [(finding.earlier, finding) for finding in audit.findings if finding.earlier]
     retested.sort(key=lambda pair: (order.index(pair[0].outcome), -(pair[0].flip_rate or 0)))
-    return [retest_text(finding) for earlier, finding in retested if earlier.confirmed]
+    confirmed = [(earlier.outcome, finding) for earlier, finding in retested if earlier.confirmed]
+    remaining = [finding_name(finding) for outcome, finding in confirmed if outcome == "remains"]
+    if len(remaining) < _MANY_REMAINING:
+        return [retest_text(finding) for _, finding in confirmed]
+    changed = [retest_text(finding) for outcome, finding in confirmed if outcome != "remains"]
+    return [*changed, f"{counted(len(remaining), 'earlier finding')} are still there, such as {remaining[0]}."]
 
 
 def gate_text(gate: Gate) -> str:
