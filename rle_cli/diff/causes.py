@@ -61,8 +61,8 @@ def cause_of(shift: Shift, inputs: Mapping[int, Evidence]) -> Cause:
         old=shift.old,
         new=shift.new,
         scale=inputs[shift.inputs[0]].scale,
-        inputs=[inputs[number].name for number in feature.places],
-        answers_changed=changed,
+        inputs=list(dict.fromkeys(inputs[number].name for number in feature.places)),  # one may have several targets
+        answers_changed=list(dict.fromkeys(changed)),
         source="explanations",
         places=feature.places,
     )

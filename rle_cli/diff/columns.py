@@ -28,8 +28,13 @@ def column_causes(comparison: Comparison) -> list[Shift]:
     partial = comparison.causes([value for found in values.values() for value in found])
     if not whole and not partial:
         return []
-    copies = _near_copies(columns, comparison.inputs)
-    return [shift for shift in whole + partial if not _is_swap(shift, copies[shift.feature.name], comparison)]
+    numbers = {column.name: pd.to_numeric(_cells(column, comparison.inputs), errors="coerce") for column in columns}
+    ranks = pd.DataFrame(numbers).rank()
+    return [
+        shift
+        for shift in whole + partial
+        if not _is_swap(shift, _near_copies(shift.feature.name, columns, ranks), comparison)
+    ]
 
 
 def _most_telling(shift: Shift, values: list[Feature], comparison: Comparison) -> Shift:
@@ -88,14 +93,15 @@ def _value_features(column: Feature, rows: Mapping[int, Evidence]) -> list[Featu
     return features
 
 
-def _near_copies(columns: list[Feature], rows: Mapping[int, Evidence]) -> dict[str, list[Feature]]:
-    """For each column, the others whose numbers rise or fall with its own."""
-    numbers = pd.DataFrame({one.name: pd.to_numeric(_cells(one, rows), errors="coerce") for one in columns})
-    is_alike = numbers.rank().corr(min_periods=_FEWEST_ROWS_FOR_COPIES).abs() > _COPY_CORRELATION
-    return {
-        one.name: [other for other in columns if other is not one and is_alike.at[one.name, other.name]]
-        for one in columns
-    }
+def _near_copies(name: str, columns: list[Feature], ranks: pd.DataFrame) -> list[Feature]:
+    """The other columns whose numbers rise or fall with that one's, from the (rows, columns) ranks of all."""
+    copies = []
+    for column in columns:
+        with np.errstate(invalid="ignore", divide="ignore"):  # a constant column has no correlation
+            correlation = ranks[name].corr(ranks[column.name], min_periods=_FEWEST_ROWS_FOR_COPIES)
+        if column.name != name and abs(correlation) > _COPY_CORRELATION:
+            copies.append(column)
+    return copies
 
 
 def _cells(column: Feature, rows: Mapping[int, Evidence]) -> pd.Series:

@@ -42,7 +42,7 @@ class Comparison:
 
     def causes(self, features: list[Feature]) -> list[Shift]:
         """Those that one model relies on and the other does not, the largest first. Each is set against the others."""
-        shifts = [shift for feature in features for shift in self.shifts(feature)]
+        shifts = [shift for feature in features for shift in self.shifts(feature) if self.yardstick.is_used(shift)]
         ranked = _without_overlaps(sorted(shifts, key=self.yardstick.size, reverse=True))
         found = [ranked[position] for position in self.yardstick.causes(ranked, len(shifts))]
         return [shift for shift in found if not self._is_side_effect(shift)]

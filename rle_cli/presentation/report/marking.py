@@ -26,7 +26,7 @@ def marked_edit(before: str, after: str, around: int | None = None) -> list[Piec
         if action == "equal":
             pieces.append({"text": removed, "mark": None})
         else:
-            pieces += [{"text": removed, "mark": "del"}, {"text": "".join(new[new_start:new_end]), "mark": "ins"}]
+            pieces += _marked(removed, "del") + _marked("".join(new[new_start:new_end]), "ins")
     return _finished(pieces, around)
 
 
@@ -36,6 +36,12 @@ def marked_words(text: str, words: list[str], mark: Literal["del", "ins"], aroun
     stretches = re.split(rf"(?<!\w)({'|'.join(patterns)})(?!\w)", text, flags=re.IGNORECASE) if patterns else [text]
     pieces: list[Piece] = [{"text": one, "mark": mark if index % 2 else None} for index, one in enumerate(stretches)]
     return _finished(pieces, around)
+
+
+def _marked(text: str, mark: Literal["del", "ins"]) -> list[Piece]:
+    """Without the spaces at its ends."""
+    before, core, after = text.partition(text.strip()) if text.strip() else (text, "", "")
+    return [{"text": before, "mark": None}, {"text": core, "mark": mark}, {"text": after, "mark": None}]
 
 
 def _finished(pieces: list[Piece], around: int | None) -> list[Piece]:
