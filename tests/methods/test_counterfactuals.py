@@ -197,3 +197,29 @@ def test_a_process_keeps_one_copy_of_a_background():
     sent = pickle.dumps(Background(LOANS))
     assert pickle.loads(sent) is pickle.loads(sent)
     assert pickle.loads(pickle.dumps(Background(LOANS))) is not pickle.loads(sent)
+
+
+def test_every_type_of_column_can_be_changed_and_reaches_the_model_as_it_is():
+    table = pd.DataFrame(
+        {
+            "day": pd.date_range("2024-01-01", periods=8, tz="Europe/Paris"),
+            "kind": pd.Categorical(["a", "b", None, "a"] * 2),
+            "count": pd.array([1, None, 3, 4, 5, 6, 7, 8], dtype="Int64"),
+            "flag": [True, False] * 4,
+            "small": np.arange(8, dtype=np.float32) / 10,
+            "empty": np.nan,
+        }
+    )
+    rules = {
+        "day": lambda rows: rows["day"].dt.day > 4,
+        "kind": lambda rows: rows["kind"] == "b",
+        "count": lambda rows: (rows["count"] > 3).fillna(False),
+        "flag": lambda rows: rows["flag"],
+        "small": lambda rows: rows["small"] > 0.25,
+    }
+    found = explained(lambda rows: 1 - 2.0 * rules["day"](rows), table[:1], table)
+    assert changes(found) == [{"day": "2024-01-05 00:00:00+01:00"}]
+    assert found.usual_values[1:] == ["a", "5", "False", "0.3", ""]
+    for name, value in {"kind": "b", "count": "4", "flag": "False", "small": "0.3"}.items():
+        found = explained(lambda rows, name=name: 1 - 2.0 * rules[name](rows), table[:1], table)
+        assert changes(found) == [{name: value}]

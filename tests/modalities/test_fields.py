@@ -33,7 +33,7 @@ def test_parts_never_leave_their_field(method):
 def test_a_pair_between_fields_is_found_checked_and_drawn(rle):
     Path("m.py").write_text("from tests.modalities.test_fields import contradiction")
     ran = rle("explain", "--text", PREMISE, "--pair", HYPOTHESIS, "--model", "m.py:contradiction")
-    assert "pairs between fields\n    sleeps + runs" in ran.out
+    assert "pairs between fields\n    sleeps (text) + runs (pair)" in ran.out
     (folder,) = Path("rle-out").glob("a-man*")
     found = rle_cli.load(folder)
     assert [(one.members, one.value) for one in found.interactions] == [([2, 7], pytest.approx(4))]

@@ -57,7 +57,7 @@ class Changes:
         shares = np.array(TUNING.step_shares)
         together = np.tile(change, (len(shares), 1))
         changes = []
-        for number in np.flatnonzero(change != SAME):
+        for number in np.flatnonzero(change != SAME).tolist():
             steps = self.steps[number]
             step = steps[change[number]]
             shorter = np.flatnonzero((steps * step > 0) & (np.abs(steps) < abs(step)))

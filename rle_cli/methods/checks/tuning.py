@@ -50,9 +50,10 @@ class CheckTuning:
     # A row's counterfactuals
     counterfactuals: int = 3
     # The cost of a change is its number of features, plus these times its distances from the row and from the nearest
-    # real row. Together they stay under 1 for a feature, so that fewer features nearly always win.
-    step_cost: float = 0.45
-    strangeness_cost: float = 0.45
+    # real row. Together they stay under 1 for a feature, so that fewer features nearly always win. The step
+    # counts for more, or going on toward a real row would be free.
+    step_cost: float = 0.55
+    strangeness_cost: float = 0.35
     most_swept: int = 240  # single changes in the first batch
     values_per_feature: int = 8
     neighbours: int = 64  # real rows whose values are copied: half the nearest, and half from farther off
