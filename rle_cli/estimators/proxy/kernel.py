@@ -13,6 +13,7 @@ from rle_cli.estimators.kriging import fit_hyperparameters
 from rle_cli.estimators.proxy.tuning import TUNING
 
 _UNRELATED = 50.0  # a relevance at which two different coalitions have no covariance
+_LEAST_FREEDOM = 0.1  # of the relevances; a stiffer prior would stall the search
 _REMEMBERED_PRIORS = 32  # those of a few targets, in all their folds
 
 
@@ -103,7 +104,10 @@ def _remembered_prior(coalition_bytes: bytes, score_bytes: bytes) -> Prior:
     n = signs.shape[1]
     mean_signs = signs.mean(axis=0)
     overlaps = signs @ signs.T
-    tilt_spread = TUNING.tilt_spread / np.sqrt(n)
+    # With fewer samples than hyperparameters, a part's tilt can stand in for its own effect, which is then missed. So
+    # the parts are held alike until the samples can tell them apart.
+    freedom = min(len(scores) / (2 * n), 1) ** 2
+    tilt_spread = freedom * TUNING.tilt_spread / np.sqrt(n)
 
     def prior_of(hyperparameters: Array) -> Prior:
         relevance = np.exp(hyperparameters[:n])
@@ -136,14 +140,14 @@ def _remembered_prior(coalition_bytes: bytes, score_bytes: bytes) -> Prior:
         np.fill_diagonal(matrix, np.diag(matrix) + nugget)
         return matrix, chain_rule
 
-    return prior_of(fit_hyperparameters(covariance, scores, *_hyperprior(n)))
+    return prior_of(fit_hyperparameters(covariance, scores, *_hyperprior(n, max(freedom, _LEAST_FREEDOM))))
 
 
-def _hyperprior(n: int) -> tuple[Array, Array, list[tuple[float, float]]]:
+def _hyperprior(n: int, freedom: float) -> tuple[Array, Array, list[tuple[float, float]]]:
     """The hyperparameters' (2n + 2,) prior mean, where the search starts, their precision matrix, and their bounds."""
     # At a relevance of 2 / n, two coalitions that differ in half their parts have the correlation 1 / e.
     mean = np.hstack([np.full(n, np.log(2 / n)), np.zeros(n), -1, -4])
-    relevance_precision = TUNING.relevance_spread**-2
+    relevance_precision = (freedom * TUNING.relevance_spread) ** -2
     precision = np.diag(np.hstack([np.full(n, relevance_precision), np.ones(n), 0, 0]))
     precision[:n, :n] -= relevance_precision / n  # the relevances' mean is free
     bounds: list[tuple[float, float]] = [(-14, 2)] * n

@@ -51,7 +51,7 @@ class TextTuning:
     fewest_deletions: int = 250
     fewest_deletions_per_word: int = 6
     # A fit to fewer shuffles can put a real pair down to where the words stand, and see no promise in it.
-    first_shuffles_share: float = 0.1
+    first_shuffles_share: float = 0.15
 
     # When to stop
     relative_error: float = 0.1  # of the largest attribution

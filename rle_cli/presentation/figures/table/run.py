@@ -66,7 +66,9 @@ def _draw_dependence(axes: Axes, table: TableEffects, column: int) -> None:
         if low == high:
             low, high = np.nanmin(numbers), np.nanmax(numbers)
         dots.set(array=numbers, cmap=_VALUE_PALETTE, clim=(low, high))
-        axes.figure.colorbar(dots, ax=axes, label=name, aspect=30, ticks=MaxNLocator(4)).outline.set_visible(False)
+        axes.figure.colorbar(
+            dots, ax=axes, label=f"colour: {name}", aspect=30, ticks=MaxNLocator(4)
+        ).outline.set_visible(False)
         return
     labels, codes = _categories(table.cells(partner))
     dots.set_color([_CATEGORY_COLOURS[code] for code in codes])
@@ -87,7 +89,10 @@ def _place_values(axes: Axes, table: TableEffects, column: int) -> Array:
 
     is_empty = np.isnan(numbers)
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    locator = MaxNLocator(4, integer=bool((numbers[~is_empty] % 1 == 0).all()))
+    are_whole = bool((numbers[~is_empty] % 1 == 0).all())
+    locator = MaxNLocator(4, integer=are_whole)
+    if are_whole and high - low <= _MOST_CATEGORIES:  # such as a yes or no, whose dots would lie on two lines
+        numbers = numbers + jitter / 2
     axes.xaxis.set_major_locator(locator)
     if not is_empty.any():
         return numbers
