@@ -23,6 +23,8 @@ _SAME_PLACE = 0.5  # the share of a box, and of the pictures, in which two audit
 # column, whose near-copy a harmless retraining may take in its place.
 _DECISIVE_FLIP_RATE = 0.5
 _OF_COLUMNS = ("column", "value")
+_LOST_SHARE = 1 / 3
+_FEWEST_FOR_GAIN = 4  # findings; with fewer, a cause would set the gain itself
 _MOST_READ = 20  # explanations of one finding; they are read again for each
 
 
@@ -100,11 +102,12 @@ def _readings(finding: Finding, own: Folder, other: Folder) -> tuple[_Reading, _
     partner = _partner(finding, other_audit)
     if partner and other_audit:
         return reading, _tested(partner, finding)
-    # An attribution is set against an attribution, since an edit's effect may be on another footing.
+    # Attributions may understate what an edit does. So the finding must be lost between attributions too.
     here = _explained(finding, own, own.audit.scale)
     there = _explained(finding, other, own.audit.scale)
     if here and there:
-        return here._replace(flip_rate=finding.flip_rate), there
+        is_lost = here.effect > 0 and there.effect < _LOST_SHARE * here.effect
+        return (reading if is_lost else here), there
     bound = _bound(finding, other_audit) if other_audit else None
     return (reading, bound) if bound else None
 
@@ -172,7 +175,9 @@ def _bound(finding: Finding, audit: Audit) -> _Reading | None:
 
 def _yardstick(contrasts: list[_Contrast]) -> Yardstick:
     measured = [one for one in contrasts if not (one.before.is_bound or one.after.is_bound)]
-    gain = common_gain(np.array([one.old for one in measured]), np.array([one.new for one in measured]))
+    gain = 1.0
+    if len(measured) >= _FEWEST_FOR_GAIN:
+        gain = common_gain(np.array([one.old for one in measured]), np.array([one.new for one in measured]))
     return Yardstick(gain, max(abs(one.old) for one in contrasts), max(abs(one.new) for one in contrasts))
 
 

@@ -232,11 +232,12 @@ def test_an_audit_leads_from_the_finding_to_its_mistakes_and_back(rle, opened):
     assert page.locator(".finding[open] strong").first.inner_text() == "word “zorblax”"
     assert set(page.locator(".finding[open] :is(ins, del)").all_inner_texts()) == {"ZORBLAX"}
     page.click("text=Show the 4 mistakes >> visible=true")
-    expect(page.locator(".card > .name")).to_have_text(mistakes)
-    page.click(".card >> nth=1")
+    assert sorted(names(page)) == mistakes
+    mistakes = names(page)  # those that are explained come first
+    page.click("a.card >> nth=0")
     for _ in range(2):
         expect(page.locator("dialog .error")).to_have_text("Wrong: the true label is neg")
-        assert (page.inner_text("#viewer-title"), names(page)) == (mistakes[1], mistakes)
+        assert (page.inner_text("#viewer-title"), names(page)) == (mistakes[0], mistakes)
         page.reload()
     page.go_back()
     expect(page.locator("dialog")).to_be_hidden()

@@ -149,7 +149,7 @@ def test_a_stamp_that_moves_is_one_cause():
     assert cause.old > 3 > 1 > abs(cause.new)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_really_retrained_model_passes_unless_it_has_learned_the_cue():
     rng = np.random.default_rng(7)
     task = retrainings.text_task(retrainings.generated_texts(rng, 1000), 16, rng)
@@ -184,6 +184,26 @@ def test_a_retested_mark_shows_its_flips_and_accounts_for_the_answers(rle):
     headline, _, closing = ran.out.splitlines()
     assert headline == "the mark as in 0.png: flipped 80%, now 0%; +7 before, 0 now, in 6 inputs, 4 answers changed"
     assert (ran.status, closing.startswith("4 inputs changed")) == (1, True)
+
+
+def test_a_finding_is_looked_up_in_the_explanations_of_a_run_without_an_audit():
+    word = finding("friday", 6, 0.7, kind="word", inputs=TEXTS[-3:], **{"class": "positive"})
+    explain(sentiment("friday", 6), TEXTS[-1:], "old")
+    write_audit(Path("old"), [word], cats=0)
+    for out, weight in (("same", 6), ("new", 0)):
+        explain(sentiment("friday", weight), TEXTS[-3:-1], out)
+    assert causes(new="same") == []
+    assert [(cause.name, cause.old, round(cause.new, 6)) for cause in causes()] == [("friday", 6, 0)]
+
+
+def test_a_column_is_compared_at_whichever_values_do_most(rle):
+    def column(name, effect, value, label):
+        return finding(name, effect, 0.4, kind="column", members=[name], value=value, **{"class": label})
+
+    write_audited(rle, "old", [column("debt", 3, "40 or more", "cat"), column("ward", 0.1, "1", "cat")], cats=6)
+    write_audited(rle, "new", [column("debt", 3, "20 or less", "dog"), column("ward", 4, "7", "dog")], cats=6)
+    assert rle("diff", "old", "new").out.startswith("ward is 7: flipped 40%, now 40%; +0.1 before, +4 now")
+    assert len(causes()) == 1
 
 
 def test_two_audits_of_one_model_do_not_differ_by_their_examples(rle):
