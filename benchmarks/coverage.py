@@ -94,7 +94,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="*", default=zoo.FAMILIES)
     parser.add_argument("--budgets", nargs="*", default=list(budgets(1)))
     parser.add_argument("--trials", type=int, default=4)
-    parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 100 were used for tuning")
+    parser.add_argument("--first-seed", type=int, default=3000, help="seeds under 2000 were used for tuning")
     parser.add_argument("--as-prompts", action="store_true", help="give the zoo a prompt's samples and stopping rule")
     parser.add_argument("--tolerance", type=float)
     parser.add_argument("--prompts", type=Path, nargs="*", default=[])

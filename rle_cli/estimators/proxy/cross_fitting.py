@@ -75,6 +75,7 @@ class CrossFittedProxy:
         if self._residual_variance <= (_ROUNDING * np.ptp(scores)) ** 2:
             self._residual_variance = 0
         self._shape = coalitions.shape
+        self._score_range = np.ptp(scores)
         self.involvement = np.mean([proxy.involvement for proxy in self._proxies], axis=0)
 
     def predict(self, coalitions: Array) -> Array:
@@ -86,7 +87,9 @@ class CrossFittedProxy:
         by_fold = np.array([proxy.effects(members, presence) for proxy in self._proxies])  # (folds, 2, r)
         values, errors = by_fold.swapaxes(0, 1)
         variances = np.maximum(np.mean(errors**2, axis=0), self._least_variance(members.shape[1]))
-        return values.mean(axis=0), np.sqrt(variances + values.var(axis=0))
+        # With about as many samples as parts, left-out residuals are wild. No effect is larger than the scores allow.
+        largest = 2 ** (members.shape[1] - 1) * self._score_range
+        return values.mean(axis=0), np.minimum(np.sqrt(variances + values.var(axis=0)), largest)
 
     def _least_variance(self, order: int) -> float:
         m, n = self._shape

@@ -22,6 +22,9 @@ def draw(game: Game, count: int, rng: np.random.Generator) -> Array:
         first = cheap_coalitions(n, min(count, 2 ** (n - 1)), rng)
     elif count >= TUNING.calls_per_word_to_delete_each * n:
         first = np.vstack([whole_text, ~np.eye(n, dtype=bool)])
+    elif count <= n + 1:
+        # So few samples may all score alike, or fit some words by chance. The empty text shows how far the score goes.
+        first = np.vstack([whole_text, ~whole_text])
     else:
         first = whole_text
     draw_more = partial(random_coalitions, n_parts=n, kept_range=TUNING.sampled_kept_range, rng=rng)
