@@ -251,7 +251,8 @@ def test_an_audit_leads_from_the_finding_to_its_mistakes_and_back(rle, opened):
     assert page.input_value("[name=label]") == "negative"
     page.click("#mistakes td a.error")
     expect(page.locator(".card > .name")).to_have_text(mistakes)
-    rle("explain", *write_reviews(), "--rows", 1, "--seed", 1, *QUICK)
+    explained_row = re.search(r"#(\d+)", mistakes[0])[1]
+    rle("explain", *write_reviews(), "--rows", explained_row, "--seed", 1, *QUICK)
     assert "run rle audit again" in opened("rle-out").inner_text("#findings")
 
 

@@ -88,7 +88,7 @@ class _LinkedCards:
         links = self._links(key, f"with {name}", finding.inputs, inputs)
         wrongly = f"with {name} that are wrongly taken for {class_text(finding.class_)}"
         links += self._links(f"{key}/mistakes", wrongly, finding.mistakes, mistakes)
-        view = {
+        view: View = {
             "name": name.removeprefix("the "),
             "label": audit_wording.speaks_for(finding),
             "effect": with_error(finding.effect, finding.stderr),
