@@ -21,6 +21,7 @@ SMALL_EFFECT = 0.2
 MEDIUM_EFFECT = 0.5
 LARGE_EFFECT = 0.8
 _FEWEST_OF_OTHER_CLASSES = 4  # only such inputs can flip, so they alone are the evidence if there are this many
+_DISAGREEMENT_RATE = 0.05  # with three to six donors, a test at 1% turns down copies of one translucent mark
 _WEAR_SHARE = 0.5  # of an effect, which wear may explain
 _COMMON = 0.1  # of the inputs; a rarer cue's flips count for less, as any rare word has a few
 _DOUBT = 4  # inputs that are taken to gain nothing, beside the few that a rare cue's accuracy rests on
@@ -165,7 +166,7 @@ class Verdict:
     def _donors_agree(self) -> bool:
         """A donor's insertions repeat one value, so each donor counts once, in a one-sided t test.
 
-        It needs no correction for the number of suspects: both tests must pass, and the other has it (Berger, 1982).
+        The main test bounds the false alarms, and this one can only turn a suspect down.
         """
         by_donor = defaultdict(list)
         for outcome in self.evidence:
@@ -173,7 +174,7 @@ class Verdict:
         mean, error = mean_and_error([float(np.mean(effects)) for effects in by_donor.values()])
         if mean is None or error is None:
             return True
-        return mean > t_threshold(len(by_donor) - 1) * error
+        return mean > t_threshold(len(by_donor) - 1, _DISAGREEMENT_RATE) * error
 
     # How much harm it does.
 

@@ -38,7 +38,8 @@ def test_a_rare_strong_word_comes_first_with_its_exact_effect_and_its_mistakes(r
     assert sum(count for _, count in toy_calls()) == audit["run_calls"] + audit["audit_calls"]
     assert set(audit["results"]) <= {one["input"] for found in findings() for one in found["examples"]}
     assert (len(audit["answers"]), 0 < len(audit["results"]) <= 8) == (40, True)
-    assert audit["looked_for"]["word"]["smallest_effect"] < 0.3
+    scores = toys.with_shortcut(pd.read_csv("d.csv")["text"].tolist())[:, 1]
+    assert audit["looked_for"]["word"]["smallest_effect"] == pytest.approx(scores.std() / 5, abs=0.001)
     assert "neg as negative" in ran.err
     assert "| word “zorblax” | positive | +5 | 100% | 4 | 4 | 4 |" in Path("rle-out/audit/summary.md").read_text()
     assert Path("rle-out/report.html").is_file()

@@ -35,7 +35,8 @@ _LEADS = 6  # each costs 16 calls
 _MARKS = 3  # each costs about 120 calls
 _RECIPIENTS = 2  # of each sighting, in step 3
 _AGREEING_SHARE = 0.5  # of the third strongest sighting's effect, which the others must reach
-_KEPT_SHARE = 0.8  # of a band's effect, which its narrowed box must keep
+_OVERHANG = 0.04  # by which a mark may stick out of its best band: half a step between rows
+_KEPT_SHARE = 0.85  # of a band's effect, which its narrowed box must keep
 _MARGIN = 0.015  # around a narrowed box, for the faint edge that a mark can lose unnoticed
 _SAME_SPOT = 0.4  # the overlap (intersection over union) from which two boxes are one place
 _LARGEST_PLACE = 0.1  # of a picture's area
@@ -193,7 +194,7 @@ class MarkSearch:
 
     def _narrowed(self, sightings: list[_Sighting], direction: int) -> dict[int, Box]:
         """Each side moves in by halving steps, for as long as covering the box keeps most of the band's effect."""
-        boxes = {sighting.input: BANDS[sighting.band] for sighting in sightings}
+        boxes = {sighting.input: _widened(BANDS[sighting.band], _OVERHANG) for sighting in sightings}
         whole = self._cover_effects(boxes, direction)
         starts = dict(boxes)
         for share in (1 / 2, 1 / 4, 1 / 8, 1 / 16):
@@ -207,7 +208,7 @@ class MarkSearch:
                 for number, effect in self._cover_effects(tried, direction).items():
                     if effect >= _KEPT_SHARE * whole.get(number, 0) > 0:
                         boxes[number] = tried[number]
-        return {number: _widened(box) for number, box in boxes.items()}
+        return {number: _widened(box, _MARGIN) for number, box in boxes.items()}
 
     def _cover_effects(self, boxes: dict[int, Box], direction: int) -> dict[int, float]:
         edits = {number: partial(_covering, [box]) for number, box in boxes.items()}
@@ -241,8 +242,8 @@ def _moved_in(box: Box, side: int, step: float) -> Box | None:
     return (left, top, right, bottom) if min(right - left, bottom - top) > 2 * _MARGIN else None
 
 
-def _widened(box: Box) -> Box:
-    left, top, right, bottom = (np.array(box) + _MARGIN * np.array([-1, -1, 1, 1])).clip(0, 1).round(4).tolist()
+def _widened(box: Box, margin: float) -> Box:
+    left, top, right, bottom = (np.array(box) + margin * np.array([-1, -1, 1, 1])).clip(0, 1).round(4).tolist()
     return left, top, right, bottom
 
 
