@@ -56,9 +56,3 @@ class Watcher:
 
     def finished(self, outcomes: Outcome) -> None:
         """An input is done with. This is called from other threads, one at a time."""
-
-    def testing(self, suspects: int, inputs: int) -> None:
-        """An audit begins to edit so many inputs."""
-
-    def tested(self) -> None:
-        """An audit is done with one input's edits."""

@@ -67,7 +67,7 @@ def test_text_on_openvino_equals_torch_and_a_words_checks_stay_float32(rle):
         found = model.predict(texts, ignore_progress)
         outputs[model.engine] = found
     assert outputs["openvino"] == pytest.approx(outputs["torch"], abs=1e-4)
-    options = ("--precision", "bfloat16", "--permutations", 60, "--no-pictures", "--json")
+    options = ("--precision", "bfloat16", "--permutations", 60, "--replacer", "none", "--no-pictures", "--json")
     record = rle("explain", "--text", "it is a film", *options).record
     classifier = transformers.pipeline("text-classification", DISTILBERT, device="cpu", top_k=None)
     for text, prediction in [
