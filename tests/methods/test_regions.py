@@ -273,3 +273,33 @@ def test_on_resnet_18_pairs_are_shown_and_checks_repeat_from_the_stored_files():
         }
         again = rle_cli.explain(edited, "resnet18", **options)
         assert (again.prediction, again.top_class) == (pytest.approx(check.prediction, abs=1e-4), check.top_class)
+
+
+def test_a_small_given_region_is_not_taken_for_idle(tmp_path):
+    picture, labels = noise(60, 60) | 1, np.zeros((60, 60), np.uint8)
+    for mark in (1, 2, 3):
+        labels[5:11, 15 * mark - 5 : 15 * mark] = mark
+    Image.fromarray(labels).save(tmp_path / "labels.png")
+
+    def any_mark(pictures):
+        return 8.0 * np.any([(pictures == picture)[:, labels == mark].all(axis=(1, 2)) for mark in (1, 2, 3)], axis=0)
+
+    options = {"image_size": 60, "scores": "raw", "regions": tmp_path / "labels.png", "permutations": 62}
+    marks_found = rle_cli.explain(picture, any_mark, **options).regions[:3]
+    assert [abs(region.effect - 2) < 3 * region.stderr for region in marks_found] == [True] * 3
+
+
+def test_a_failed_removal_names_what_was_sought_and_a_found_one_no_class_of_one_fill():
+    model = marks.planted("both", picture := marked())
+
+    def three_classes(pictures):
+        has_black = (pictures == 0).all(axis=3).sum(axis=(1, 2)) > 100
+        return np.column_stack([model(pictures), np.where(has_black, 1.0, -9.0)])
+
+    assert "the answer is no longer class 1" in marks.explain(picture, three_classes, 0).summary
+
+    def third_never_wins(pictures):
+        return np.column_stack([model(pictures), np.full(len(pictures), -9.0)])
+
+    summary = marks.explain(picture, third_never_wins, 0, target=2).summary
+    assert "No removal was found that makes the answer class 2" in summary

@@ -228,7 +228,7 @@ def test_regions_that_are_left_out_are_named_with_the_cause():
 def test_regions_that_do_not_divide_the_picture_give_way_to_rles_own(content):
     parts = cut(save("r.json", content))
     assert parts.given_regions is None
-    assert "regions of its own" in parts.notices[0].message
+    assert "as without --regions" in parts.notices[0].message
 
 
 @pytest.mark.parametrize(

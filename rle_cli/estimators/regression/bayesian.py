@@ -12,7 +12,9 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 
 from rle_cli.core import Array
 
-_PENALTY_GRID = np.geomspace(1e-5, 1e4, 55)  # as multiples of the terms' mean eigenvalue; the ends mean "all" or "none"
+# As multiples of the terms' mean eigenvalue. It ends where the terms are a tenth of the noise: few samples often look
+# likeliest with no terms at all, and such a prior would give every coefficient 0 with no error.
+_PENALTY_GRID = np.geomspace(1e-5, 10, 37)
 _ROUNDING = 1e-10  # of the largest eigenvalue, or of the response's sum of squares
 
 

@@ -190,11 +190,13 @@ def region_rows(explanation: Explanation, regions: RegionsSection) -> list[tuple
     members = strongest_regions(regions, _MOST_ROWS)
     if are_lettered(regions):
         members.sort()
+    largest = max(abs(region.effect) for region in regions.items)
     rows = []
     for member, name in zip(members, member_names(explanation, "regions", members), strict=True):
         region = regions.items[member]
         note = region_note(explanation, region).replace(" of the picture", "")
-        rows.append((f"{name} ({note})", region.effect, region.stderr))
+        effect = region.effect if abs(region.effect) > _ROUNDING * largest else 0.0
+        rows.append((f"{name} ({note})", effect, region.stderr))
     return rows
 
 
@@ -267,6 +269,8 @@ def check_text(explanation: Explanation, check: CheckedEdit) -> str:
     if _depends_on_fill(check):
         return _fill_text(explanation, check)
     tried = f"{edit}: {_target_chance(explanation, check.prediction)}"
+    if check.edit == "remove" and _is_top_class_asked(explanation) and not _is_the_answer(explanation):
+        return f"no removal was found that makes the answer {short_label(explanation)} ({tried})"
     if check.edit == "remove":
         return f"no removal was found that changes the answer ({tried})"
     if _is_blank(check):
@@ -281,10 +285,14 @@ def outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     is_same = check.top_class == explanation.prediction.top_class
     answer = f"{'still' if is_same else 'now'} {short_label(explanation, check.top_class)}"
     if _depends_on_fill(check):
-        return f"{answer}, but not with every fill" if _is_top_class_asked(explanation) else "depends on the fill"
+        return "depends on the fill"
     if not _is_top_class_asked(explanation):
         return _OUTCOMES[check.edit, check.found]
     return answer
+
+
+def _is_the_answer(explanation: Explanation) -> bool:
+    return explanation.target == explanation.prediction.top_class
 
 
 def _is_blank(check: CheckedEdit) -> bool:
@@ -318,6 +326,9 @@ def _success_text(explanation: Explanation, check: CheckedEdit) -> str:
     if not _is_top_class_asked(explanation):
         outcome = "turns" if check.edit == "remove" else f"is {claim_text(explanation)}"
         return f"{edit} the answer {outcome} ({chance})"
+    if any(other.top_class != check.top_class for other in _other_fills(check)):  # each fill has an answer of its own
+        label = short_label(explanation)
+        return f"{edit} the answer is no longer {label} ({chance_text(explanation, check.prediction)})"
     if check.top_class == prediction.target:  # the sentence names it already
         chance = chance_text(explanation, check.prediction)
     return f"{edit} the answer {_answer_text(explanation, check.top_class)} ({chance})"

@@ -32,7 +32,11 @@ class Split:
         for_arrangement = min(int(TUNING.arrangement_share * calls), TUNING.most_for_a_test)
         if for_arrangement < 4 * TUNING.fewest_trials:
             for_arrangement = 0
-        for_checks = min(int(TUNING.checks_share * calls), TUNING.most_checks) if has_classes else 0
+        for_checks = 0
+        if has_classes:
+            for_checks = min(
+                max(int(TUNING.checks_share * calls), TUNING.fewest_checks), TUNING.most_checks, calls // 6
+            )
         for_map = calls - for_together - for_alone - for_seams - for_arrangement - for_checks
         return cls(for_map, for_together, for_alone, for_seams, for_arrangement, for_checks)
 

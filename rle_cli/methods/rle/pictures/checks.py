@@ -89,7 +89,7 @@ class Checker:
     def _search(self, edit: Edit, target: int, sets: Array, promise: Array, should_lead: bool, last_call: int) -> Check:
         """Try the most promising of (k, n) sets of rising sizes until one works, and then smaller ones.
 
-        If none works, the widest that was tried stands as the evidence.
+        If none works, the evidence is the widest that worked under some fill, or else the widest of all.
         """
         ranked = sets[np.argsort(-promise, kind="stable")]
         sizes = ranked.sum(axis=1)
@@ -98,16 +98,21 @@ class Checker:
 
         size = 1
         failed_size = 0
+        partly = None
         while True:
             check = self._try(edit, target, untried[size].pop(0), should_lead)
-            tries_left = (last_call - self.calls) // CALLS_FOR_A_TRY
-            if check.found or size == largest or tries_left == 0:
+            calls_left = last_call - self.calls
+            if check.edited and not check.found:
+                partly = check
+            if check.found or size == largest or calls_left < CALLS_FOR_A_TRY:
                 break
             failed_size = size
             # The last try goes to the largest set, so that "none found" means something.
-            size = largest if tries_left == 1 else min(max(size + 1, size * 3 // 2), largest)
+            size = largest if calls_left == CALLS_FOR_A_TRY else min(max(size + 1, size * 3 // 2), largest)
+        if not check.found:
+            return partly or check
 
-        while check.found and last_call - self.calls >= CALLS_FOR_A_TRY:
+        while last_call - self.calls >= CALLS_FOR_A_TRY:
             size = min((failed_size + len(check.members) + 1) // 2, len(check.members) - 1)
             if not untried.get(size):
                 break

@@ -24,12 +24,12 @@ class PictureFit:
     """The posterior, from one target's masks."""
 
     @one_thread()
-    def __init__(self, superpixels: Superpixels, masks: Masks, tested: Array) -> None:
+    def __init__(self, superpixels: Superpixels, masks: Masks, tested: Array, are_given: bool) -> None:
         """`tested` is (c,) each superpixel's region, as the masks of regions had them. One region has no pairs."""
         self._superpixels = superpixels
         self._masks = masks
         self._is_in_tested = indicators(tested)  # (c, n)
-        self._own = OwnEffectsPrior(superpixels).fit(masks)
+        self._own = OwnEffectsPrior(superpixels, tested if are_given else None).fit(masks)
         overlaps = self._is_in_tested.T * superpixels.areas
         self._pairs = fit_pairs(masks, overlaps, overlaps @ self._own.density)
 
@@ -82,7 +82,7 @@ class PictureFit:
 
 def estimate(samples: Samples, superpixels: Superpixels, grid: Grid) -> Estimate:
     """All that one target's samples give."""
-    fit = PictureFit(superpixels, samples.masks, samples.tested)
+    fit = PictureFit(superpixels, samples.masks, samples.tested, samples.are_given)
     found = fit.of_patches(grid)
     found = replace(found, samples=samples.to_arrays(), agreement=_agreement(samples, superpixels, grid))
     if samples.regions is None:
@@ -116,4 +116,6 @@ def _agreement(samples: Samples, superpixels: Superpixels, grid: Grid) -> dict[s
         return None
     rows = np.arange(len(samples.masks))
     runs = [samples.masks.rows(rows[run :: samples.runs]) for run in range(samples.runs)]
-    return agreement([PictureFit(superpixels, masks, samples.tested).of_patches(grid) for masks in runs])
+    return agreement(
+        [PictureFit(superpixels, masks, samples.tested, samples.are_given).of_patches(grid) for masks in runs]
+    )

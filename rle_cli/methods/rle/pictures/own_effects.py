@@ -56,7 +56,8 @@ class OwnEffects:
 class OwnEffectsPrior:
     """The prior for one cut of a picture, which can be fitted to any masks."""
 
-    def __init__(self, superpixels: Superpixels) -> None:
+    def __init__(self, superpixels: Superpixels, given: Array | None = None) -> None:
+        """`given` is (c,) each superpixel's region among the user's, if there are any."""
         self._areas = superpixels.areas
         hints = np.column_stack(
             [standardised(superpixels.edge_strengths), standardised(np.linalg.norm(superpixels.centres, axis=1))]
@@ -69,6 +70,8 @@ class OwnEffectsPrior:
         )
         spreads = (superpixels.contrasts + TUNING.least_contrast) ** TUNING.contrast_power
         self._root = (spreads / spreads.mean())[:, None] * cholesky(covariance, lower=True)
+        if given is not None:
+            self._root = np.hstack([self._root, _given_region_terms(given, self._areas)])
 
     def fit(self, masks: Masks) -> OwnEffects:
         """Fit one target's masks."""
@@ -103,6 +106,15 @@ def likeliest_fit(terms: Array, free_terms: Array, response: Array, of_regions: 
 def standardised(values: Array) -> Array:
     """The same shape, with mean 0 and, unless all are equal, standard deviation 1."""
     return (values - values.mean()) / (values.std() or 1)
+
+
+def _given_region_terms(regions: Array, areas: Array) -> Array:
+    """(c, n) densities by which each of the user's regions may matter as a whole, whatever its size.
+
+    A prior by area alone would give a small object next to no effect, and next to no error.
+    """
+    is_in = indicators(regions)
+    return is_in / (areas @ is_in) * np.sqrt(TUNING.given_variance / is_in.shape[1])
 
 
 def _fill_terms(masks: Masks, balances: Array) -> Array:

@@ -39,12 +39,14 @@ class RegionTests:
         score = self._canvas.segment_scorer(tested.slots, self._references.pictures)
         region_of_superpixel = self._superpixels.overlaps(tested.slots).argmax(axis=0).astype(np.int16)
         masks = samples.masks + self._score_coalitions(score, len(tested.names), region_of_superpixel)
-        targets = range(masks.scores.shape[-1])
-        fits = [PictureFit(self._superpixels, masks.for_target(target), region_of_superpixel) for target in targets]
+        fits = [
+            PictureFit(self._superpixels, masks.for_target(target), region_of_superpixel, samples.are_given)
+            for target in range(masks.scores.shape[-1])
+        ]
 
         shown = tested
         shown_as = np.arange(len(tested.names))
-        if not self._canvas.given_regions:
+        if not samples.are_given:
             shown_as = _letter_numbers([fit.of_regions(tested) for fit in fits])
             shown = lettered(shown_as[tested.slots])
         region_fits = [fit.of_regions(shown) for fit in fits]

@@ -17,6 +17,7 @@ class Samples:
     superpixels: Array  # (H, W)
     masks: Masks
     tested: Array  # (c,) each superpixel's region in the masks of regions; all 0 if there are none
+    are_given: bool = False  # whether those regions are the user's
     runs: int = 1
     regions: NamedRegions | None = None  # as they are shown: a tested one that did not matter has joined the rest
     # A step that did not run has no keys.
@@ -37,6 +38,7 @@ class Samples:
         """By the keys of samples.npz."""
         arrays = {f"mask_{name}": values for name, values in vars(self.masks).items()}
         arrays |= {"superpixels": self.superpixels, "tested": self.tested, "n_runs": np.array(self.runs)}
+        arrays["are_given"] = np.array(self.are_given)
         if self.regions:
             arrays |= {"regions": self.regions.slots, "region_names": np.array(self.regions.names)}
         return arrays | self.measured
@@ -49,4 +51,5 @@ class Samples:
         if "regions" in arrays:
             regions = NamedRegions(arrays["regions"], arrays["region_names"].tolist())
         measured = {name: values for name, values in arrays.items() if name.startswith(("alone_", "seam_", "moved"))}
-        return cls(arrays["superpixels"], masks, arrays["tested"], int(arrays["n_runs"]), regions, measured)
+        are_given = bool(arrays["are_given"])
+        return cls(arrays["superpixels"], masks, arrays["tested"], are_given, int(arrays["n_runs"]), regions, measured)

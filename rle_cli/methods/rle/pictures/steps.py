@@ -74,7 +74,8 @@ def _explain_by_masks(game: Game, canvas: Canvas, calls: int) -> list[Estimate]:
     sampler = MapSampler(canvas, Outlines(canvas.picture), references, streams.MAP_MASKS.generator(game.seed))
     sampler.run(split.map // 2, game.tolerance)
     superpixels = sampler.superpixels
-    samples = Samples(superpixels.labels, sampler.masks, np.zeros(len(superpixels), dtype=np.int16), game.runs)
+    one_region = np.zeros(len(superpixels), dtype=np.int16)
+    samples = Samples(superpixels.labels, sampler.masks, one_region, given is not None, game.runs)
     targets = range(len(sampler.effects))
     checked = [Checked()] * len(targets)
 

@@ -21,9 +21,10 @@ class PictureTuning:
     together_share: float = 0.28  # * at 300 calls, the 16 coalitions of five regions under two and a half fills
     fewest_together: int = 64  # the same under two fills
     share_for_many_regions: float = 0.4  # for regions with too many coalitions to try all
-    most_alone_share: float = 0.15  # for such regions; the strongest are removed alone, as far as these calls go
+    most_alone_share: float = 0.13  # for such regions; the strongest are removed alone, as far as these calls go
     arrangement_share: float = 0.11
     checks_share: float = 0.085
+    fewest_checks: int = 14  # the blank, and for each check a few sets that fail and one that works
     # Past these a step gains little.
     most_for_a_test: int = 1200
     most_checks: int = 60
@@ -59,6 +60,7 @@ class PictureTuning:
     own_variance: float = 0.05
     hint_variance: float = 0.15
     mean_variance: float = 1.0
+    given_variance: float = 1.0  # of the sum of the effects that the user's regions have as wholes
     contrast_power: float = 0.7  # * a superpixel's spread grows so with how much masking changes it
     least_contrast: float = 10  # in levels of 255, since the fills differ from the mean colour too
     cutting_weights: tuple[float, ...] = (1, 0.3, 0.1, 0.01, 1e-4)  # those tried for masks that cut through regions
@@ -97,7 +99,9 @@ class PictureTuning:
     # Seams
     seam_masks: int = 4
     seam_width: float = 0.036  # 8 pixels at 224
-    vanished_share: float = 0.2  # if the band leaves less of the pairs' spread, the model is taken to be local
+    # If the band leaves less of the pairs' spread, the model is taken to be local. Sums over windows twice as wide as
+    # the band leave up to 0.05, and a real network often under 0.3.
+    vanished_share: float = 0.08
 
     # Arrangement
     most_candidates: int = 10  # each costs a search for free places

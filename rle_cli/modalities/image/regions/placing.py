@@ -32,7 +32,7 @@ def place_regions(
     notices = [*viewed.notices, *_left_out_notices(viewed, frame, kept)]
     if len(present) < 2:
         problem = "One of the given regions covers all" if len(kept) else "None of the given regions lies in"
-        message = f"{problem} the model's picture, so rle chose regions of its own."
+        message = f"{problem} the model's picture, so it is explained as without --regions."
         return None, [*notices, Notice("regions", message)]
     names = [drawing.names[index] for index in kept]
     if len(kept) < len(present):

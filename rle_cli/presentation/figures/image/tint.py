@@ -9,6 +9,7 @@ from rle_cli.presentation.figures.style import colour, colour_limit
 from rle_cli.results.result import Result
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
+_SUPERPIXEL_GRID = (16, 16)
 _SURVEY_SIZE = (64, 64)  # enough of a map to tell whether it has only the patches' values
 
 
@@ -19,6 +20,9 @@ def heat_limit(result: Result) -> float:
     method = METHODS.get(explanation.provenance.method)
     quantile = method.map_quantile if method else 1
     peak = np.quantile(np.abs(heatmap), quantile)
+    if method and method.map_unit:
+        # In a map of effect per area, a tiny region with a modest effect would leave all else pale.
+        peak = min(peak, 2 * resized(np.abs(heatmap).astype(np.float32), _SUPERPIXEL_GRID).max())
     patch_values = np.array(explanation.effects.attributions, dtype=heatmap.dtype)
     shows_patches = np.isin(resized_labels(heatmap, _SURVEY_SIZE), patch_values).all()
     # The patches' errors are not those of a finer map.
