@@ -1,7 +1,6 @@
 """A table's background rows, with all that follows from them alone, worked out once for all of a table's rows."""
 
 import functools
-import itertools
 import re
 import uuid
 from collections.abc import Sequence
@@ -136,13 +135,14 @@ class Background:
         while start < len(names):
             run = self._exclusive_run(start)
             stem = _stem(names[start])
-            named_alike = list(itertools.takewhile(lambda position, stem=stem: _stem(names[position]) == stem, run))
-            is_whole = len(run) > 1 and (sum(np.asarray(self.columns[k].cells, float) for k in run) == 1).all()
+            named_alike = [position for position in run if _stem(names[position]) == stem]
+            total = np.sum([self.columns[position].cells.to_numpy(float) for position in run], axis=0)
+            is_whole = len(run) > 1 and np.all(total == 1)
             if not (is_whole and (len(self.frame) >= _FEWEST_ROWS_TO_TELL_ONE_HOT or len(run) > 2)):
                 run = named_alike if stem else []
             if len(run) > 1:
                 codes.append(run)
-            start += max(len(run), 1)
+            start = max(run, default=start) + 1
         return codes
 
     def _exclusive_run(self, start: int) -> list[int]:
