@@ -42,11 +42,12 @@ def test_a_row_is_explained_by_the_difference_of_two_logits():
 
 def test_a_pictures_map_and_checks_are_about_the_two_classes():
     def model(pictures):
-        left, right = pictures[:, :28, :28, 0].mean(axis=(1, 2)) / 40, pictures[:, :28, 28:, 2].mean(axis=(1, 2)) / 40
+        is_bright = pictures > 200
+        left, right = 11 * is_bright[:, :28, :28, 0].mean(axis=(1, 2)), 11 * is_bright[:, :28, 28:, 2].mean(axis=(1, 2))
         return np.column_stack([left + right - 4, right, np.full(len(pictures), 9)])
 
     picture = noise(56, 56) // 32
-    picture[:28, :28, 0] = picture[:28, 28:, 2] = 220
+    picture[:28:2, :28, 0] = picture[:28:2, 28:, 2] = 220  # stripes, which a check's blur removes too
     found = rle_cli.explain(picture, model, image_size=56, labels=LABELS, scores="logits", target="cat", against="dog")
     assert found.heatmap[:28, :28].mean() > 5 * abs(found.heatmap[:28, 28:].mean() - found.heatmap[28:].mean())
     # The top class is "car" throughout, so only the two classes' order can turn.

@@ -15,7 +15,7 @@ from rle_cli.modalities.table import is_frame
 from rle_cli.models.base import ModelCard
 from rle_cli.runtime.finding import looks_like_file
 from rle_cli.runtime.inputs import Inputs, check_tags
-from rle_cli.runtime.planning import Group, Plan, make_plan
+from rle_cli.runtime.planning import Group, Plan, make_plan, refuse_options_of_other_kinds
 from rle_cli.settings import Settings
 
 
@@ -53,6 +53,7 @@ class Given:
             return self._named("inputs" if is_path else "text", given)
         modality = self._modality_of(given)
         check_tags(self._settings, modality)
+        refuse_options_of_other_kinds(self._settings, [modality])
         card = self._describe(modality)
         if card.modality != modality.name:
             hint = ""

@@ -52,11 +52,7 @@ def make_plan(settings: Settings, inputs: Inputs, describe: Callable[[Modality |
         _check_model_takes_inputs(settings, groups[0], present)
     if settings.background and taken and all(modality.reference_choices for modality in taken):
         raise UsageError("--background goes with tables; for pictures and text, see --reference")
-    if settings.regions and taken and not any(modality.has_picture for modality in taken):
-        raise UsageError("--regions goes with pictures")
-    for option, goes_with in (("vary", "tables"), ("replacer", "texts")):
-        if getattr(settings, option) and taken and not any(option in modality.own_options for modality in taken):
-            raise UsageError(f"--{option} goes with {goes_with}")
+    refuse_options_of_other_kinds(settings, taken)
     unusable = inputs.unusable(taken)
     all_inputs = tuple(item.name for group in groups for item in group.items)
     if not unusable and not all_inputs:
@@ -68,6 +64,15 @@ def make_plan(settings: Settings, inputs: Inputs, describe: Callable[[Modality |
         remark = f"Files in the folders that are not {kinds} input, and were passed over: {passed_over}."
     shard = _shard(settings)
     return Plan([Group(group.card, group.items[shard]) for group in groups], unusable[shard], remark, all_inputs)
+
+
+def refuse_options_of_other_kinds(settings: Settings, taken: list[Modality]) -> None:
+    """An option that none of these kinds of input reads would be ignored in silence."""
+    if settings.regions and taken and not any(modality.has_picture for modality in taken):
+        raise UsageError("--regions goes with pictures")
+    for option, goes_with in (("vary", "tables"), ("replacer", "texts")):
+        if getattr(settings, option) and taken and not any(option in modality.own_options for modality in taken):
+            raise UsageError(f"--{option} goes with {goes_with}")
 
 
 def _model_cards(
