@@ -30,7 +30,8 @@ def redundant(effects: Mapping[Suspect, float], is_tested: bool) -> set[Suspect]
         cores = [part for part in agreeing if part.cue.kind == "phrase" and 2 * effects[part] >= effects[whole]]
         is_unsure = is_tested and not effects[whole]
         if any(part not in inside for part in causes + cores) or (is_unsure and any(map(effects.get, causes))):
-            dropped.add(whole)
+            if is_tested or whole.cue.kind != "line":  # few lines recur, so each can have its test
+                dropped.add(whole)
         elif not causes or _says_more(whole, [effects[part] / (effects[whole] or 1) for part in causes], is_tested):
             dropped.update(part for part in inside if part in agreeing or effects[part] < effects[whole])
         elif is_tested:
@@ -51,5 +52,7 @@ def _says_more(whole: Suspect, shares: list[float], is_tested: bool) -> bool:
 
 
 def _lies_mostly_in(part: Suspect, whole: Suspect) -> bool:
-    shared = set(part.holders).intersection(whole.holders)
-    return len(shared) >= _MOSTLY * len(part.holders)
+    # Words may have been looked for among more inputs than phrases and lines.
+    last = max(whole.holders, default=0)
+    searched = {number for number in part.holders if number <= last} or set(part.holders)
+    return len(searched.intersection(whole.holders)) >= _MOSTLY * len(searched)

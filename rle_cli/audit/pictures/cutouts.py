@@ -28,7 +28,7 @@ def png(pixels: Array) -> bytes:
 def stored_cutouts(donors: Sequence[Donor], stem: str) -> tuple[list[CutOut], dict[str, bytes]]:
     """Their records, and their files by name."""
     cutouts = []
-    files = {}
+    files: dict[str, bytes] = {}
     for position, donor in enumerate(donors, 1):
         picture = f"{stem}-cutout-{position}.png"
         control = f"{stem}-control-{position}.png"

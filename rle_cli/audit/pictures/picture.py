@@ -38,7 +38,7 @@ class Picture:
     @cached_property
     def checksum(self) -> str:
         """Of its pixels."""
-        return hashlib.blake2b(np.ascontiguousarray(self.pixels), digest_size=12).hexdigest()
+        return hashlib.blake2b(self.pixels.tobytes(), digest_size=12).hexdigest()
 
     def with_pixels(self, pixels: Array, box: Box | None = None) -> "Picture":
         """A copy with other pixels, which are rounded and clipped. `box` is where they differ, if not all over."""

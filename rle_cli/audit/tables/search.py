@@ -73,7 +73,7 @@ def known_values(experiment: Experiment, columns: list[Column]) -> list[list[Cel
     by_name = {name: list(map(plain, column)) for name, column in background.items()}
     values = [list(zip(*(by_name[name] for name in column.columns), strict=True)) for column in columns]
     sample = experiment.survey.numbers[:_ROWS_READ]
-    for _, cells in experiment.read(lambda row: [column.value_in(row) for column in columns], sample):
+    for _, cells in experiment.read(lambda row: [row.cells(column.columns) for column in columns], sample):
         for own, cell in zip(values, cells, strict=True):
             own.append(cell)
     return values
@@ -119,7 +119,8 @@ def search(screen: Screen) -> list[Suspect]:
 
 
 def _levels(column: Column, values: list[Cells], most_categories: int | None) -> _Levels:
-    placed = sorted((cells for cells in values if position(cells[0]) is not None), key=lambda cells: position(cells[0]))
+    placed = [cells for cells in values if position(cells[0]) is not None]
+    placed.sort(key=lambda cells: position(cells[0]) or 0.0)
     is_ordered = len(column.columns) == 1 and len({cells[0] for cells in placed}) >= _FEWEST_FOR_A_RANGE
     ordered = []
     if is_ordered:
