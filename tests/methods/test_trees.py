@@ -1,5 +1,9 @@
 """Shapley values from a copy of a model's trees, against enumeration of the model itself and against shap."""
 
+import os
+import subprocess
+import sys
+
 import catboost
 import lightgbm
 import numpy as np
@@ -137,3 +141,11 @@ def test_a_probability_on_many_columns_is_sampled_from_the_copy_with_honest_erro
 def test_a_scale_that_cannot_apply_is_refused(model, labels, options):
     with pytest.raises(RleError, match="does not apply"):
         rle_cli.explain(NUMBERS[:1], model.fit(NUMBERS, labels), background=NUMBERS[:3], **options)
+
+
+@pytest.mark.thorough
+def test_the_compiled_loops_give_the_same_answers():
+    """The other tests run with numba switched off."""
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not compiled and not tree_explainers"]
+    ran = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "0"}, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout[-2000:]

@@ -88,7 +88,7 @@ class TreeSums:
         if self._kept:
             yield from self._kept
             return
-        shares = []
+        shares: list[tuple[slice, Terms]] = []
         for share in find_terms(self._trees, self._n_parts, self._n_references):
             if len(shares) <= _KEPT_SHARES:
                 shares.append(share)
@@ -123,7 +123,7 @@ def _add_shapley(
         conditions = range(starts[term], starts[term + 1])
         a = 0
         for i in conditions:
-            a += np.int64(is_present[i])
+            a += int(is_present[i])
         b = len(conditions) - a
         if a == 0:
             baseline += amounts[term]
@@ -173,9 +173,9 @@ def _add_moebius(
         masked = 0
         for i in range(starts[term], starts[term + 1]):
             if is_present[i]:
-                present |= 1 << np.int64(parts[i])
+                present |= 1 << int(parts[i])
             else:
-                masked |= 1 << np.int64(parts[i])
+                masked |= 1 << int(parts[i])
         subset = 0
         while True:  # over the subsets of the masked parts
             amount = amounts[term]

@@ -90,7 +90,8 @@ def wrap_estimator(estimator: Any, name: str, revision: str, request: Request) -
     _check_can_predict(estimator, name)
     schema = schema_of(estimator)
     head = booster_head(estimator) or conventional_head(estimator, name)
-    if type(estimator).__module__.startswith("xgboost."):  # not a user's subclass, which may need the names
+    # A user's subclass may need the columns' names, and the linear booster does.
+    if type(estimator).__module__.startswith("xgboost.") and getattr(estimator, "booster", None) != "gblinear":
         head = on_arrays(head)
     *transformers, last_step = chained_steps(estimator)
     transforms = [step.transform for step in transformers]

@@ -73,8 +73,17 @@ def _draw_dependence(axes: Axes, table: TableEffects, column: int) -> None:
     labels, codes = _categories(table.cells(partner))
     dots.set_color([_CATEGORY_COLOURS[code] for code in codes])
     keys = [axes.scatter([], [], 20, colour, linewidths=0) for colour in _CATEGORY_COLOURS[: len(labels)]]
-    options = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "borderaxespad": 0, "handletextpad": 0}
-    axes.legend(keys, labels, title=name, frameon=False, fontsize=7.5, **options)
+    axes.legend(
+        keys,
+        labels,
+        title=f"colour: {name}",
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        borderaxespad=0,
+        handletextpad=0,
+        frameon=False,
+        fontsize=7.5,
+    )
 
 
 def _place_values(axes: Axes, table: TableEffects, column: int) -> Array:
