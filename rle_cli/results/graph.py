@@ -18,6 +18,8 @@ _UNTESTED_PAIRS = 20
 _NEGLIGIBLE = 1e-6
 # The chance that any of a result's pairs is given an order that it does not have.
 _FALSE_ORDER_RATE = 0.05
+# An exact method shows every pair. Groups are found among the strongest, since a full graph is slow and says no more.
+_EDGES_FOR_A_PART = 2
 
 
 def find_interactions(families: Sequence[Interactions]) -> list[Interaction]:
@@ -92,9 +94,12 @@ def find_groups(cells: list[Cell]) -> list[list[int]]:
     """Communities by greedy modularity (Clauset, Newman and Moore), the most tightly bound first."""
     if not cells:
         return []
+    n_parts = len({part for cell in cells for part in cell.parts})
+    least = sorted(abs(cell.value) for cell in cells)[-_EDGES_FOR_A_PART * n_parts :][0]
     graph = nx.Graph()
     for cell in reversed(cells):  # where a pair is of both kinds, the main matrix sets the weight
-        graph.add_edge(*cell.parts, weight=abs(cell.value))
+        if abs(cell.value) >= least:
+            graph.add_edge(*cell.parts, weight=abs(cell.value))
     communities = nx.community.greedy_modularity_communities(graph, "weight")
     groups = [sorted(community) for community in communities if len(community) > 1]
     return sorted(groups, key=lambda group: -graph.subgraph(group).size("weight"))
