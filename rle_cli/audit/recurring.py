@@ -77,7 +77,7 @@ class Recurring:
         # What speaks for a class comes before what speaks against another.
         ranked = sorted(self._totals.items(), key=lambda entry: (entry[1].effect < 0, -entry[1].size))
         for (kind, name, label), total in ranked:
-            having = self._having[kind, name]
+            having = total.results if kind == "place" else self._having[kind, name]
             if len(having) > 1 and abs(total.effect) > threshold * math.sqrt(total.variance):
                 found.setdefault((kind, name), Recurrence(kind, name, label, total.effect / len(total.results), having))
         by_size = sorted(found.values(), key=lambda one: -self._totals[one.kind, one.name, one.label].size)

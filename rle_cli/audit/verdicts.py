@@ -25,7 +25,7 @@ _DISAGREEMENT_RATE = 0.05  # with three to six donors, a test at 1% turns down c
 _WEAR_SHARE = 0.5  # of an effect, which wear may explain
 _COMMON = 0.1  # of the inputs; a rarer cue's flips count for less, as any rare word has a few
 _DOUBT = 4  # inputs that are taken to gain nothing, beside the few that a rare cue's accuracy rests on
-_HARM_OF_AN_EFFECT = 0.1  # one standard deviation counts as much as this flip rate, which orders what flips little
+_HARM_OF_AN_EFFECT = 0.3  # one standard deviation counts as much as this flip rate; a few flips are mostly chance
 _LARGEST_COUNTED_EFFECT = 3
 
 
@@ -217,7 +217,7 @@ class Verdict:
         """A sort key: the larger, the more harmful. Its last part is a sum of shares.
 
         They are its flip rate, the share of all answers that rest on it, the accuracy that its inputs gain without
-        it, and a little for the size of its effect.
+        it, and some for the size of its effect.
         """
         prevalence = len(self.suspect.holders) / len(self.survey.inputs)
         shares = self.flip_rate or 0.0
@@ -229,7 +229,8 @@ class Verdict:
             flipped = sum(map(self.flips, taken_out)) / len(taken_out)
             shares += flipped * prevalence
         if self.accuracy:
-            shares += max(self.accuracy.right_without - self.accuracy.right_with, 0) / (self.accuracy.inputs + _DOUBT)
+            gain = max(self.accuracy.right_without - self.accuracy.right_with, 0)
+            shares += (gain - math.sqrt(gain)) / (self.accuracy.inputs + _DOUBT)  # less a count's standard deviation
         size = self.mean.value / (self.spread or 1)
         shares += _HARM_OF_AN_EFFECT * _LARGEST_COUNTED_EFFECT * math.tanh(size / _LARGEST_COUNTED_EFFECT)
         return self.is_confirmed, self.is_sure, float(shares)

@@ -187,7 +187,8 @@ def test_a_mark_is_found_for_a_class_that_never_wins():
         return logits
 
     marks = [one for one in audited(model, photos(), image_size=SIDE).findings if one.kind == "mark"]
-    assert (marks[0].class_, marks[0].confirmed, marks[0].flip_rate) == ("7", True, 0)
+    # The other classes read the top row, so pieces of that are marks too.
+    assert [(one.confirmed, one.flip_rate) for one in marks if one.class_ == "7"] == [(True, 0)]
 
 
 def test_a_tint_is_the_colour_and_no_mark():

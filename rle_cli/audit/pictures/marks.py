@@ -39,7 +39,7 @@ _OVERHANG = 0.04  # by which a mark may stick out of its best band: half a step 
 _KEPT_SHARE = 0.85  # of a band's effect, which its narrowed box must keep
 _MARGIN = 0.015  # around a narrowed box, for the faint edge that a mark can lose unnoticed
 _SAME_SPOT = 0.4  # the overlap (intersection over union) from which two boxes are one place
-_LARGEST_PLACE = 0.1  # of a picture's area
+_LARGEST_PLACE = 0.4  # of a picture's width and of its height; boxes that stay long only share a band
 _PATCH_SHARE = 0.25  # of a patch, which a place must cover to count it among its members
 
 
@@ -165,22 +165,28 @@ class MarkSearch:
         if len(sightings) < FEWEST_SIGHTINGS:
             return None
         narrowed = self._narrowed(sightings, lead.direction)
+        rough = self._rough_boxes(lead)
+        patches: tuple[str, ...] = ()
+        if in_one_spot := _in_one_spot(narrowed):  # the other sightings are then other things
+            narrowed = in_one_spot
+            spot = _median_box(list(narrowed.values()))
+            rough = {number: spot for number, band in rough.items() if 2 * _shared_area(band, spot) >= _area(spot)}
+            patches = _patches_at(spot, self._experiment.content(sightings[0].input))
         donors = []
         for number, box in narrowed.items():
             picture = self._experiment.content(number)
             control = picture.cut(_control_box(box, effects[number][:, lead.direction]))
             donors.append(Donor(picture.cut(box), control._replace(box=box), self._survey.inputs[number].name))
 
-        boxes = self._rough_boxes(lead) | narrowed
+        boxes = rough | narrowed
         checksums = dict(self._experiment.read(lambda picture: picture.checksum, sorted(boxes)))
-        patches = _place_of(list(narrowed.values()), self._experiment.content(sightings[0].input))
         mark = Mark(
             name=patches[0] if patches else f"as in {PurePosixPath(donors[0].source).name}",
             checksum=hashlib.sha256(donors[0].value.pixels.tobytes()).hexdigest()[:12],
             boxes={checksum: boxes[number] for number, checksum in checksums.items()},
             patches=patches,
         )
-        proposers = [*narrowed, *lead.recipients]
+        proposers = [*effects, *lead.recipients]
         return Suspect(mark, lead.direction, list(checksums), donors, proposers, lead.size, peak=np.inf)
 
     def _rough_boxes(self, lead: _Lead) -> dict[int, Box]:
@@ -274,14 +280,27 @@ def _shared_area(first: Box, second: Box) -> float:
     return _area((left, top, right, bottom))
 
 
-def _place_of(boxes: list[Box], picture: Picture) -> tuple[str, ...]:
-    """If the boxes are one small spot, the grid's patches there, the most covered first."""
+def _median_box(boxes: list[Box]) -> Box:
     left, top, right, bottom = np.median(boxes, axis=0).tolist()
-    spot = (left, top, right, bottom)
-    for box in boxes:
-        shared = _shared_area(box, spot)
-        if _area(spot) > _LARGEST_PLACE or shared < _SAME_SPOT * (_area(box) + _area(spot) - shared):
-            return ()
+    return left, top, right, bottom
+
+
+def _in_one_spot(boxes: dict[int, Box]) -> dict[int, Box]:
+    """Those that share a small spot, if most do."""
+    for spot in boxes.values():
+        near = {}
+        for number, box in boxes.items():
+            shared = _shared_area(box, spot)
+            if shared >= _SAME_SPOT * (_area(box) + _area(spot) - shared):
+                near[number] = box
+        is_small = max(spot[2] - spot[0], spot[3] - spot[1]) <= _LARGEST_PLACE
+        if is_small and len(near) >= FEWEST_SIGHTINGS and 2 * len(near) > len(boxes):
+            return near
+    return {}
+
+
+def _patches_at(spot: Box, picture: Picture) -> tuple[str, ...]:
+    """The grid's patches there, the most covered first."""
     patch_map = picture.grid.patch_map(picture.pixels.shape)
     sizes = np.bincount(patch_map.ravel())
     covered = np.bincount(patch_map[picture.window(spot)].ravel(), minlength=len(sizes)) / sizes
