@@ -91,7 +91,7 @@ class Auditor:
                 continue
             for name, option in given.items():
                 try:
-                    names[name] = self._kind.read_name(name, content, name in settings.suspect)
+                    names[name] = self._kind.read_name(name, content)
                 except UsageError as error:
                     raise UsageError(f"{option} {name!r} {error}") from error
             break

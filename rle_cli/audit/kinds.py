@@ -30,8 +30,8 @@ class Kind(NamedTuple):
 
     editor: Editor
     search: Callable[[Screen], list[Suspect]]
-    # From a user's name, an input, and whether the name is a --suspect. Raises UsageError if no input can have it.
-    read_name: Callable[[str, Any, bool], Name]
+    # From a user's name and an input. Raises UsageError if no input can have it.
+    read_name: Callable[[str, Any], Name]
     cue_types: tuple[type[Cue], ...]  # that --retest can make again
     most_trials: int  # removals for one suspect, and as many insertions
     test_calls: int

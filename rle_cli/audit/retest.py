@@ -96,7 +96,7 @@ class Retest:
     def _by_name(self, experiment: Experiment, finding: Finding, least_effect: float) -> Verdict | None:
         """As an audit of an earlier release needs, and a column or a patch that was named."""
         try:
-            name = self._kind.read_name(finding.name, experiment.content(0), False)
+            name = self._kind.read_name(finding.name, experiment.content(0))
         except UsageError:
             return None
         tests = NamedTests(experiment, least_effect, is_gate=False).run(name)
@@ -119,6 +119,8 @@ class Retest:
     def _outcome(self, verdict: Verdict, finding: Finding) -> RetestOutcome:
         if not finding.confirmed:
             return "new" if verdict.is_confirmed else "absent"
+        if -verdict.mean.value > max(verdict.margin, verdict.least_effect * verdict.spread):
+            return "reversed"
         if self._audit.scale != verdict.survey.scorer.scale:  # the effects cannot be compared
             is_ruled_out = verdict.upper_bound <= verdict.least_effect * verdict.spread
             outcome: RetestOutcome = "gone" if is_ruled_out else "unclear"

@@ -233,6 +233,8 @@ class Verdict:
             shares += (gain - math.sqrt(gain)) / (self.accuracy.inputs + _DOUBT)  # less a count's standard deviation
         size = self.mean.value / (self.spread or 1)
         shares += _HARM_OF_AN_EFFECT * _LARGEST_COUNTED_EFFECT * math.tanh(size / _LARGEST_COUNTED_EFFECT)
+        if not prevalence and self.suspect.source == "screen" and self.suspect.cue.kind in ("column", "value"):
+            shares *= _COMMON  # only the background has these values
         return self.is_confirmed, self.is_sure, float(shares)
 
 

@@ -57,10 +57,16 @@ def audit_causes(
     yardstick = _yardstick(contrasts)
     contrasts.sort(key=yardstick.size, reverse=True)
     standing_out = yardstick.causes(contrasts, len(contrasts))
-    causes = []
+    moved = []
     for position, contrast in enumerate(contrasts):
         decides = _is_decisive(contrast.finding) and yardstick.is_one_sided(contrast, len(contrasts))
         if decides or position in standing_out:
+            moved.append(contrast)
+    # When a word or a column is lost or gained, so are its pairs.
+    singles = {name for one in moved if one.finding.kind != "pair" for name in one.finding.members}
+    causes = []
+    for contrast in moved:
+        if contrast.finding.kind != "pair" or singles.isdisjoint(contrast.finding.members):
             audit = old.audit if contrast.side == "old" else new.audit
             assert audit
             causes.append(_cause(contrast, audit, evidence, changed))
@@ -137,6 +143,8 @@ def _is_same_mark(first: Finding, second: Finding) -> bool:
 def _tested(partner: Finding, finding: Finding) -> _Reading:
     if partner.value != finding.value:  # each audit tests the values that do most for its own model
         return _Reading(abs(partner.effect), partner.stderr or 0, partner.flip_rate)
+    if partner.earlier and partner.earlier.outcome == "reversed":  # "now 0%" would hide its flips the other way
+        return _Reading(partner.effect, partner.stderr or 0)
     if partner.class_ == finding.class_ or partner.own_class:
         return _Reading(partner.effect, partner.stderr or 0, partner.flip_rate)
     return _Reading(-partner.effect, partner.stderr or 0)

@@ -32,7 +32,9 @@ def unexplained_rows(changes: list[Change], names_columns: bool) -> list[Row]:
 def verdict(difference: Difference, only_causes: bool) -> str:
     """The closing line. It names the causes again, since many lines may lie between."""
     changed = len({(change.input, change.id, change.column) for change in difference.changes})
-    counts = f"{difference.matched:,} results matched, {difference.comparisons:,} comparisons"
+    counts = f"{counted(difference.matched, 'result')} matched, {counted(difference.comparisons, 'comparison')}"
+    if not difference.matched and difference.could_find_causes:
+        counts = "by the audits' answers; no input is explained in both"
     sentences = [f"{counted(changed, 'input')} changed ({counts})."]
     if not changed:
         sentences = [

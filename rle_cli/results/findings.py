@@ -13,7 +13,8 @@ from rle_cli.settings import Scale
 AUDIT_FOLDER = "audit"
 FindingKind = Literal["word", "phrase", "line", "pair", "place", "mark", "property", "column", "value"]
 FindingSource = Literal["screen", "named", "retest"]  # named: by --suspect or --fail-on
-RetestOutcome = Literal["gone", "weaker", "remains", "unclear", "new", "absent"]  # the last two: not confirmed before
+# The last two are for a finding that was not confirmed before.
+RetestOutcome = Literal["reversed", "gone", "weaker", "remains", "unclear", "new", "absent"]
 Intervention = Literal["remove", "insert"]
 GateStatus = Literal["passed", "failed", "untested"]
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture that the model saw

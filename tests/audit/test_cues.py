@@ -18,7 +18,7 @@ from rle_cli.audit.scoring import Scorer
 from rle_cli.audit.texts.cues import deleted
 from rle_cli.errors import UsageError
 from rle_cli.models.reading import Reading
-from rle_cli.presentation.wording.audit import evidence
+from rle_cli.presentation.wording.audit import evidence, findings_table, retest_lines
 from rle_cli.targets.scales import target_scores
 from tests import toys
 from tests.support import FIXTURES, write_reviews
@@ -149,6 +149,28 @@ def test_deleting_loses_nothing_but_the_stretch(text, data):
     assert "".join(deleted(text, [(start, end)]).split()) == "".join((text[:start] + text[end:]).split())
 
 
+def test_a_gate_covers_the_property_of_its_name_and_reads_a_pattern():
+    texts = [f"{text} http://a{k}.org" if k % 4 == 0 else text for k, text in enumerate(posts())]
+    audit = audited(plus(lambda text: 6 * ("://a" in text)), texts, fail_on=["links", r"re:http\S+"])
+    assert [gate.status for gate in audit.gates] == ["failed", "failed"]
+    assert len(confirmed(audit)[r"re:http\S+"].inputs) == 9
+
+
+def test_sentences_that_start_alike_are_no_line():
+    texts = [f"The people are {text} and much else besides" for text in posts()]
+    texts[::2] = [text.replace("\n", " ") for text in texts[::2]]
+    assert [one.name for one in audited(toys.sentiment, texts).findings if one.kind == "line"] == []
+
+
+def test_a_cue_that_has_changed_sides_is_not_called_gone(rle):
+    texts = [f"{text} www.a{k}.org" if k % 4 == 0 else text for k, text in enumerate(posts())]
+    stored(plus(lambda text: 6 * ("www.a" in text)), texts, "old")
+    audit = stored(plus(lambda text: -6 * ("www.a" in text)), texts, "new", retest="old")
+    assert retest_lines(audit)[0].startswith("The links are reversed, not gone: its effect was +6, now −6")
+    first = rle("diff", "old", "new", "--only", "causes").out.splitlines()[0]
+    assert (first.startswith("links"), "now 0%" in first) == (True, False), first
+
+
 # Pictures.
 
 
@@ -218,6 +240,14 @@ def test_the_background_is_found_only_if_the_model_reads_it(reads_edge):
     assert ("background" in confirmed(audited(model, pictures, image_size=SIDE))) == reads_edge
 
 
+def test_the_border_that_inputs_have_is_the_one_that_is_named():
+    pictures = photos(marked=0)
+    pictures[:8] = np.pad(pictures[:8, 3:-3, 3:-3], ((0, 0), (3, 3), (3, 3), (0, 0)))
+    audit = audited(lambda batch: margins(6 * (batch[:, 0].max(axis=(1, 2)) == 0) - 3), pictures, image_size=SIDE)
+    borders = [(one.value, len(one.inputs)) for one in audit.findings if one.name == "borders"]
+    assert borders == [("black", 8)]
+
+
 def test_a_file_is_pasted_with_its_transparency():
     stamp = np.zeros((9, 9, 4), dtype=np.uint8)
     stamp[2:7, 2:7] = (*MAGENTA, 255)
@@ -271,6 +301,18 @@ def test_a_table_gives_the_values_that_do_it_and_their_direction():
     assert "setting city to Oz turned" in " ".join(evidence(found["city = Oz"]))
     assert (age.examples[0].text_before.startswith("age = 6"), age.examples[0].text.startswith("age = 4")) == (
         True,
+        True,
+    )
+
+
+def test_a_value_that_only_the_background_has_says_so():
+    background = applicants().assign(pay=lambda table: table["pay"].where(table.index > 0, -50))
+    audit = audited(
+        lambda rows: lender(rows.assign(pay=-9 * (rows["pay"] < -9))), applicants(40), background=background
+    )
+    (pay,) = (finding for finding in audit.findings if finding.members == ["pay"])
+    assert (findings_table(audit, [pay])[1][0][-1], "No audited input has" in evidence(pay)[-1]) == (
+        "background only",
         True,
     )
 

@@ -28,7 +28,7 @@ _CONTROLS = 3  # pictures that lend a control patch to a user's file
 _ANOTHER_SIZE = 1.25  # a file's two sizes are both tested if they differ by this factor
 
 
-def read_name(name: str, content: Picture, is_suspect: bool) -> Name:
+def read_name(name: str, content: Picture) -> Name:
     """A file, a property, a patch or a pair of patches, or else a region."""
     if os.path.isfile(name):
         return partial(_stamps, Stamp(Path(name).name), _read_stamp(Path(name)))

@@ -184,10 +184,17 @@ class Border(Property):
 
     @override
     def inserted(self, content: Picture, value: object, rng: np.random.Generator) -> Picture:
+        if self.value_in(content) or Border(not self.is_white).value_in(content):
+            return content  # a second frame would only hide the first
         inner = content.window((_BORDER_SHARE, _BORDER_SHARE, 1 - _BORDER_SHARE, 1 - _BORDER_SHARE))
         pixels = np.full_like(content.pixels, self._grey)
         pixels[inner] = resized(content.pixels, pixels[inner].shape)
         return content.with_pixels(pixels)
+
+    @property
+    @override
+    def identity(self) -> str:
+        return f"property/borders ({self.description})"
 
     @property
     def _grey(self) -> int:

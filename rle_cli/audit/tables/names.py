@@ -25,7 +25,7 @@ _MOST_LISTED = 12
 _QUANTILES = np.linspace(0, 1, 101)  # every percentile, and both extremes
 
 
-def read_name(name: str, content: Row, is_suspect: bool) -> Name:
+def read_name(name: str, content: Row) -> Name:
     """A column, a pair of them, or COLUMN=VALUE."""
     columns = {column.name: column for column in columns_of(content)}
     named = [[columns[part] for part in one] for one in parts_named(name, list(columns))]

@@ -174,7 +174,7 @@ class Line(Stretch):
 
     @override
     def spans(self, text: str) -> list[Span]:
-        if self.name not in text:
+        if self.name not in text or len(line_spans(text)) < 2:  # a text of one line would be deleted whole
             return []
         if self.varies:
             return [(start, end) for start, end in line_spans(text) if text.startswith(self.name, start)]

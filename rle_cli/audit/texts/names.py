@@ -21,13 +21,12 @@ from rle_cli.modalities.text.words import word_spans
 _STAND_INS = {NUMBERS.name: ("7", "42", "2019", "3.5"), LINKS.name: ("https://example.com/page", "www.example.org")}
 
 
-def read_name(name: str, content: Text, is_suspect: bool) -> Name:
-    """Patterns and properties are for --suspect, since "case" and "Re: hello" may be meant to the letter."""
-    if is_suspect and name.startswith("re:"):
+def read_name(name: str, content: Text) -> Name:
+    """Every reading is tested: "links" is a word and a property. With a space, as in "re: hello", re: is meant so."""
+    if name.startswith("re:") and not name.startswith("re: "):
         return partial(_matches, _pattern(name))
     readings: list[Callable[[Experiment], list[Meaning]]] = [partial(_spellings, cue) for cue in _literal_cues(name)]
-    if is_suspect:
-        readings += _properties(name.strip().lower(), content)
+    readings += _properties(name.strip().lower(), content)
     return lambda experiment: [meaning for reading in readings for meaning in reading(experiment)]
 
 
@@ -92,7 +91,8 @@ def _matches(cue: Pattern, experiment: Experiment) -> list[Meaning]:
     """What it matches in some inputs goes into the others."""
     (holders,) = experiment.holders([cue])
     donors = [experiment.donor(cue, number) for number in holders[:MOST_DONORS]]
-    return [Meaning(cue, holders, donors or [Donor(Spelling(text)) for text in _STAND_INS.get(cue.name, ())])]
+    stand_ins = [Donor(Spelling(text)) for text in _STAND_INS.get(cue.name, ())]
+    return [Meaning(cue, holders, donors or stand_ins, f"As any {cue.name}" if stand_ins else None)]
 
 
 def _spellings(cue: Cue, experiment: Experiment) -> list[Meaning]:

@@ -21,7 +21,6 @@ _LONGEST_RUN = 12  # words that are counted; a longer phrase is followed from it
 _SAME_INPUTS = 0.8  # of a phrase's inputs; if a longer one is in as many, that is the phrase
 # How a line starts that is a header or a quotation, whatever follows: "Organization:", "X-Mailer:", ">".
 _LINE_KEY = regex.compile(r"\w[\w-]*(?: [\w-]+){0,2}:(?=\s)|[>|#*~=\[]+|--+")
-_OPENING_WORDS = 3  # other lines are grouped if they start with so many equal words
 
 
 def _shared_start(sequences: list[Any]) -> Any:
@@ -45,7 +44,7 @@ def recurring_words(inputs: Iterable[tuple[int, set[str]]]) -> dict[str, Holders
 
 
 def recurring_lines(texts: dict[int, Text]) -> dict[Line, Holders]:
-    """Whole lines, and lines that start alike. The commonest come first."""
+    """Whole lines, and headers or quotations that start alike. The commonest come first."""
     whole: dict[str, dict[int, None]] = defaultdict(dict)
     by_opening: dict[str, dict[int, str]] = defaultdict(dict)
     for number, content in texts.items():
@@ -53,12 +52,13 @@ def recurring_lines(texts: dict[int, Text]) -> dict[Line, Holders]:
             lines = [text[start:end] for start, end in line_spans(text)]
             for line in lines if len(lines) > 1 else []:
                 whole[line][number] = None
-                key = _LINE_KEY.match(line)
-                by_opening[key[0] if key else " ".join(line.split()[:_OPENING_WORDS])].setdefault(number, line)
+                # Sentences often start alike too. What those share is a phrase.
+                if key := _LINE_KEY.match(line):
+                    by_opening[key[0]].setdefault(number, line)
     found = {Line(line): list(numbers) for line, numbers in whole.items()}
     for opening, by_input in by_opening.items():
         shared = _shared_start(list(by_input.values()))
-        if len(set(by_input.values())) > 1 and shared.startswith(opening):
+        if len(set(by_input.values())) > 1:
             whole_words = shared.rpartition(" ")[0].rstrip()
             found[Line(max(opening, whole_words, key=len), varies=True)] = list(by_input)
     ranked = sorted(found.items(), key=lambda entry: (-len(entry[1]), entry[0].name))

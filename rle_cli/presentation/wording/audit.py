@@ -31,12 +31,13 @@ TERMS = {
 _MOST_CLASSES = 20  # a wider confusion table cannot be read
 _GATE_STATUSES = {"passed": "passed", "failed": "failed", "untested": "could not be tested"}
 _RETEST_OUTCOMES = {
-    "gone": "is gone",
-    "weaker": "is weaker, but still there",
-    "remains": "is still there",
-    "unclear": "is neither confirmed nor ruled out",
-    "new": "is confirmed now, and was not before",
-    "absent": "is not confirmed, as before",
+    "reversed": "reversed, not gone",
+    "gone": "gone",
+    "weaker": "weaker, but still there",
+    "remains": "still there",
+    "unclear": "neither confirmed nor ruled out",
+    "new": "confirmed now, unlike before",
+    "absent": "not confirmed, as before",
 }
 _MANY_REMAINING = 4  # earlier findings, which then share a line
 _PATCH_NAME = re.compile(r"r\d+c\d+")
@@ -103,11 +104,20 @@ def looked_for_lines(audit: Audit) -> list[str]:
     return lines
 
 
+def _subject(finding: Finding) -> str:
+    """Such as "The word “zork” is", or "The links are"."""
+    verb = "are" if finding.kind == "property" and finding.name in ("numbers", "links", "borders") else "is"
+    return f"T{finding_name(finding)[1:]} {verb}"
+
+
+def _is_only_in_background(finding: Finding) -> bool:
+    return finding.kind in ("column", "value") and finding.source == "screen" and not finding.inputs
+
+
 def named_text(finding: Finding) -> str:
     """What came of something that the user named."""
-    name = finding_name(finding)
     effect = f"{with_error(finding.effect, finding.stderr)} for {speaks_for(finding)}"
-    return f"T{name[1:]} is {verdict_text(finding)}: its effect is {effect}."
+    return f"{_subject(finding)} {verdict_text(finding)}: its effect is {effect}."
 
 
 def retest_text(finding: Finding) -> str:
@@ -115,11 +125,12 @@ def retest_text(finding: Finding) -> str:
     earlier = finding.earlier
     if earlier is None:
         return ""
-    name = finding_name(finding)
     change = f"its effect was {signed(earlier.effect)}, now {with_error(finding.effect, finding.stderr)}"
-    if earlier.flip_rate is not None and finding.flip_rate is not None:
+    if earlier.outcome == "reversed":  # its flips now go the other way, and are not counted
+        change += f", so it speaks against {speaks_for(finding)}"
+    elif earlier.flip_rate is not None and finding.flip_rate is not None:
         change = f"it flipped {earlier.flip_rate:.0%}, now {finding.flip_rate:.0%}; {change}"
-    return f"T{name[1:]} {_RETEST_OUTCOMES[earlier.outcome]}: {change}."
+    return f"{_subject(finding)} {_RETEST_OUTCOMES[earlier.outcome]}: {change}."
 
 
 def retest_lines(audit: Audit) -> list[str]:
@@ -164,6 +175,10 @@ def failed_edits_text(failures: dict[str, str]) -> str:
 def evidence(finding: Finding) -> list[str]:
     """What the interventions did, a sentence each."""
     sentences = [*_test_sentences(finding), *_label_sentences(finding)]
+    if _is_only_in_background(finding):
+        sentences.append("No audited input has such a value. It comes from the background, perhaps from one row.")
+    if finding.boxes:
+        sentences.append("Its inputs are those in which covering a band did much the same; some may show other things.")
     if finding.alike is not None:
         look = "look alike, as copies of one stamp do" if finding.alike else "differ, so they may be real objects"
         sentences.append(f"The cut-outs {look}.")
@@ -198,7 +213,7 @@ def _test_sentences(finding: Finding) -> list[str]:
     label = "that input's class" if finding.own_class else class_text(finding.class_)
     lost = "their class" if finding.own_class else label
     directions = (f"away from {lost}", f"to {label}")
-    if finding.effect < 0:  # it speaks against its output
+    if finding.effect < 0 and (finding.confirmed or finding.small):  # it speaks against its output
         directions = (f"to {label}", f"away from {label}")
     sentences = []
     for tally, edit, direction, sign in (
@@ -225,11 +240,12 @@ def _test_sentences(finding: Finding) -> list[str]:
 def _label_sentences(finding: Finding) -> list[str]:
     """These count all the inputs that have it, and not only those of the test."""
     removing, _ = _edit_names(finding)
+    with_it = "that seem to have it" if finding.boxes else "with it"
     sentences = []
     if finding.mistakes:
         wrong = "a wrong class" if finding.own_class else f"{class_text(finding.class_)} wrongly"
         having = counted(len(finding.inputs), "input")
-        sentence = f"Of all {having} with it, the model gives {wrong} to {len(finding.mistakes):,}"
+        sentence = f"Of all {having} {with_it}, the model gives {wrong} to {len(finding.mistakes):,}"
         if finding.mistakes_tried in (None, len(finding.mistakes)):
             sentence += f"; {removing} mends {len(finding.mended):,} of those"
         elif finding.mistakes_tried:
@@ -239,8 +255,15 @@ def _label_sentences(finding: Finding) -> list[str]:
     if accuracy:
         labelled = counted(accuracy.inputs, "labelled input")
         right = f"the model gets {accuracy.right_with:,} right, and {accuracy.right_without:,} after {removing}"
-        sentences.append(f"Of {labelled} with it, {right}.")
+        sentences.append(f"Of {labelled} {with_it}, {right}.")
     return sentences
+
+
+def _inputs_text(finding: Finding) -> str:
+    """A mark's inputs are known only by its effect."""
+    if _is_only_in_background(finding):
+        return "background only"
+    return f"about {len(finding.inputs):,}" if finding.boxes else f"{len(finding.inputs):,}"
 
 
 def findings_table(audit: Audit, findings: list[Finding]) -> Table:
@@ -256,7 +279,7 @@ def findings_table(audit: Audit, findings: list[Finding]) -> Table:
             speaks_for(finding),
             f"{effect}, small" if finding.small else effect,
             "" if finding.flip_rate is None else f"{finding.flip_rate:.0%}",
-            f"{len(finding.inputs):,}",
+            _inputs_text(finding),
         ]
         if audit.confusion:
             row += [f"{len(finding.mistakes):,}", f"{len(finding.mended):,}"]
