@@ -8,7 +8,6 @@ import typer
 from rle_cli.cli import console
 from rle_cli.errors import InputError, UsageError
 from rle_cli.plaintext import printable
-from rle_cli.presentation.wording.runs import repeated_id_text
 
 
 def export(
@@ -16,6 +15,7 @@ def export(
     to: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.", show_default=False)],
 ) -> None:
     """Write one table with a row for each input and part. Needs no model."""
+    from rle_cli.presentation.wording.runs import repeated_id_text
     from rle_cli.results.archive import open_archive, repeated_ids
     from rle_cli.results.exports import is_untouched_export, write_export
     from rle_cli.results.files import read_explanation

@@ -234,7 +234,7 @@ def test_regions_are_stored_drawn_refitted_and_evaluated(rle):
         0,
         0,
     ]
-    np.save(folder / "regions.npy", stored.region_map.clip(max=2))
+    np.save(folder / "regions.npy", stored.region_map.clip(max=1))
     assert "regions.npy does not hold the record's regions" in " ".join(rle("redraw", "rle-out").err.split())
 
 

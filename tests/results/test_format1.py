@@ -12,7 +12,8 @@ RELEASED = sorted(FIXTURES.glob("format-1-audited/out/*/explanation.json"))
 
 
 def stored_with(key):
-    return next(record for path in RELEASED if (record := json.loads(path.read_bytes()))[key])
+    """A released record, with null for the keys that were added since."""
+    return format1.to_json(parsed(next(record for path in RELEASED if (record := json.loads(path.read_bytes()))[key])))
 
 
 def parsed(record):

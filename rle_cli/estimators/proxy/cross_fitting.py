@@ -41,7 +41,11 @@ def cross_fit_proxy(coalitions: Array, scores: Array, is_random: bool, n_drawn: 
     if np.ptp(scores[is_drawn]) == 0:
         return proxy, None
     misses = np.concatenate([fit.misses for fit in fits])
-    return proxy, float(1 - np.mean(misses**2) / scores[is_drawn].var())
+    # Both sums are over the held-out samples, or a fold that is quiet by chance would make pure noise look explained.
+    departures = np.concatenate([fit.held_out_scores for fit in fits]) - scores[is_drawn].mean()
+    if not departures.any():
+        return proxy, None
+    return proxy, float(1 - np.sum(misses**2) / np.sum(departures**2))
 
 
 class CrossFittedProxy:
@@ -66,8 +70,9 @@ class CrossFittedProxy:
             residuals.append(proxy.left_out_residuals[-n_held_out:])
         self.left_out_residuals = np.concatenate(residuals)
         # The same for predictions that stay among the scores seen, so that one wild one cannot decide the fidelity.
-        held_out_scores = scores[np.concatenate(held_out)]
-        self.misses = held_out_scores - np.clip(held_out_scores - self.left_out_residuals, scores.min(), scores.max())
+        self.held_out_scores = scores[np.concatenate(held_out)]
+        predictions = np.clip(self.held_out_scores - self.left_out_residuals, scores.min(), scores.max())
+        self.misses = self.held_out_scores - predictions
 
         # The few samples on which a model turns may all lie outside the held-out folds, so the others count too.
         of_all_samples = np.mean([proxy.left_out_residuals**2 for proxy in self._proxies])

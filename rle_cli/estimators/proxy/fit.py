@@ -16,6 +16,9 @@ from rle_cli.estimators.proxy.kernel import fit_prior
 from rle_cli.estimators.proxy.logistic import LogisticTrend
 from rle_cli.estimators.proxy.tuning import TUNING
 
+# A random model's noise is in the posterior variance already. The whole jackknife would count it a second time.
+_RANDOM_JACKKNIFE_SHARE = 0.5
+
 
 class Proxy(Protocol):
     """A stand-in for the model on every coalition."""
@@ -90,7 +93,7 @@ class GaussianProxy:
         self._signs = as_signs(coalitions)
         self._is_random = is_random
         self._trend = trend
-        self._unsampled_share = 1 if is_random else _unsampled_share(coalitions)
+        self._unsampled_share = _RANDOM_JACKKNIFE_SHARE if is_random else _unsampled_share(coalitions)
         if trend:
             # A coalition that was not sampled gets none of the optimism that the trend has about its own samples.
             scores = scores - trend.predict(coalitions) + self._unsampled_share * trend.optimism

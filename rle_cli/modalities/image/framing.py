@@ -12,7 +12,8 @@ from rle_cli.notices import Notice
 
 # The usual centre crop keeps 51 to 68% of a 4:3 or 3:2 photo, which is no news. Of a 16:9 one it keeps 43 to 51%.
 _LEAST_KEPT = 0.5
-_OVERVIEW_PIXELS = 120_000  # 400×300, about what the overlay shows
+_OVERVIEW_PIXELS = 90_000  # 350×260, a little less than the overlay shows
+_OVERVIEW_STEP = 5  # between its levels, which makes its PNG a third smaller and cannot be seen
 _OVERVIEW_SIDE = 1024
 
 
@@ -65,4 +66,5 @@ def overview(image: Image.Image, frame: PictureSection) -> Array | None:
         return None
     scale = min(1, math.sqrt(_OVERVIEW_PIXELS / (image.width * image.height)), _OVERVIEW_SIDE / max(image.size))
     size = (max(1, round(scale * image.width)), max(1, round(scale * image.height)))
-    return np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
+    small = np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
+    return small // _OVERVIEW_STEP * _OVERVIEW_STEP

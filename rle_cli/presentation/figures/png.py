@@ -34,7 +34,7 @@ def png_file(rgba: Array, dpi: int) -> bytes:
 
 
 def _packed(rgba: Array) -> bytes:
-    packer = zlib.compressobj(level=1)
+    packer = zlib.compressobj(level=4)
     pieces = []
     above = np.zeros_like(rgba[:1])
     for top in range(0, len(rgba), _BAND):
