@@ -103,7 +103,7 @@ class MapSampler:
 
         steering = self.effects[number % len(self.effects)]
         present = ~_highest(priorities + _ranking(steering.density), superpixels.areas, self._rng)
-        is_in_doubt = superpixels.neighbours[steering.spikes].any(axis=0)
+        is_in_doubt = np.asarray(superpixels.neighbours[steering.spikes].any(axis=0))
         is_in_doubt[steering.spikes] = True
         present[:, is_in_doubt] = self._rng.random((n_candidates, is_in_doubt.sum())) < 0.5
         if n_candidates == count:
