@@ -13,13 +13,20 @@ def photo_of(jobs: Jobs, megapixels: int) -> Cost:
     return jobs.photos(1, size=(4 * unit, 3 * unit))
 
 
+def native_photo_of(jobs: Jobs, kilopixels: int) -> Cost:
+    unit = round(sqrt(1000 * kilopixels / 12))
+    return jobs.photos(1, "--image-size", "native", size=(4 * unit, 3 * unit))
+
+
 # What grows: its usual size, and the job at a size.
 CASES: dict[str, tuple[int, Callable[[Jobs, int], Cost]]] = {
     "megapixels": (12, photo_of),
-    "patches": (49, lambda jobs, size: jobs.photos(1, "--grid", round(sqrt(size)), "--permutations", 20 * size)),
+    "native-kilopixels": (300, native_photo_of),
+    "regions": (24, Jobs.photo_with_regions),
+    "patches": (49, lambda jobs, size: jobs.photos(1, "--grid", round(sqrt(size)))),
     "words": (500, lambda jobs, size: jobs.texts(1, words=size)),
     "columns": (20, lambda jobs, size: jobs.rows(5, columns=size)),
-    "photo-calls": (1000, lambda jobs, size: jobs.photos(1, "--permutations", size)),
+    "photo-calls": (300, lambda jobs, size: jobs.photos(1, "--permutations", size)),
     "text-calls": (3000, lambda jobs, size: jobs.texts(1, "--permutations", size)),
     "row-calls": (20_000, lambda jobs, size: jobs.rows(1, "--permutations", size)),
     "photos": (20, Jobs.photos),

@@ -35,6 +35,13 @@ class Jobs:
                 photo.rotate(360 * number / count).resize(size).save(folder / f"{number}.jpg")
         return self._explain("image", folder, *options)
 
+    def photo_with_regions(self, count: int) -> Cost:
+        """Its regions are so many runs of the cells of a 16 × 15 grid."""
+        path = self._folder / "labels.png"
+        cells = (1 + np.arange(240) * count // 240).reshape(16, 15).astype(np.uint8)
+        Image.fromarray(cells).resize((600, 400), Image.Resampling.NEAREST).save(path)
+        return self.photos(1, "--regions", path)
+
     def rows(self, count: int, *options: object, columns: int = 20) -> Cost:
         """The first rows of a table that is its own background."""
         path = self._folder / "table.csv"
