@@ -162,3 +162,20 @@ def test_patches_against_a_chosen_reference(reference, level):
         reference=reference,
     )
     assert found.attributions == pytest.approx([picture[:28, :28].mean() - level, 0, 0, 0])
+
+
+@pytest.mark.parametrize("budget", [80, 130, 300])
+def test_few_permutations_on_a_sampled_background_have_honest_errors(budget):
+    rng = np.random.default_rng(0)
+    background = pd.DataFrame(np.hstack([rng.normal(size=(100, 4)), rng.random((100, 4)) < 0.15])).add_prefix("x")
+    row = background[:1] * 0
+
+    def middle_class(rows):
+        return np.exp(-((rows.to_numpy() @ [1, -0.7, 0.5, 0.2, 2, -1.5, 1, 1]) ** 2))
+
+    exact = np.array(ime(middle_class, row, background, EXACT, scores="raw").attributions)
+    runs = [ime(middle_class, row, background, budget, seed=seed, scores="raw") for seed in range(12)]
+    misses = np.abs([run.attributions - exact for run in runs])
+    errors = np.array([run.stderr for run in runs])
+    assert np.mean(misses < 1.96 * errors) >= 0.93
+    assert (misses < 4 * errors).all()

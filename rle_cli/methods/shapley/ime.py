@@ -85,7 +85,8 @@ def _too_few_calls(game: Game) -> MisfitError:
 def _sampled_shapley(game: Game, references: Array) -> list[Estimate]:
     if game.noise is not None:
         return _with_shared_noise(permutation_shapley(game, references), game.noise, len(references))
-    if affordable_coalitions(game, len(references)):
+    # A proxy's errors would not allow for references that were left out.
+    if len(references) == game.n_references and affordable_coalitions(game, len(references)):
         return proxied_shapley(game, references)
     return permutation_shapley(game, references)
 

@@ -61,7 +61,7 @@ def permutation_shapley(game: Game, references: Array) -> list[Estimate]:
         used = turns[:count]
         scores = np.stack([forward.scores(np.arange(count)), backward.scores(np.arange(count))])
         return [
-            estimate_from_paths(Paths(scores[..., target], ranks, used), reference_scores[:, target], game.seed)
+            estimate_from_paths(Paths(scores[..., target], ranks, used), reference_scores[:, target], game)
             for target in range(scores.shape[-1])
         ]
 
@@ -96,32 +96,43 @@ def _scores_between(game: Game, ranks: Array, references: Array) -> Array:
     return np.concatenate(chunks)
 
 
-def estimate_from_paths(paths: Paths, reference_scores: Array, seed: int) -> Estimate:
-    """One target's estimate. `reference_scores` is (k,), and includes references that no permutation used."""
-    gains = paths.mean_gains() - control_variate(paths, streams.CONTROL_PERMUTATIONS.generator(seed))
+def estimate_from_paths(paths: Paths, reference_scores: Array, game: Game) -> Estimate:
+    """One target's estimate. `reference_scores` is (k,), and includes references that no permutation used.
+
+    The errors are about all the game's references, of which those k may be a sample.
+    """
+    uncorrected = paths.mean_gains()
+    gains = uncorrected - control_variate(paths, streams.CONTROL_PERMUTATIONS.generator(game.seed))
+    mean = StratifiedMean(paths.references, game.n_references)
     if paths.references.max() + 1 < len(reference_scores):
-        gains = _moved_to_baseline(gains, reference_scores, paths.references)
-    mean = StratifiedMean(paths.references, len(reference_scores))
-    values, stderr = mean(gains)
+        gaps = reference_scores.mean() - reference_scores[paths.references]
+        shares, leverage = _shares_of_gaps(gains, gaps, reference_scores)
+        gains = gains - np.outer(gaps, shares)
+        values, stderr = mean(gains, uncorrected)
+        # A regression estimator's variance in two-phase sampling (Cochran, 1977, §12.6).
+        baseline_variance = reference_scores.var(ddof=1) * (1 / len(reference_scores) - 1 / game.n_references)
+        stderr = np.sqrt(stderr**2 * (1 + leverage) + shares**2 * baseline_variance)
+    else:
+        values, stderr = mean(gains, uncorrected)
     matrix, errors = pair_matrix(paths, gains, mean, np.abs(reference_scores).max())
     pairs = Interactions.from_matrix("together", matrix, errors, own=True)
-    return Estimate(values, stderr, (pairs,), baseline=float(reference_scores.mean()), algorithm="walks")
+    baseline = float(reference_scores.mean())
+    return Estimate(values, mean.with_floor(stderr), (pairs,), baseline=baseline, algorithm="walks")
 
 
-def _moved_to_baseline(gains: Array, reference_scores: Array, used: Array) -> Array:
-    """(p, n) gains that add up from the baseline, which also counts the references that no permutation used.
+def _shares_of_gaps(gains: Array, gaps: Array, reference_scores: Array) -> tuple[Array, float]:
+    """Each part's (n,) share of the (p,) gaps between the permutations' references and the baseline.
 
-    Each permutation's gap to the baseline is shared out by the slope of each part's gain on that gap, as in a
-    regression estimator. The slopes sum to 1, and a part that the model ignores gets none.
+    The baseline also counts references that no permutation used, and the (p, n) gains have to add up from it. A share is
+    the slope of the part's gain on the gap. Few references, or ones that score alike, say little about that, so a ridge
+    pulls it toward the part's share of all the gains. The shares sum to 1, and a part that the model ignores gets none.
+
+    Also returns the leverage: what the slopes' own error adds to a mean's variance, as a multiple of it.
     """
-    gaps = reference_scores.mean() - reference_scores[used]
+    sizes = np.abs(gains).sum(axis=0) + 1e-300
+    rounding = _ROUNDING * np.abs(reference_scores).max()
+    ridge = TUNING.ridge_references * reference_scores.var() + rounding**2 + 1e-300
     centred_gaps = gaps - gaps.mean()
-    sizes = np.abs(gains).sum(axis=0)
-    gaps_vary = np.abs(centred_gaps).max() > TUNING.least_reference_spread * abs(gaps.mean())
-    if gaps_vary and np.ptp(gaps) > _ROUNDING * np.abs(reference_scores).max():
-        shares = centred_gaps @ gains / (centred_gaps @ centred_gaps)
-    elif sizes.any():  # the references that were used all score alike, and say nothing about the others
-        shares = sizes / sizes.sum()
-    else:
-        shares = np.full(len(sizes), 1 / len(sizes))
-    return gains - np.outer(gaps, shares)
+    spread = centred_gaps @ centred_gaps + ridge
+    shares = (centred_gaps @ gains + ridge * (sizes / sizes.sum())) / spread
+    return shares, float(len(gaps) * gaps.mean() ** 2 / spread)

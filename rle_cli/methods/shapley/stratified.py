@@ -26,14 +26,16 @@ class StratifiedMean:
         # Widened as Student's t asks, so that ± 1.96 errors covers 95% with few permutations too.
         self._widening = stdtrit(self._freedom, 0.975) / ndtri(0.975)
 
-    def __call__(self, samples: Array) -> tuple[Array, Array]:
-        """(p, k) samples -> their (k,) mean and its (k,) error."""
+    def __call__(self, samples: Array, uncorrected: Array | None = None) -> tuple[Array, Array]:
+        """(p, k) samples -> their (k,) mean and its (k,) error. `uncorrected` are they before a control variate."""
         counts = self._counts
         n_used = len(counts)
         means = self._sums(samples) / counts
-        squares = self._sums((samples - means[self._references]) ** 2)
-        # A reference with one permutation shows no spread of its own, and takes that of the others.
-        pooled_variance = squares.sum(axis=0) / self._freedom
+        squares = self._squares(samples)
+        # A reference with one permutation shows no spread of its own, and takes that of the others. It has no control
+        # variate, so it takes the spread that they have without theirs.
+        plain_squares = squares if uncorrected is None else self._squares(uncorrected)
+        pooled_variance = plain_squares.sum(axis=0) / self._freedom
         variances = np.where(counts > 1, squares / np.maximum(counts - 1, 1), pooled_variance)
         within = np.mean(variances / counts, axis=0)
         between = 0
@@ -41,6 +43,19 @@ class StratifiedMean:
             between = (means.var(axis=0, ddof=1) - within).clip(0)
         variance = within / n_used + between * (1 / n_used - 1 / self._n_references)
         return means.mean(axis=0), self._widening * np.sqrt(variance)
+
+    def with_floor(self, stderr: Array) -> Array:
+        """(n,) the parts' errors, allowing for gains that no permutation happened to meet.
+
+        A part may show no spread only because its few references had the input's own value. So each is given one more
+        sample, with the mean variance of all the parts. Where no part's gains vary, the errors stay 0.
+        """
+        return np.sqrt(stderr**2 + np.mean(stderr**2) / len(self._references))
+
+    def _squares(self, samples: Array) -> Array:
+        """(p, k) -> (u, k) each reference's sum of squares about its own mean."""
+        means = self._sums(samples) / self._counts
+        return self._sums((samples - means[self._references]) ** 2)
 
     def _sums(self, samples: Array) -> Array:
         """(p, k) -> (u, k) each reference's sum."""

@@ -126,7 +126,7 @@ def _sampled(game: Game, trees: TreeGame, sums: TreeSums) -> list[Estimate]:
         estimates = []
         for target in range(scores.shape[-1]):
             paths = Paths(by_direction[..., target], ranks.reshape(-1, n), references)
-            estimate = estimate_from_paths(paths, scores[:, 0, 0, target], game.seed)
+            estimate = estimate_from_paths(paths, scores[:, 0, 0, target], game)
             estimates.append(replace(estimate, algorithm="tree-walks"))
         return estimates
 
