@@ -55,6 +55,10 @@ class Parts(ABC, Generic[Content]):
         """(m, n) or (n,) which parts stay -> (m, n) the input as a user would leave it without the others."""
         return layouts_of(np.atleast_2d(present))
 
+    def with_linked(self, members: Array) -> Array:
+        """(..., n) sets of parts, with those that can only be edited together with them, such as one-hot columns."""
+        return members
+
     def edited_input(self, check: Check) -> EditedInput | None:
         """What a user needs, beside a check's members, to repeat it."""
         return None

@@ -223,3 +223,38 @@ def test_every_type_of_column_can_be_changed_and_reaches_the_model_as_it_is():
     for name, value in {"kind": "b", "count": "4", "flag": "False", "small": "0.3"}.items():
         found = explained(lambda rows, name=name: 1 - 2.0 * rules[name](rows), table[:1], table)
         assert changes(found) == [{name: value}]
+
+
+HOMES = pd.get_dummies(LOANS[["debt"]].assign(home=["rent"] * 35 + ["own"] * 45 + ["loan"] * 40), dtype=int)
+TENANT = HOMES[9:10]
+
+
+def test_varying_one_column_of_a_one_hot_code_lets_the_others_follow():
+    found = explained(lambda rows: 2 * rows["home_rent"] - 1, TENANT, HOMES, vary="home_loan")
+    assert changes(found) == [{"home_loan": "1", "home_rent": "0"}]
+
+
+@pytest.mark.parametrize("options", [{}, {"fixed": "home_rent"}], ids=["goes-the-wrong-way", "cannot-change"])
+def test_with_vary_no_other_column_and_no_step_backwards_is_advised(options):
+    found = explained(lambda rows: rows["debt"] - 7 + rows["home_own"], TENANT, HOMES, vary="home_own", **options)
+    assert found.checks[0].found
+    assert found.summary.endswith("No change of the columns that may vary was found that changes the answer.")
+
+
+def test_the_usual_row_and_every_check_stay_one_hot():
+    found = explained(lambda rows: 2 * rows["home_rent"] - 1, TENANT, HOMES)
+    assert found.usual_values == ["5", "0", "1", "0"]
+    assert [(check.edit, check.members) for check in found.checks[:2]] == [("remove", [1, 2, 3]), ("keep", [1, 2, 3])]
+    assert all(check.values[1:].count("1") == 1 for check in found.checks)
+    assert explained(lambda rows: rows["debt"] - 7, TENANT, HOMES, fixed="home_rent").usual_values == ["5", "0", "0"]
+
+
+def test_an_empty_number_gets_the_least_unusual_value_that_works():
+    found = explained(lambda rows: 1 - 2.0 * (rows["income"] > 70), REFUSED.assign(income=np.nan))
+    (change,) = changes(found)
+    assert 70 < float(change["income"]) < 72
+
+
+def test_against_says_which_class_is_then_ahead():
+    assert "turns: granted is then ahead of refused" in explained(target="refused", against="granted").summary
+    assert "turns: granted is then ahead of refused" in explained(target="granted", against="refused").summary

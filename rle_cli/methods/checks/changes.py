@@ -103,14 +103,20 @@ class Changes:
         """Of a change that has been asked."""
         (layout,) = self.layouts(change[None])
         changed = [self.features[number].changed_parts(change[number]) for number in np.flatnonzero(change != SAME)]
-        members = np.unique(np.concatenate(changed)).tolist()
+        members = sorted({int(part) for parts in changed for part in parts})
         prediction = self._editor.predictions(layout)[target]
         return Check("change", members, prediction, found, self._editor.parts.edited_row(layout))
 
 
 def _steps(feature: Feature) -> Array:
-    """(k,) each choice's distance from the row's own value. On a line it has a sign, unless that value is missing."""
+    """(k,) each choice's distance from the row's own value. On a line it has a sign.
+
+    A missing number is first filled with the median, so that the least unusual value that works is the cheapest.
+    """
     points = feature.coordinates[feature.choices]
-    if feature.is_ordered and not np.isnan(feature.own[0]):
+    if not feature.is_ordered:
+        return feature.distances(feature.own[None], points)[0]
+    if not np.isnan(feature.own[0]):
         return points[:, 0] - feature.own[0]
-    return feature.distances(feature.own[None], points)[0]
+    from_median = points[:, 0] - np.nanmedian(feature.coordinates)
+    return from_median + np.copysign(TUNING.filling_step, from_median)

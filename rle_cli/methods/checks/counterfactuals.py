@@ -34,6 +34,8 @@ class Counterfactuals:
     def search(self) -> Search[list[Check]]:
         """Up to three that change different features, the cheapest first. If none works, the nearest miss."""
         changes = self._changes
+        if not changes.features:
+            return [changes.check(changes.none, self._goal.target, found=False)]
         calls = self._editor.calls_left // self._editor.n_targets
         singles = changes.singles(changes.none, min(TUNING.most_swept, calls // 3))
         neighbours = changes.neighbours(min(TUNING.neighbours, calls // 8))
@@ -127,9 +129,10 @@ class Counterfactuals:
         self._costs = np.concatenate([self._costs, costs[answers.asked]])
 
     def _nearest_miss(self) -> list[Check]:
+        """The row as it is, if no change came nearer. Nothing, if no call was left to try one."""
         if len(self._tried) == 1:
             return []
-        row = 1 + np.lexsort([_size(self._tried[1:]), -self._progress[1:]])[0]
+        row = np.lexsort([_size(self._tried), -self._progress])[0]
         return [self._changes.check(self._tried[row], self._goal.target, found=False)]
 
 

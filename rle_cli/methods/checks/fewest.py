@@ -127,9 +127,11 @@ class FewestParts:
         return sets[np.array([members.tobytes() not in self._works for members in sets], dtype=bool)]
 
     def _coalitions(self, sets: Array) -> Array:
-        return sets if self._edit == "keep" else ~sets
+        members = self._editor.parts.with_linked(sets)
+        return members if self._edit == "keep" else ~members
 
     def _check(self, members: Array, found: bool) -> Check:
         (layout,) = self._editor.parts.check_layout(self._coalitions(members))
         prediction = self._editor.predictions(layout)[self._goal.target]
-        return Check(self._edit, np.flatnonzero(members).tolist(), prediction, found)
+        edited = np.flatnonzero(self._editor.parts.with_linked(members))
+        return Check(self._edit, edited.tolist(), prediction, found)

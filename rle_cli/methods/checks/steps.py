@@ -87,7 +87,7 @@ def _searches(
     flip = _flip(editor, target)
     if editor.parts.has_features:
         changes = Changes(editor, editor.parts.features(), estimate.attributions)
-        if changes.features and editor.has_answer:
+        if editor.has_answer:
             searches.append(Counterfactuals(editor, changes, flip).search())
         elif changes.features:
             searches.append(largest_moves(editor, changes, target))

@@ -54,6 +54,7 @@ class CheckTuning:
     # counts for more, or going on toward a real row would be free.
     step_cost: float = 0.55
     strangeness_cost: float = 0.35
+    filling_step: float = 0.5  # of a column's range: what it counts to give a missing number any value
     most_swept: int = 240  # single changes in the first batch
     values_per_feature: int = 8
     neighbours: int = 64  # real rows whose values are copied: half the nearest, and half from farther off

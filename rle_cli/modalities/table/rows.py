@@ -87,6 +87,13 @@ class Columns(Parts[Row]):
         return np.where(np.atleast_2d(present), untouched_layout(len(self.names)), self._usual_layout)
 
     @override
+    def with_linked(self, members: Array) -> Array:
+        whole = members.copy()
+        for parts in self._linked_parts:
+            whole[..., parts] = members[..., parts].any(axis=-1, keepdims=True)
+        return whole
+
+    @override
     def edited_input(self, check: Check) -> EditedRow:
         (layout,) = self.check_layout(check.present(len(self.names)))
         return self.edited_row(layout)
@@ -99,10 +106,12 @@ class Columns(Parts[Row]):
     def features(self) -> list[Feature]:
         columns = self._background.columns
         own = np.array([column.coordinate(pool[:1]) for column, pool in zip(columns, self._pools, strict=True)], float)
-        return [
-            feature_of(positions, self.part_of_column[positions], own[positions], self._ranges, self._background)
-            for positions in joined_columns(self._members, len(columns), self._background)
-        ]
+        features = []
+        for positions in self._joined_columns:
+            parts = self.part_of_column[positions]
+            is_fixed = parts == len(self.names)
+            features.append(feature_of(positions, parts, own[positions], self._ranges, is_fixed, self._background))
+        return features
 
     @cached_property
     def untouched_row(self) -> pd.DataFrame:
@@ -166,14 +175,35 @@ class Columns(Parts[Row]):
         return part_of
 
     @cached_property
+    def _joined_columns(self) -> list[list[int]]:
+        return joined_columns(self._members, len(self._columns), self._background)
+
+    @cached_property
+    def _linked_parts(self) -> list[Array]:
+        """Each set of several parts that share a one-hot code."""
+        joined = [positions for positions in self._joined_columns if len(positions) > 1]
+        linked = [np.setdiff1d(self.part_of_column[positions], len(self.names)) for positions in joined]
+        return [parts for parts in linked if len(parts) > 1]
+
+    @cached_property
     def _usual_layout(self) -> Array:
         """(parts,) each part at its usual value. One that has no known value in the background stays as it is."""
-        layout = untouched_layout(len(self.names))
-        for part, members in enumerate(self._members):
-            row = self._background.values(members).usual_row
+        n = len(self.names)
+        layout = untouched_layout(n + 1)  # the last slot takes the fixed columns
+        for positions in self._joined_columns:
+            row = self._usual_row(positions)
             if row is not None:
-                layout[part] = -1 - row
-        return layout
+                layout[self.part_of_column[positions]] = -1 - row
+        return layout[:n]
+
+    def _usual_row(self, positions: list[int]) -> int | None:
+        """One background row for columns that change as one. It agrees with the row in those that are fixed."""
+        values = self._background.values(positions)
+        fixed = [position for position in positions if self.part_of_column[position] == len(self.names)]
+        if not fixed:
+            return values.usual_row
+        agrees = (self._background.codes[np.ix_(values.rows, np.array(fixed))] == self._codes[0, fixed]).all(axis=1)
+        return int(values.rows[agrees][0]) if agrees.any() else None
 
     def _shown_values(self, layout: Array) -> list[str]:
         """Each part's value in the copy with this (parts,) layout."""

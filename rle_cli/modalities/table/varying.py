@@ -80,15 +80,21 @@ def joined_columns(members: list[list[int]], n_columns: int, background: Backgro
 
 
 def feature_of(
-    positions: list[int], parts: Array, own: Array, ranges: Mapping[int, Range], background: Background
+    positions: list[int],
+    parts: Array,
+    own: Array,
+    ranges: Mapping[int, Range],
+    is_fixed: Array,
+    background: Background,
 ) -> Feature:
-    """The feature of some columns, given each one's part and the row's own coordinates."""
+    """The feature of some columns, given each one's part, the row's own coordinates, and whether each is fixed."""
     values = background.values(positions)
     differs = values.coordinates[values.rows] != own  # (values, columns)
     is_choice = differs.any(axis=1)
+    follows = _following(positions, differs, ranges, background) & ~is_fixed
     for index, position in enumerate(positions):
         if position not in ranges:
-            is_choice &= ~differs[:, index]
+            is_choice &= ~differs[:, index] | follows[:, index]
         elif ranges[position] != _ANY:
             low, high = ranges[position]
             numbers = np.asarray(background.columns[position].numbers)[values.rows]
@@ -102,3 +108,14 @@ def feature_of(
         choices=values.rows[is_choice],
         choice_of_reference=choice_of_value[values.value_of_row],
     )
+
+
+def _following(positions: list[int], differs: Array, ranges: Mapping[int, Range], background: Background) -> Array:
+    """(values, columns) where a column that may vary differs, the others of its one-hot code have to follow it."""
+    follows = np.zeros_like(differs)
+    may_vary = np.array([position in ranges for position in positions])
+    for code in background.one_hot_codes:
+        if code[0] in positions:
+            in_code = np.isin(positions, code)
+            follows[:, in_code] = differs[:, in_code & may_vary].any(axis=1, keepdims=True)
+    return follows

@@ -1,6 +1,6 @@
 """Real edits in words: what was changed, and what the model then said."""
 
-from rle_cli.core.sections import ThresholdSection
+from rle_cli.core.sections import NamedOutput, ThresholdSection
 from rle_cli.presentation.wording import pictures
 from rle_cli.presentation.wording.edits import blank_name, edit_text, is_blank
 from rle_cli.presentation.wording.names import parts_noun
@@ -23,6 +23,8 @@ def leading_checks(explanation: Explanation) -> list[CheckedEdit]:
     changes = [check for check in checks if check.edit == "change"]
     if changes:
         return changes
+    if explanation.provenance.settings.get("vary"):  # a `remove` takes no notice of it, and would read as advice
+        return [check for check in checks if check.edit == "keep"]
     replaced = [check for check in checks if check.edit == "replace" and check.found]
     if replaced:
         return replaced + [check for check in checks if check.edit == "keep"]
@@ -90,7 +92,7 @@ def _outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     if prediction.against and check.edit == "keep":
         return f", {short_label(explanation)} is ahead of {short_label(explanation, prediction.against)} ({chance})"
     if prediction.against:
-        return f", the order of the two classes turns ({chance})"
+        return f", the order of the two classes turns: {_turned_order_text(explanation, prediction.against)}"
     if explanation.provenance.model.scores == "multilabel":
         outcome = f"is {claim_text(explanation)}" if check.edit == "keep" else "turns"
         return f" the answer {outcome} ({chance})"
@@ -98,6 +100,15 @@ def _outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     if check.top_class == prediction.target:  # the sentence names it already
         chance = chance_text(explanation, check.prediction)
     return f" the answer {verb} {short_label(explanation, check.top_class)} ({chance})"
+
+
+def _turned_order_text(explanation: Explanation, against: NamedOutput) -> str:
+    """One class's probability would not tell which of the two leads, since other classes have their shares."""
+    ahead = short_label(explanation)
+    behind = short_label(explanation, against)
+    if explanation.prediction.output > 0:
+        ahead, behind = behind, ahead
+    return f"{ahead} is then ahead of {behind}"
 
 
 def _crossing_text(explanation: Explanation, check: CheckedEdit, threshold: float) -> str:
@@ -124,8 +135,10 @@ def _failure_text(explanation: Explanation, check: CheckedEdit) -> str:
     elif prediction.top_class != prediction.target and explanation.provenance.model.scores != "multilabel":
         goal = f"makes the answer {short_label(explanation)}"
     text = f"{sought} was found that {goal}"
-    is_told_by_keep = is_blank(explanation, check) and any(not other.members for other in explanation.checks)
-    if is_told_by_keep:
+    is_told_by_keep = is_blank(explanation, check) and any(
+        other.edit == "keep" and not other.members for other in explanation.checks
+    )
+    if is_told_by_keep or not check.members:
         return text
     return f"{text} ({edit_text(explanation, check)}: {_target_chance(explanation, check)})"
 

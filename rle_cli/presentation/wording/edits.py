@@ -125,6 +125,8 @@ def _row_edit_text(explanation: Explanation, check: CheckedEdit, row: RowSection
         if len(names) > _MOST_VALUES:
             return f"with {count if len(names) > _MOST_NAMES else listed(names)} at the usual values"
         return f"with {listed(names)} at the usual {listed([cell_text(edited.values[part]) for part in check.members])}"
+    if not names:
+        return "with nothing changed"
     if len(names) > _MOST_NAMES:
         return f"with other values in {count}"
     changes = []
