@@ -102,14 +102,14 @@ class RunEffects:
             rows.values[name] = explanation.row.values
             rows.pair_sum = rows.pair_sum + _pair_sizes(explanation)
 
-    def tables(self) -> list[TableEffects]:
-        """One for each table and output that has several rows, those with the most rows first."""
+    def tables(self, fewest_rows: int = 2) -> list[TableEffects]:
+        """One for each table and output that has so many rows, those with the most rows first."""
         found = []
         for (table, *_), by_target in self._tables.items():
             groups = [by_target[index] for index in sorted(by_target)]
             if _are_two_classes(by_target):
                 groups = [_as_second_class(by_target[0], by_target[1])]
-            found += [_summed_up(str(table), rows) for rows in groups if len(rows.values) > 1]
+            found += [_summed_up(str(table), rows) for rows in groups if len(rows.values) >= fewest_rows]
         return sorted(found, key=lambda effects: -len(effects.values))
 
 

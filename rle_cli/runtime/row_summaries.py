@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 
 from rle_cli.core import Array, sha256
-from rle_cli.presentation.wording.prediction import unit_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.results.files import csv_bytes
 from rle_cli.results.run_effects import RunEffects, TableEffects
@@ -25,9 +24,7 @@ class _Row:
     target: str
     prediction: float
     baseline: float | None
-    unit: str
     attributions: Array  # (columns,)
-    values: list[str]
     fingerprint: str
 
 
@@ -48,9 +45,7 @@ class RowSummaries:
             target=explanation.target.label,
             prediction=explanation.prediction.value,
             baseline=explanation.effects.baseline,
-            unit=unit_text(explanation),
             attributions=np.array(explanation.effects.attributions),
-            values=explanation.row.values,
             fingerprint=explanation.provenance.fingerprint,
         )
         self._tables[table, tuple(explanation.parts)].append(row)
@@ -72,7 +67,8 @@ class RowSummaries:
             stem = folder_name(table, True, "summary", settings.shard, digest)
             files = {f"{stem}.csv": _table(features, rows)}
             if settings.pictures:
-                files[f"{stem}.{settings.picture_format}"] = _picture(table, features, rows, settings.picture_format)
+                outputs = self._effects[table, features].tables(fewest_rows=1)
+                files[f"{stem}.{settings.picture_format}"] = _picture(outputs, settings.picture_format)
             for effects in self._effects[table, features].tables()[:_MOST_TARGETS]:
                 files |= _effects_files(table, digest, effects, settings)
             write_files(settings.out, files)
@@ -107,11 +103,8 @@ def _effects_files(table: str, digest: str, effects: TableEffects, settings: Run
     return files
 
 
-def _picture(table: str, features: tuple[str, ...], rows: list[_Row], suffix: PictureFormat) -> bytes:
+def _picture(outputs: list[TableEffects], suffix: PictureFormat) -> bytes:
     from rle_cli.presentation.figures.style import rendered
     from rle_cli.presentation.figures.table.swarm import swarm_figure
 
-    units = [row.unit for row in rows]
-    attributions = np.array([row.attributions for row in rows])  # (rows, columns)
-    values = [row.values for row in rows]
-    return rendered(suffix, swarm_figure, PurePath(table).name, features, units, attributions, values)
+    return rendered(suffix, swarm_figure, outputs)

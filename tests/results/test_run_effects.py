@@ -51,3 +51,8 @@ def test_a_run_writes_its_pairs_and_figures_and_users_text_stays_text(rle):
     header, first, _ = csv.reader(path.read_text().splitlines())
     assert (header[1], float(first[1]), float(first[2])) == ("'=a", 0, pytest.approx(0.75))
     assert len([*Path("rle-out").glob("rows_pairs-0_*.png"), *Path("rle-out").glob("rows_effects-0_*.png")]) == 2
+
+
+def test_a_line_names_all_of_few_values_and_counts_the_others():
+    (table,) = summed_up(lambda rows: rows["age"] / 10)
+    assert table_lines(table)[0].endswith("on average −1 at 30, 0 at 40, +1 at 50.")

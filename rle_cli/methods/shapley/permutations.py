@@ -123,7 +123,7 @@ def estimate_from_paths(paths: Paths, reference_scores: Array, game: Game) -> Es
 def _shares_of_gaps(gains: Array, gaps: Array, reference_scores: Array) -> tuple[Array, float]:
     """Each part's (n,) share of the (p,) gaps between the permutations' references and the baseline.
 
-    The baseline also counts references that no permutation used, and the (p, n) gains have to add up from it. A share is
+    The baseline also counts references that no permutation used, and the (p, n) gains must add up from it. A share is
     the slope of the part's gain on the gap. Few references, or ones that score alike, say little about that, so a ridge
     pulls it toward the part's share of all the gains. The shares sum to 1, and a part that the model ignores gets none.
 

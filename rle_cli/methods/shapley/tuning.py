@@ -35,7 +35,7 @@ class ImeTuning:
     first_look: int = 24  # permutations before --tolerance is first tested
     repeat_every: int = 4  # at first, one in so many repeats a reference, so that the spread within one is known
     control_permutations: int = 24  # over which the control variate's mean is taken; they cost no model calls
-    # References that no permutation used are allowed for by a regression. Its prior weighs as much as so many references.
+    # References that no permutation used are allowed for by a regression. Its prior counts as so many references.
     ridge_references: float = 3
 
     # Trees

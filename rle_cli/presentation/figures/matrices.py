@@ -21,7 +21,7 @@ from rle_cli.presentation.figures.style import (
     colour_limit,
 )
 from rle_cli.results.explanation import Explanation
-from rle_cli.results.pairs import PairMatrix
+from rle_cli.results.pairs import Cell, PairMatrix
 
 MOST_LABELS = 50  # more would overlap
 _LABEL_LENGTH = 22  # in characters
@@ -81,12 +81,20 @@ def cell_limit(explanation: Explanation, kind: Kind) -> float:
     return colour_limit(explanation, [cell.value for cell in explanation.pairs.cells(kind)])
 
 
+def whole_effect(explanation: Explanation, kind: Kind, cell: Cell) -> float:
+    """Of a pair, as the lists give it. Its cell may hold only half."""
+    matrix = explanation.pairs.matrix(kind)
+    assert matrix
+    return cell.value / matrix.share
+
+
 def pairs_panel(explanation: Explanation, matrix: PairMatrix, stride: int | None = None) -> Panel:
-    """One of the explanation's matrices, with a line between fields."""
+    """One of the explanation's matrices, with a line between fields. A cell shows its pair's whole effect."""
     parts = explanation.parts
     breaks = [part for part in range(1, len(parts)) if explanation.crosses_fields((part - 1, part))]
-    values = _coloured_values(explanation, matrix)
-    return Panel(_HEADINGS[matrix.kind], parts, values, cell_limit(explanation, matrix.kind), breaks, stride)
+    values = _coloured_values(explanation, matrix) / matrix.share
+    limit = cell_limit(explanation, matrix.kind) / matrix.share
+    return Panel(_HEADINGS[matrix.kind], parts, values, limit, breaks, stride)
 
 
 def width_for(panels: Sequence[Panel]) -> float:

@@ -68,6 +68,8 @@ def leading_pairs(explanation: Explanation) -> list[Interaction]:
 def pair_text(explanation: Explanation, interaction: Interaction) -> str:
     """What it means, as a clause: "A and B count only together"."""
     names = member_names(explanation, interaction.of, interaction.members)
+    if len(names) > 2 and _are_substitutes(explanation, interaction):
+        return f"{_subject(names)} stand in for each other"
     if len(names) > 2:
         return f"{_subject(names)} count {_more_or_less(interaction)} all together than their pairs explain"
     if interaction.kind == "adjacent":
@@ -172,6 +174,22 @@ def _pattern_text(explanation: Explanation, pair: Interaction, names: list[str])
     if pair.value < 0 and effects.min() > 0 and (removed.min() >= 0 or removed is beside):
         return f"{_subject(names)} partly stand in for each other"
     return None
+
+
+def _are_substitutes(explanation: Explanation, triple: Interaction) -> bool:
+    """Whether three parts work like an OR, for the target or against it.
+
+    Each pair then takes back some of its members' effects, and the triple only returns what the pairs took twice: even
+    beside the third member, no pair adds anything.
+    """
+    together = explanation.pairs.matrix("together")
+    if together is None or triple.of != "parts" or len(triple.members) != 3:
+        return False
+    sign = np.sign(triple.value)
+    effects = sign * np.array(explanation.effects.attributions)[triple.members]
+    pairs = sign * upper_triangle(np.array(together.values)[triple.members][:, triple.members]) / together.share
+    beside_third = pairs + abs(triple.value) * (1 - MEAN_KEPT)
+    return bool(effects.min() > 0 and pairs.max() < 0 and beside_third.max() < _NEXT_TO_NOTHING * abs(triple.value))
 
 
 def _losses_on_removal(explanation: Explanation, pair: Interaction, predicted: Array) -> Array:

@@ -15,6 +15,7 @@ from rle_cli.results.run_effects import TableEffects
 EMPTY_CELL = "(empty)"
 _LISTED_COLUMNS = 5
 _LISTED_PAIRS = 3
+_LISTED_VALUES = 3
 _NAME_LENGTH = 32
 _FEWEST_ROWS_OF_A_VALUE = 3  # of a category that is named, where others have as many
 
@@ -83,11 +84,12 @@ def _column_line(table: TableEffects, column: int) -> str:
 def _compared_rows(table: TableEffects, column: int) -> list[tuple[str, Array]]:
     """Sets of rows that show how the effect goes with the value, each as its words and its (rows,) mask.
 
-    For numbers they are the lowest, middle and highest third. For categories, those of the lowest and highest mean.
+    For numbers they are the lowest, middle and highest third. Few values are all named. Of more categories, those
+    of the lowest and highest mean are.
     """
     cells = np.array(table.cells(column), dtype=object)
     numbers = table.numbers(column)
-    if numbers is not None and len(set(cells)) > 3:
+    if numbers is not None and len(set(cells)) > _LISTED_VALUES:
         low, high = np.nanquantile(numbers, [1 / 3, 2 / 3], method="inverted_cdf")
         low_cell, high_cell = (cells[numbers == bound][0] for bound in (low, high))
         thirds = [
@@ -99,11 +101,18 @@ def _compared_rows(table: TableEffects, column: int) -> list[tuple[str, Array]]:
         return [(where, rows) for where, rows in thirds if rows.any()]
 
     counts = Counter(cells)
-    common = [cell for cell, count in counts.items() if count >= _FEWEST_ROWS_OF_A_VALUE]
-    named = common if len(common) > 1 else list(counts)
-    ranked = sorted(named, key=lambda cell: (table.attributions[cells == cell, column].mean(), cell))
-    ends = dict.fromkeys([ranked[0], ranked[-1]])
-    return [(f"at {printable(cell, _NAME_LENGTH) or EMPTY_CELL}", cells == cell) for cell in ends]
+    ranked = sorted(counts, key=lambda cell: (table.attributions[cells == cell, column].mean(), cell))
+    if len(ranked) <= _LISTED_VALUES:
+        if numbers is not None:
+            ranked.sort(key=lambda cell: float(cell or "inf"))
+        return [(_at(cell), cells == cell) for cell in ranked]
+    common = [cell for cell in ranked if counts[cell] >= _FEWEST_ROWS_OF_A_VALUE]
+    lowest, *_, highest = common if len(common) > 1 else ranked
+    return [(_at(lowest), cells == lowest), (f"{_at(highest)} (2 of its {len(ranked)} values)", cells == highest)]
+
+
+def _at(cell: str) -> str:
+    return f"at {printable(cell, _NAME_LENGTH) or EMPTY_CELL}"
 
 
 def _strongest_pairs(table: TableEffects) -> list[str]:

@@ -51,7 +51,8 @@ def _draw_dependence(axes: Axes, table: TableEffects, column: int) -> None:
     positions = _place_values(axes, table, column)
     effects = table.attributions[:, column]
     axes.axhline(0, color=MUTED, linewidth=0.6)
-    axes.set_title(printable(table.columns[column], 32))
+    axes.set_title(printable(table.columns[column], 32), pad=16)
+    axes.tick_params(labelleft=True)  # or the colour bar before it would pass for its axis
     size = float(np.clip(2500 / len(effects), 6, 22))
     dots = axes.scatter(positions, effects, size, linewidths=0, rasterized=len(effects) > _MOST_VECTOR_ROWS)
 
@@ -66,9 +67,9 @@ def _draw_dependence(axes: Axes, table: TableEffects, column: int) -> None:
         if low == high:
             low, high = np.nanmin(numbers), np.nanmax(numbers)
         dots.set(array=numbers, cmap=_VALUE_PALETTE, clim=(low, high))
-        axes.figure.colorbar(
-            dots, ax=axes, label=f"colour: {name}", aspect=30, ticks=MaxNLocator(4)
-        ).outline.set_visible(False)
+        bar = axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0, 0.035, 1)), ticks=MaxNLocator(4))
+        bar.outline.set_visible(False)
+        axes.text(1.055, 1.03, f"colour: {name}", transform=axes.transAxes, ha="right", size=8, color=MUTED)
         return
     labels, codes = _categories(table.cells(partner))
     dots.set_color([_CATEGORY_COLOURS[code] for code in codes])

@@ -1,7 +1,5 @@
 """One figure for a table's rows: a dot for each row and feature, coloured by the row's value."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -12,6 +10,8 @@ from matplotlib.figure import Figure
 from rle_cli.core import Array
 from rle_cli.plaintext import printable
 from rle_cli.presentation.figures.style import MUTED
+from rle_cli.presentation.wording.prediction import unit_text
+from rle_cli.results.run_effects import TableEffects
 
 # As many as fit a page.
 _MOST_FEATURES = 15
@@ -20,24 +20,19 @@ _MOST_VECTOR_ROWS = 1000  # more dots make an SVG or a PDF slow to open
 _VALUE_PALETTE = colormaps["viridis"].with_extremes(bad="#a6a6a6")
 
 
-def swarm_figure(
-    name: str, features: list[str], units: list[str], attributions: Array, values: list[list[str]]
-) -> Figure:
-    """From (rows, features) attributions and cells. Rows with different `units` explain different targets.
-
-    Each target gets a panel of its own.
-    """
-    panels = Counter(units).most_common(_MOST_TARGETS)
-    lines = min(len(features), _MOST_FEATURES)
+def swarm_figure(outputs: list[TableEffects]) -> Figure:
+    """A panel for each explained output of one table. A binary classifier's two classes come as one."""
+    panels = outputs[:_MOST_TARGETS]
+    lines = min(len(panels[0].columns), _MOST_FEATURES)
     figure = Figure((7.5, 1.2 + len(panels) * (0.32 * lines + 0.7)))
-    figure.suptitle(f"{printable(name, 40)}: {len(units):,} explanations", size=13, weight="bold")
-    numbers = pd.DataFrame(values).apply(pd.to_numeric, errors="coerce")
-    ranks = numbers.rank(pct=True).to_numpy()
+    cells = pd.DataFrame([row for table in outputs for row in table.values])
+    figure.suptitle(f"{printable(panels[0].name, 40)}: {len(cells):,} explanations", size=13, weight="bold")
+    ranks = cells.apply(pd.to_numeric, errors="coerce").rank(pct=True).to_numpy()
+    ranks_by_output = np.split(ranks, np.cumsum([len(table.values) for table in panels]))
     column = figure.subplots(len(panels), squeeze=False)[:, 0]
-    for axes, (unit, count) in zip(column, panels, strict=True):
-        is_member = np.array(units) == unit
-        _draw_panel(axes, features, attributions[is_member], ranks[is_member])
-        axes.set_xlabel(f"{unit} ({count:,} rows)")
+    for axes, table, own_ranks in zip(column, panels, ranks_by_output, strict=False):
+        _draw_panel(axes, table.columns, table.attributions, own_ranks)
+        axes.set_xlabel(f"{unit_text(table.example)} ({len(table.values):,} rows)")
     label = "the row's value, low to high (grey: a category or empty)"
     scale = ScalarMappable(cmap=_VALUE_PALETTE)
     figure.colorbar(scale, ax=column[-1], location="bottom", shrink=0.4, ticks=[], label=label)

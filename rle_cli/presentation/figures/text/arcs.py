@@ -8,7 +8,7 @@ import numpy as np
 from rle_cli.core import Array, Kind
 from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.presentation.figures.fonts import text_width
-from rle_cli.presentation.figures.matrices import cell_limit
+from rle_cli.presentation.figures.matrices import cell_limit, whole_effect
 from rle_cli.presentation.figures.page import Page, Shape, Text
 from rle_cli.presentation.figures.style import MARGIN
 from rle_cli.presentation.figures.text.strokes import WORD_LENGTH, WORD_SIZE, WORD_SPACE, stroke, write_value
@@ -66,7 +66,7 @@ def _add_side(page: Page, explanation: Explanation, kind: Kind, row: _Row, direc
             page.add(Shape(points[-1] + _ARROWHEAD * (1, direction), line_width=0, fill=line.colour))
     for cell, points in reversed(arcs[:_MOST_VALUES]):
         x, y = points[_POINTS // 2]
-        write_value(page, x, y + direction * 0.1, cell)
+        write_value(page, x, y + direction * 0.1, whole_effect(explanation, kind, cell))
 
 
 def _arc(row: _Row, cell: Cell, foot: float, direction: int) -> Array:

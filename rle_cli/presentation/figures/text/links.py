@@ -4,7 +4,7 @@ import numpy as np
 
 from rle_cli.plaintext import is_right_to_left, printable
 from rle_cli.presentation.figures.fonts import text_width
-from rle_cli.presentation.figures.matrices import cell_limit
+from rle_cli.presentation.figures.matrices import cell_limit, whole_effect
 from rle_cli.presentation.figures.page import Page, Text
 from rle_cli.presentation.figures.style import MARGIN, MUTED
 from rle_cli.presentation.figures.text.strokes import WORD_LENGTH, WORD_SIZE, WORD_SPACE, stroke, write_value
@@ -41,7 +41,8 @@ def add_links(page: Page, explanation: Explanation) -> None:
         page.add(stroke([(centres[first], top), (centres[second], top + _GAP)], cell, limit))
     for cell, along in zip(cells, _VALUE_PLACES, strict=False):
         first, second = cell.parts
-        write_value(page, centres[first] + along * (centres[second] - centres[first]), top + along * _GAP, cell)
+        x = centres[first] + along * (centres[second] - centres[first])
+        write_value(page, x, top + along * _GAP, whole_effect(explanation, "together", cell))
 
 
 def _fields_of(explanation: Explanation, cell: Cell) -> list[str]:

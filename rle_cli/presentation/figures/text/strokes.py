@@ -22,9 +22,9 @@ def stroke(points: ArrayLike, cell: Cell, limit: float) -> Shape:
     return Shape(points, colour(np.sign(cell.value) * max(strength, _PALEST), 1), 1 + 2.5 * strength)
 
 
-def write_value(page: Page, x: float, y: float, cell: Cell) -> None:
+def write_value(page: Page, x: float, y: float, effect: float) -> None:
     """On a white ground, which hides the lines behind it."""
-    value = signed(cell.value)
+    value = signed(effect)
     width = text_width(value, _VALUE_SIZE) + 0.03
     page.add(box(x - width / 2, y - 0.06, width, 0.12, "white"))
     page.add(Text(x, y, value, _VALUE_SIZE, MUTED, "center"))
