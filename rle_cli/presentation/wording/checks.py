@@ -1,11 +1,18 @@
 """Real edits in words: what was changed, and what the model then said."""
 
-from rle_cli.core.sections import NamedOutput, ThresholdSection
+from rle_cli.core.sections import ThresholdSection
 from rle_cli.presentation.wording import pictures
 from rle_cli.presentation.wording.edits import blank_name, edit_text, is_blank
 from rle_cli.presentation.wording.names import parts_noun
 from rle_cli.presentation.wording.numbers import signed
-from rle_cli.presentation.wording.prediction import chance_text, claim_text, is_amount, score_name, short_label
+from rle_cli.presentation.wording.prediction import (
+    chance_text,
+    claim_text,
+    is_amount,
+    score_name,
+    short_label,
+    turned_order_text,
+)
 from rle_cli.results.explanation import CheckedEdit, Explanation
 
 __all__ = ["check_text", "edit_text", "leading_checks"]
@@ -92,7 +99,7 @@ def _outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     if prediction.against and check.edit == "keep":
         return f", {short_label(explanation)} is ahead of {short_label(explanation, prediction.against)} ({chance})"
     if prediction.against:
-        return f", the order of the two classes turns: {_turned_order_text(explanation, prediction.against)}"
+        return f", the order of the two classes turns: {turned_order_text(explanation, prediction.against)}"
     if explanation.provenance.model.scores == "multilabel":
         outcome = f"is {claim_text(explanation)}" if check.edit == "keep" else "turns"
         return f" the answer {outcome} ({chance})"
@@ -100,15 +107,6 @@ def _outcome_text(explanation: Explanation, check: CheckedEdit) -> str:
     if check.top_class == prediction.target:  # the sentence names it already
         chance = chance_text(explanation, check.prediction)
     return f" the answer {verb} {short_label(explanation, check.top_class)} ({chance})"
-
-
-def _turned_order_text(explanation: Explanation, against: NamedOutput) -> str:
-    """One class's probability would not tell which of the two leads, since other classes have their shares."""
-    ahead = short_label(explanation)
-    behind = short_label(explanation, against)
-    if explanation.prediction.output > 0:
-        ahead, behind = behind, ahead
-    return f"{ahead} is then ahead of {behind}"
 
 
 def _crossing_text(explanation: Explanation, check: CheckedEdit, threshold: float) -> str:

@@ -22,7 +22,7 @@ from rle_cli.modalities.image.framing import cuts_much_away, kept_text
 from rle_cli.presentation.wording.names import are_lettered, listed, member_names
 from rle_cli.presentation.wording.numbers import signed
 from rle_cli.presentation.wording.pairs import leading_pairs, pair_text
-from rle_cli.presentation.wording.prediction import chance_text, claim_text, short_label
+from rle_cli.presentation.wording.prediction import chance_text, claim_text, short_label, turned_order_text
 from rle_cli.results.explanation import CheckedEdit, Explanation
 from rle_cli.stats import above_noise
 
@@ -314,7 +314,7 @@ def _success_text(explanation: Explanation, check: CheckedEdit) -> str:
     edit = edit_text(explanation, check)
     chance = _target_chance(explanation, check.prediction)
     if prediction.against and check.edit == "remove":
-        return f"{edit}, the order of the two classes turns ({chance})"
+        return f"{edit}, the order of the two classes turns: {turned_order_text(explanation, prediction.against)}"
     if prediction.against:
         rival = short_label(explanation, prediction.against)
         return f"{edit}, {short_label(explanation)} is ahead of {rival} ({chance})"
@@ -346,6 +346,11 @@ def _fill_text(explanation: Explanation, check: CheckedEdit) -> str:
                     f"picture's mean colour, and is {short_label(explanation, other.top_class)} when the gap is "
                     f"{_fill_name(other)}"
                 )
+    if explanation.prediction.against:  # one class's probabilities would not tell the order of the two
+        outcome = "the order of the two classes turns"
+        if check.edit == "keep":
+            outcome = f"{short_label(explanation)} is ahead"
+        return f"{edit}, {outcome} on the picture's mean colour, but not when the gap is {_fill_name(others[-1])}"
     chances = [f"{chance_text(explanation, other.prediction)} {_fill_name(other)}" for other in others]
     first = f"{_target_chance(explanation, check.prediction)} on the picture's mean colour"
     return f"{edit} the answer depends on the fill ({', '.join([first, *chances])})"

@@ -128,3 +128,12 @@ def sum_text(explanation: Explanation) -> str | None:
 
 def _gives_raw_scores(explanation: Explanation) -> bool:
     return explanation.provenance.model.scores == "raw"
+
+
+def turned_order_text(explanation: Explanation, against: NamedOutput) -> str:
+    """One class's probability would not tell which of the two leads, since other classes have their shares."""
+    ahead = short_label(explanation)
+    behind = short_label(explanation, against)
+    if explanation.prediction.output > 0:
+        ahead, behind = behind, ahead
+    return f"{ahead} is then ahead of {behind}"

@@ -20,6 +20,8 @@ from rle_cli.methods.rle.pictures.superpixels import resized, working_shape
 from rle_cli.methods.rle.pictures.tuning import TUNING
 from rle_cli.stats import t_threshold
 
+_ROUNDING = 1e-5  # of the scores, which are mostly from float32; a smaller trial has no sign
+
 
 class Stage:
     """Makes pictures in which some regions of a picture stand alone on a flat background."""
@@ -106,7 +108,8 @@ def _is_worth_more(scores: list[Array]) -> bool:
     if len(scores) < 2:
         return True
     trials = FACTORIAL_CONTRAST @ np.array(scores)  # (trials, targets)
-    has_one_sign = (trials > 0).all(axis=0) | (trials < 0).all(axis=0)
+    rounding = _ROUNDING * np.abs(scores).max(axis=(0, 1))
+    has_one_sign = (trials > rounding).all(axis=0) | (trials < -rounding).all(axis=0)
     if len(scores) < TUNING.fewest_trials:
         return bool(has_one_sign.any())
     errors = trials.std(axis=0, ddof=1) / np.sqrt(len(trials))
