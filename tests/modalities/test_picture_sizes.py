@@ -128,7 +128,7 @@ def test_a_cropped_result_keeps_the_whole_file_and_says_so(rle):
     found = rle_cli.explain("wide.png", network, **options)
     assert "crop" in found.warning_codes
     assert "The model sees only 2" in found.summary
-    assert np.array_equal(Image.open(found.dir / "overview.png"), noise(60, 240))
+    assert np.array_equal(Image.open(found.dir / "overview.png"), noise(60, 240) // 5 * 5)  # it has fewer levels
     drawn = (found.dir / "overlay.png").read_bytes()
     Path(found.dir, "overlay.png").unlink()
     assert rle("redraw", "out").status == 0
