@@ -7,10 +7,11 @@ import numpy as np
 from rle_cli.audit.editor import Editor
 from rle_cli.audit.journal import Call
 from rle_cli.core import ignore_progress
-from rle_cli.errors import InputError, ModelError, RleError, UsageError, cause
+from rle_cli.errors import UsageError
 from rle_cli.models.base import ModelCard
 from rle_cli.models.source import UNVERSIONED
 from rle_cli.runtime.jobs import Job
+from rle_cli.runtime.model_failures import failing_the_input, refuse_non_finite
 from rle_cli.runtime.worker import Worker
 
 
@@ -52,17 +53,10 @@ def predict(worker: Worker, request: Request) -> list[Call]:
     if loaded.card.revision != UNVERSIONED and loaded.card.revision != request.card.revision:
         raise UsageError("the workers hold different revisions of the model; update their caches")
     model = loaded.for_input(request.untouched, None)
-    try:
+    with failing_the_input(request.which):
         outputs = model.predict(request.batch, ignore_progress)
         decided = model.decide_each(request.batch)
-    except RleError:
-        raise
-    except ModelError as error:
-        raise InputError(f"the model {error} (on {request.which})") from error
-    except (Exception, SystemExit) as error:  # a user's model can raise anything
-        raise InputError(f"the model raised {cause(error)} (on {request.which})") from error
     model.finish()
-    if not np.isfinite(outputs).all():
-        raise InputError(f"the model returned NaN or infinity on {request.which}")
+    refuse_non_finite(outputs, request.which)
     classes = [None] * len(outputs) if decided is None else decided.tolist()
     return list(map(Call, np.asarray(outputs, dtype=float), classes))

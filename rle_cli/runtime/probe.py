@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from rle_cli.core import Advance, Array, Canvas, GradientPath, Parts, Prediction, ignore_progress, untouched_layout
-from rle_cli.errors import InputError, ModelError, RleError, cause
 from rle_cli.models.base import Model
 from rle_cli.results.witness import Witness
+from rle_cli.runtime.model_failures import failing_the_input, refuse_non_finite
 from rle_cli.targets.base import TargetRequest, target_for
 
 # Threads and GPUs sum in varying order, which moves an output by less than this share of the largest.
@@ -138,16 +138,9 @@ class Probe:
     def call_model(self, inputs: Any, model: Model | None = None) -> Array:
         """m inputs -> (m, outputs). Every call goes through here, and whatever goes wrong fails this input alone."""
         which = "a perturbed copy" if self.calls else "this input"
-        try:
+        with failing_the_input(which):
             outputs = (model or self.model).predict(inputs, self._advance)
-        except RleError:
-            raise
-        except ModelError as error:
-            raise InputError(f"the model {error} (on {which})") from error
-        except (Exception, SystemExit) as error:  # a user's model can raise anything
-            raise InputError(f"the model raised {cause(error)} (on {which})") from error
-        if not np.isfinite(outputs).all():
-            raise InputError(f"the model returned NaN or infinity on {which}")
+        refuse_non_finite(outputs, which)
         self.calls += len(outputs)
         return outputs
 
