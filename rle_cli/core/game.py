@@ -45,11 +45,6 @@ class Game:
         """Whether the model gives the same input different scores."""
         return self.noise is not None
 
-    @property
-    def may_stop_early(self) -> bool:
-        """Whether a method may leave some of its budget unspent by a rule of its own."""
-        return self.tolerance != 0
-
 
 @dataclass(frozen=True)
 class WholeInput(Generic[Content]):

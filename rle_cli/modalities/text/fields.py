@@ -62,12 +62,6 @@ def text_of(example: Example) -> str | Fields:
     return Fields(texts, fixed, Template(example.template) if example.template else None)
 
 
-def with_text(example: Example, edited: str | Fields) -> Example:
-    """The input with an edited copy of `text_of(example)` in place of its own."""
-    texts = {example.fields[0].name: edited} if isinstance(edited, str) else edited.texts
-    return replace(example, fields=tuple(replace(field, content=texts[field.name]) for field in example.fields))
-
-
 def text_fields(texts: dict[str, str], fixed: tuple[str, ...]) -> tuple[Field, ...]:
     """Named texts as an input's fields. One that is only white space counts as empty."""
     return tuple(Field(name, "text", text if text.strip() else "", name in fixed) for name, text in texts.items())

@@ -9,9 +9,6 @@ from typing import Any, NamedTuple
 import matplotlib.style
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -19,7 +16,6 @@ from rle_cli.core import Array
 from rle_cli.plaintext import printable
 from rle_cli.presentation.figures.fonts import FONTS, fitted, has_letters, wrapped
 from rle_cli.presentation.wording.facts import facts
-from rle_cli.presentation.wording.numbers import signed
 from rle_cli.presentation.wording.prediction import prediction_text
 from rle_cli.results.explanation import Explanation
 from rle_cli.settings import PictureFormat
@@ -166,10 +162,3 @@ def without_rounding(explanation: Explanation, values: Array | list[float]) -> l
     # Where no part has any effect, the largest is rounding too. The output then tells the scale.
     least = _ROUNDING * max(largest, 1e-4 * abs(explanation.prediction.output))
     return np.where(np.abs(values) > least, values, 0.0).tolist()
-
-
-def colour_bar(axes: Axes, limit: float, unit: str) -> None:
-    """Fill axes of its own with the scale from −limit to +limit."""
-    bar = axes.figure.colorbar(ScalarMappable(Normalize(-limit, limit), PALETTE), axes, orientation="horizontal")
-    bar.set_ticks([-limit, 0, limit], labels=[signed(-limit), "0", signed(limit)])
-    axes.set(xlabel="\n".join(wrapped(unit, TEXT_SIZE, 3.6)), box_aspect=0.04, frame_on=False)
