@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rle_cli.estimators.remeasuring import FACTORIAL_CONTRAST
 from rle_cli.methods.rle.pictures import together
 from rle_cli.methods.rle.pictures.tuning import TUNING
 
@@ -30,13 +31,12 @@ class Split:
         for_together = min(for_together, TUNING.most_for_a_test)
         for_seams = 2 * TUNING.seam_masks
         for_arrangement = min(int(TUNING.arrangement_share * calls), TUNING.most_for_a_test)
-        if for_arrangement < 4 * TUNING.fewest_trials:
+        if for_arrangement < len(FACTORIAL_CONTRAST) * TUNING.fewest_trials:
             for_arrangement = 0
         for_checks = 0
         if has_classes:
-            for_checks = min(
-                max(int(TUNING.checks_share * calls), TUNING.fewest_checks), TUNING.most_checks, calls // 6
-            )
+            wanted = max(int(TUNING.checks_share * calls), TUNING.fewest_checks)
+            for_checks = min(wanted, TUNING.most_checks, calls // TUNING.calls_for_each_of_the_checks)
         for_map = calls - for_together - for_alone - for_seams - for_arrangement - for_checks
         return cls(for_map, for_together, for_alone, for_seams, for_arrangement, for_checks)
 

@@ -49,7 +49,10 @@ class MapSampler:
         starts = np.linspace(0, n_masks, n_rounds + 1).astype(int)
         for number, exploration in enumerate(np.linspace(*TUNING.exploration, n_rounds)):
             new = self._score_round(number, starts[number], starts[number + 1] - starts[number], exploration)
-            self.masks = self.masks + new if number else new
+            if number == 0:
+                self.masks = new
+            else:
+                self.masks += new
             self._fit()
             if tolerance and len(self.masks) >= TUNING.fewest_masks_to_settle and self._largest_error() <= tolerance:
                 return

@@ -25,6 +25,7 @@ class PictureTuning:
     arrangement_share: float = 0.11
     checks_share: float = 0.085
     fewest_checks: int = 14  # the blank, and for each check a few sets that fail and one that works
+    calls_for_each_of_the_checks: int = 6  # at the least; a small budget must leave the map some
     # Past these a step gains little.
     most_for_a_test: int = 1200
     most_checks: int = 60
